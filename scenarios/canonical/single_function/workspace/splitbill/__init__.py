@@ -1,0 +1,1 @@
+"""Split bills exactly."""
