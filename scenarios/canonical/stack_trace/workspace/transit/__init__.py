@@ -1,0 +1,1 @@
+"""Transit time reports."""
