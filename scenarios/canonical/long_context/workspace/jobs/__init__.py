@@ -1,0 +1,1 @@
+"""Background jobs, by business area."""

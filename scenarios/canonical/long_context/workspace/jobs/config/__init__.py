@@ -1,0 +1,1 @@
+"""Settings that apply across areas."""

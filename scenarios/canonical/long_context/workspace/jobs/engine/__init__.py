@@ -1,0 +1,1 @@
+"""Decides what runs, and how it is retried."""

@@ -1,0 +1,13 @@
+"""Sends the customer the refund settled message required in the eu region."""
+
+QUEUE = "mail"
+POLICY = "refunds.regulated"
+
+
+def run(event, services):
+    record = services.store.get("refund", event["id"])
+    if not record.get("customer"):
+        return
+    fields = {"reference": record["code"]}
+    fields["footer"] = services.store.get("legal_text", event["region"])
+    services.mail.send(record["customer"], "refund_settled_statutory", fields)

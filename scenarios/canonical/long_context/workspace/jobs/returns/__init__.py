@@ -1,0 +1,1 @@
+"""Jobs that follow a change to a return."""

@@ -1,0 +1,12 @@
+"""Sends the customer the ticket solved message."""
+
+QUEUE = "mail"
+POLICY = "support.notice"
+
+
+def run(event, services):
+    record = services.store.get("ticket", event["id"])
+    if not record.get("customer"):
+        return
+    fields = {"reference": record["reference"]}
+    services.sms.send(record["customer"], "ticket_solved", fields)
