@@ -1,0 +1,4 @@
+use crate::native::Action;
+pub(crate) fn actions(_history: &str) -> Vec<Action> {
+    Vec::new()
+}

@@ -1,0 +1,51 @@
+//! What a tool call does, in terms that hold across harnesses.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{ToolCall, shell_family};
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Family {
+    Read,
+    Search,
+    Edit,
+    Shell,
+    #[default]
+    Other,
+}
+
+impl Family {
+    pub const ALL: [Self; 5] = [Self::Read, Self::Search, Self::Edit, Self::Shell, Self::Other];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Search => "search",
+            Self::Edit => "edit",
+            Self::Shell => "shell",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// A harness's native tool names, by family.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolFamilies(BTreeMap<Family, Vec<String>>);
+
+impl ToolFamilies {
+    /// A shell call counts as what its command does, or shell-only agents could not be compared.
+    /// An unlisted tool that takes a command is taken for a shell.
+    pub fn classify(&self, call: &ToolCall) -> Family {
+        let listed = self.0.iter().find(|(_, names)| names.contains(&call.function_name));
+        match (listed.map(|(family, _)| *family), call.command()) {
+            (Some(Family::Shell) | None, Some(command)) => shell_family(command),
+            (listed, _) => listed.unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Harnesses' own logs, for the actions that the wire does not show.
+
+use canarygrid_wire::Source;
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{CallExtra, Family, Speaker, Step, ToolCall, Trajectory, aider};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogFormat {
+    /// The file that Aider writes with `--chat-history-file`.
+    AiderHistory,
+}
+
+/// Something that a harness did without the model calling a tool.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Action {
+    /// How many model replies came before it.
+    pub(crate) after_replies: usize,
+    pub(crate) name: &'static str,
+    pub(crate) family: Family,
+    pub(crate) argument: (&'static str, String),
+    pub(crate) output: String,
+    pub(crate) failed: Option<bool>,
+}
+
+impl LogFormat {
+    /// Adds the log's actions to a transcript built from the wire, as tool calls.
+    ///
+    /// The log has no times, so the actions after a reply share the wait until the next request.
+    pub fn complete(self, transcript: &mut Trajectory, log: &str, ended_at: Timestamp) {
+        let actions = match self {
+            Self::AiderHistory => aider::actions(log),
+        };
+        let steps = &mut transcript.steps;
+        let replies: Vec<usize> =
+            (0..steps.len()).filter(|&at| steps[at].source == Speaker::Agent).collect();
+        for (number, action) in (1..).zip(actions) {
+            let reply = replies.get(action.after_replies.saturating_sub(1)).or(replies.last());
+            let Some(step) = reply.map(|&at| &mut steps[at]) else { break };
+            let id = format!("action_{number}");
+            step.observe(&id, action.output);
+            step.tool_calls.push(ToolCall {
+                tool_call_id: id,
+                function_name: action.name.to_owned(),
+                arguments: [(action.argument.0.to_owned(), action.argument.1.into())]
+                    .into_iter()
+                    .collect(),
+                extra: CallExtra {
+                    family: action.family,
+                    duration_ms: None,
+                    failed: action.failed,
+                },
+            });
+        }
+
+        let time = |step: &Step| step.timestamp.as_ref()?.parse::<Timestamp>().ok();
+        for at in replies {
+            let next = steps.get(at + 1).and_then(time).unwrap_or(ended_at);
+            let wait = time(&steps[at])
+                .and_then(|replied| u64::try_from(next.duration_since(replied).as_millis()).ok());
+            let calls = &mut steps[at].tool_calls;
+            let share = wait.and_then(|wait| wait.checked_div(calls.len() as u64));
+            calls.iter_mut().for_each(|call| call.extra.duration_ms = share);
+        }
+        transcript.extra.duration_source = Some(Source::Estimated);
+    }
+}
