@@ -1,0 +1,36 @@
+name: claude-code
+description: Anthropic's Claude Code, as bundled in the claude-agent-sdk wheel.
+install:
+  pypi:
+    package: claude-agent-sdk
+    dependencies: false
+    version_file: claude_agent_sdk/_cli_version.py
+command:
+  - "{bundle}/packages/claude_agent_sdk/_bundled/claude"
+  - --print
+  - --output-format=stream-json
+  - --verbose
+  - --dangerously-skip-permissions
+  - --model={model}
+  - --
+  - "{prompt}"
+env:
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+  DISABLE_AUTOUPDATER: "1"
+model: claude-opus-4-6
+protocols: [anthropic-messages]
+tools:
+  read: [Read]
+  search: [Grep, Glob, LS]
+  edit: [Edit, MultiEdit, Write, NotebookEdit]
+  shell: [Bash]
+steps:
+  read: { tool: Read, arguments: { file_path: "{path}" } }
+  search: { tool: Grep, arguments: { pattern: "{pattern}", output_mode: content } }
+  edit: { tool: Edit, arguments: { file_path: "{path}", old_string: "{old}", new_string: "{new}" } }
+  write: { tool: Write, arguments: { file_path: "{path}", content: "{content}" } }
+  shell: { tool: Bash, arguments: { command: "{command}" } }
+lanes:
+  compaction: [create a detailed summary]
+  subagent_tools: [Task, Agent]
+logs: [.claude/projects]

@@ -1,0 +1,4 @@
+name: nop
+description: Does nothing.
+command: ["true"]
+protocols: []

@@ -1,0 +1,12 @@
+//! A harness is data: one manifest says how to install it, start it and read what it did.
+
+mod builtin;
+mod manifest;
+mod placeholder;
+mod validate;
+
+pub use builtin::{builtin, builtin_names};
+pub use manifest::{
+    Dialect, Install, Lanes, Manifest, ManifestError, PypiPackage, Reader, StepTool, StepTools,
+};
+pub use placeholder::{Placeholder, fill};

@@ -1,0 +1,183 @@
+//! The manifest format. Field comments become the descriptions in its JSON Schema.
+
+use std::path::{Path, PathBuf};
+
+use canarygrid_scenarios::{YamlError, parse_yaml, read_yaml};
+use canarygrid_transcript::{LogFormat, ToolFamilies};
+use canarygrid_wire::Protocol;
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::validate::validate;
+use crate::{Placeholder, fill};
+
+/// One agent program.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "canarygrid harness manifest")]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The version of this file's format. There is only 1 so far.
+    pub format: Option<u32>,
+    pub name: String,
+    #[serde(default)]
+    pub description: String,
+    /// The version to install when an arm names none; for a local program, only a label.
+    pub version: Option<String>,
+    /// Where the program comes from. It is mounted read-only at `{bundle}`.
+    pub install: Option<Install>,
+    /// The program and its arguments. An argument whose placeholder has no value is left out.
+    pub command: Vec<String>,
+    #[serde(default)]
+    pub env: IndexMap<String, String>,
+    /// Files to write in the agent's home before it starts, by relative path.
+    #[serde(default)]
+    pub home_files: IndexMap<String, String>,
+    /// The model to use when an arm names none.
+    pub model: Option<String>,
+    /// The model protocols that the program speaks, the preferred one first. Empty if it calls no model.
+    #[serde(default = "every_protocol")]
+    pub protocols: Vec<Protocol>,
+    /// How the scripted model must phrase an action.
+    #[serde(default)]
+    pub dialect: Dialect,
+    /// Native tool names by family. Unlisted tools that take a command count as shells.
+    #[serde(default)]
+    pub tools: ToolFamilies,
+    /// The tool that plays each kind of scripted step. A step with none goes through the shell.
+    #[serde(default)]
+    pub steps: StepTools,
+    #[serde(default)]
+    pub lanes: Lanes,
+    /// Files and folders in the agent's home to keep with each attempt.
+    #[serde(default)]
+    pub logs: Vec<String>,
+    /// A kept log that holds actions which the wire does not show.
+    pub reader: Option<Reader>,
+    /// Gitignore patterns for what the program itself leaves in the workspace.
+    #[serde(default)]
+    pub litter: Vec<String>,
+}
+
+fn every_protocol() -> Vec<Protocol> {
+    Protocol::ALL.to_vec()
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
+pub enum Install {
+    /// A package, in a virtual environment. `{bundle}/packages` is its `site-packages`.
+    Pypi(PypiPackage),
+    /// A folder, relative to the manifest.
+    Local(PathBuf),
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct PypiPackage {
+    pub package: String,
+    /// Whether to install what the package depends on.
+    #[serde(default = "yes")]
+    pub dependencies: bool,
+    /// Further requirements, such as `litellm==1.81.10`.
+    #[serde(default)]
+    pub with: Vec<String>,
+    /// A file in the wheel that names the harness's version, where that is not the wheel's own.
+    pub version_file: Option<String>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Dialect {
+    /// The model calls the tools that each request offers.
+    #[default]
+    ToolCalls,
+    /// The model names files to see them, and writes edits as text.
+    SearchReplace,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct StepTools {
+    /// Arguments may use `{path}`.
+    pub read: Option<StepTool>,
+    /// Arguments may use `{pattern}`.
+    pub search: Option<StepTool>,
+    /// Arguments may use `{path}`, `{old}` and `{new}`.
+    pub edit: Option<StepTool>,
+    /// Arguments may use `{path}` and `{content}`.
+    pub write: Option<StepTool>,
+    /// Arguments may use `{command}`.
+    pub shell: Option<StepTool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct StepTool {
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+}
+
+/// How to tell the harness's other conversations from its main one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Lanes {
+    /// Phrases that mark a request to summarize the conversation.
+    pub compaction: Vec<String>,
+    /// Tools that start a subagent, given a `prompt` argument.
+    pub subagent_tools: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Reader {
+    pub format: LogFormat,
+    /// One of the files that `logs` keeps.
+    pub file: String,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ManifestError {
+    #[error("{path}: {problem}")]
+    Invalid { path: PathBuf, problem: String },
+    #[error(transparent)]
+    Yaml(#[from] YamlError),
+}
+
+impl Manifest {
+    pub fn load(path: &Path) -> Result<Self, ManifestError> {
+        read_yaml::<Self>(path)?.validated(path)
+    }
+
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, ManifestError> {
+        parse_yaml::<Self>(path, text.as_bytes())?.validated(path)
+    }
+
+    fn validated(self, path: &Path) -> Result<Self, ManifestError> {
+        validate(&self)
+            .map_err(|problem| ManifestError::Invalid { path: path.to_owned(), problem })?;
+        Ok(self)
+    }
+
+    pub fn calls_a_model(&self) -> bool {
+        !self.protocols.is_empty()
+    }
+
+    pub fn uses(&self, placeholder: Placeholder) -> bool {
+        self.templates().any(|template| fill(template, &[(placeholder.name(), None)]).is_none())
+    }
+
+    pub(crate) fn templates(&self) -> impl Iterator<Item = &String> {
+        self.command.iter().chain(self.env.values()).chain(self.home_files.values())
+    }
+}

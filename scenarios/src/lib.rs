@@ -1,0 +1,18 @@
+//! Scenarios: the format, the canonical eight, and the file trees that carry them.
+
+mod canonical;
+mod scaffold;
+mod scenario;
+mod step;
+mod tree;
+mod yaml;
+
+pub use canonical::{canonical, canonical_names};
+pub use scaffold::scaffold;
+pub use scenario::{Definition, Scenario, ScenarioError};
+pub use step::{Step, shell_script};
+pub use tree::{Digest, Entry, Tree, TreeError, is_plain_relative};
+pub use yaml::{YamlError, parse_yaml, read_yaml};
+
+/// The agent's working directory inside every sandbox.
+pub const WORKSPACE: &str = "/workspace";

@@ -1,0 +1,2 @@
+#!/bin/sh
+test "$(python3 greeting.py canary)" = "Hello, canary!"
