@@ -1,0 +1,14 @@
+//! The gateway stands between one trial's harness and its model, and records all that passes.
+//!
+//! It listens on no socket. The sandbox's relay hands it connections through [`Gateway::serve`].
+
+mod lanes;
+mod live;
+mod provider;
+mod recorder;
+mod scripted;
+mod server;
+
+pub use provider::{Provider, ProviderError};
+pub use scripted::{Script, Skipped};
+pub use server::{Gateway, Model};

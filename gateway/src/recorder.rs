@@ -1,0 +1,124 @@
+//! Writes each call to the wire log, and meters it.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use canarygrid_wire::{Call, Fault, Lane, Request, Source, Spend, Usage, WireLog};
+use hyper::http::request::Parts;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::lanes::LaneSorter;
+
+/// Headers that carry a credential. They are neither recorded nor forwarded.
+pub(crate) const CREDENTIAL_HEADERS: [&str; 5] =
+    ["authorization", "x-api-key", "api-key", "cookie", "proxy-authorization"];
+
+pub(crate) struct Recorder(Mutex<State>);
+
+struct State {
+    log: WireLog,
+    sorter: LaneSorter,
+}
+
+/// A call that has been logged and still needs its response.
+pub(crate) struct OpenCall {
+    pub(crate) index: usize,
+    /// Present for a model call.
+    pub(crate) turn: Option<(Lane, Request)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Ending {
+    pub(crate) status: Option<u16>,
+    pub(crate) response: String,
+    pub(crate) fault: Option<Fault>,
+    /// Whether the response's usage is our own estimate rather than a provider's count.
+    pub(crate) estimated: bool,
+}
+
+impl Recorder {
+    pub(crate) fn new(sorter: LaneSorter) -> Self {
+        Self(Mutex::new(State { log: WireLog::default(), sorter }))
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn begin(&self, head: &Parts, body: &Value, started_at: Timestamp) -> OpenCall {
+        let headers =
+            head.headers.iter().filter(|(name, _)| !CREDENTIAL_HEADERS.contains(&name.as_str()));
+        let mut call = Call {
+            method: head.method.to_string(),
+            target: head.uri.to_string(),
+            headers: headers
+                .map(|(name, value)| {
+                    (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+                })
+                .collect(),
+            lane: None,
+            started_at,
+            ended_at: started_at,
+            status: None,
+            response: String::new(),
+            fault: Some(Fault::Abandoned),
+            spend: None,
+        };
+        let request = call.protocol().map(|protocol| protocol.read_request(body));
+        let mut state = self.state();
+        let turn = request.map(|request| (state.sorter.sort(&request), request));
+        call.lane = turn.as_ref().map(|(lane, _)| *lane);
+        OpenCall { index: state.log.push(call, body), turn }
+    }
+
+    pub(crate) fn finish(&self, open: &OpenCall, ending: Ending) {
+        let mut state = self.state();
+        let State { log, sorter } = &mut *state;
+        let Some(call) = log.call_mut(open.index) else { return };
+        call.ended_at = Timestamp::now();
+        (call.status, call.response, call.fault) = (ending.status, ending.response, ending.fault);
+
+        let (Some(protocol), Some((_, request))) = (call.protocol(), &open.turn) else { return };
+        let billed = match call.status {
+            Some(status) => (200..300).contains(&status),
+            None => call.fault == Some(Fault::Abandoned),
+        };
+        if !billed {
+            return;
+        }
+        let reply = protocol.read_reply(&call.response);
+        sorter.note(&reply);
+        if reply.complete {
+            // A client may hang up the moment it has the last event.
+            call.fault = None;
+        } else {
+            call.fault.get_or_insert_with(|| {
+                Fault::Provider("the reply ended before it was complete".to_owned())
+            });
+        }
+        call.spend = Some(match reply.usage {
+            Some(usage) if reply.complete => Spend {
+                usage,
+                source: if ending.estimated { Source::Estimated } else { Source::Wire },
+            },
+            None if reply.complete && !ending.estimated => Spend::UNKNOWN,
+            // A call that was cut short still cost money, so count what is known of it.
+            counted => {
+                let estimate = Usage::estimate(request, &reply.parts);
+                let usage = counted.map_or(estimate, |usage| Usage {
+                    output: usage.output.max(estimate.output),
+                    ..usage
+                });
+                Spend { usage, source: Source::Estimated }
+            }
+        });
+    }
+
+    pub(crate) fn call_count(&self) -> usize {
+        self.state().log.calls().len()
+    }
+
+    pub(crate) fn take_log(&self) -> WireLog {
+        std::mem::take(&mut self.state().log)
+    }
+}
