@@ -1,0 +1,148 @@
+//! How one attempt at a trial ended. A failed trial is data, never an `Err`.
+
+use canarygrid_wire::Spend;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::FORMAT;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    format: u32,
+    /// Counted from 1 within the trial. The coordinator sets it, and `worker`.
+    pub number: u32,
+    pub worker: String,
+    pub ended_at: Timestamp,
+    pub outcome: Outcome,
+    /// How long the agent ran, without set-up or grading.
+    pub duration_ms: Option<u64>,
+    pub exit_code: Option<i32>,
+    pub spend: Spend,
+    pub skipped_steps: Vec<SkippedStep>,
+}
+
+/// A scripted step that the harness has no way to perform.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SkippedStep {
+    pub number: usize,
+    pub kind: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "status", rename_all = "snake_case")]
+pub enum Outcome {
+    Passed,
+    Failed {
+        reason: Failure,
+        detail: String,
+    },
+    /// The harness cannot play a scripted step that the result depends on. Not scored.
+    Unsupported {
+        detail: String,
+    },
+    /// Says nothing about the agent. Not scored, and never a trial's result.
+    InfrastructureError {
+        reason: Breakdown,
+        detail: String,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Failure {
+    CheckFailed,
+    CheckTimedOut,
+    AgentTimedOut,
+    AgentCrashed,
+    OutOfMemory,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Breakdown {
+    Install,
+    Sandbox,
+    Provider,
+    WorkerLost,
+    /// The trial cannot work as planned, such as a command that does not exist.
+    Misconfigured,
+    Cancelled,
+}
+
+impl Attempt {
+    pub fn new(outcome: Outcome) -> Self {
+        Self {
+            format: FORMAT,
+            number: 0,
+            worker: String::new(),
+            ended_at: Timestamp::now(),
+            outcome,
+            duration_ms: None,
+            exit_code: None,
+            spend: Spend::default(),
+            skipped_steps: Vec::new(),
+        }
+    }
+}
+
+impl Outcome {
+    pub fn broke(reason: Breakdown, detail: impl ToString) -> Self {
+        Self::InfrastructureError { reason, detail: detail.to_string() }
+    }
+
+    pub fn breakdown(&self) -> Option<Breakdown> {
+        match self {
+            Self::InfrastructureError { reason, .. } => Some(*reason),
+            Self::Passed | Self::Failed { .. } | Self::Unsupported { .. } => None,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&'static str> {
+        match self {
+            Self::Passed | Self::Unsupported { .. } => None,
+            Self::Failed { reason, .. } => Some(reason.name()),
+            Self::InfrastructureError { reason, .. } => Some(reason.name()),
+        }
+    }
+
+    pub fn detail(&self) -> &str {
+        match self {
+            Self::Passed => "",
+            Self::Failed { detail, .. }
+            | Self::Unsupported { detail }
+            | Self::InfrastructureError { detail, .. } => detail,
+        }
+    }
+}
+
+impl Failure {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::CheckFailed => "check_failed",
+            Self::CheckTimedOut => "check_timed_out",
+            Self::AgentTimedOut => "agent_timed_out",
+            Self::AgentCrashed => "agent_crashed",
+            Self::OutOfMemory => "out_of_memory",
+        }
+    }
+}
+
+impl Breakdown {
+    pub fn is_worth_retrying(self) -> bool {
+        match self {
+            Self::Install | Self::Sandbox | Self::Provider | Self::WorkerLost => true,
+            Self::Misconfigured | Self::Cancelled => false,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Install => "install",
+            Self::Sandbox => "sandbox",
+            Self::Provider => "provider",
+            Self::WorkerLost => "worker_lost",
+            Self::Misconfigured => "misconfigured",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! What a run will do, with every choice resolved.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use canarygrid_harnesses::Manifest;
+use canarygrid_scenarios::Digest;
+use canarygrid_wire::{Mode, Protocol};
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::FORMAT;
+
+const MAX_TRIALS: u64 = 1_000_000;
+/// Escaped, a name must still fit in one file name.
+const MAX_NAME_BYTES: usize = 80;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    format: u32,
+    pub id: Uuid,
+    pub created_at: Timestamp,
+    pub mode: Mode,
+    /// How many times each arm attempts each scenario.
+    pub trials: u32,
+    pub resources: Resources,
+    /// The first is the baseline.
+    pub arms: Vec<Arm>,
+    pub scenarios: Vec<PlannedScenario>,
+}
+
+/// The limits on one sandbox.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resources {
+    pub cpus: f64,
+    /// Files in the workspace count too, as it is held in memory.
+    pub memory_mb: u32,
+    /// Processes and threads.
+    pub processes: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Arm {
+    pub name: String,
+    pub manifest: Manifest,
+    /// The version as it was asked for, so that resuming does not look `latest` up again.
+    pub requested_version: Option<String>,
+    pub version: Option<String>,
+    pub bundle: Option<Bundle>,
+    pub model: Option<String>,
+    /// `None` for a harness that calls no model.
+    pub protocol: Option<Protocol>,
+    /// A name that the worker knows. Its URL and key are never part of a plan.
+    pub provider: Option<String>,
+}
+
+/// Exactly what to install, so that an arm is one program on every worker.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bundle {
+    /// Every package, as `name==version`.
+    Pypi(Vec<String>),
+    Files(Digest),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PlannedScenario {
+    pub name: String,
+    pub files: Digest,
+    /// One of the scenario's `mistakes`, to play after its solution.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mistake: Option<String>,
+}
+
+/// One arm attempting one scenario once.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Trial {
+    pub arm: String,
+    pub scenario: String,
+    /// Counted from 1.
+    pub number: u32,
+}
+
+impl Default for Resources {
+    fn default() -> Self {
+        Self { cpus: 2.0, memory_mb: 4096, processes: 1024 }
+    }
+}
+
+impl Plan {
+    pub fn new(
+        mode: Mode,
+        trials: u32,
+        resources: Resources,
+        arms: Vec<Arm>,
+        scenarios: Vec<PlannedScenario>,
+    ) -> Self {
+        let (id, created_at) = (Uuid::new_v4(), Timestamp::now());
+        Self { format: FORMAT, id, created_at, mode, trials, resources, arms, scenarios }
+    }
+
+    pub fn validate(&self) -> Result<(), String> {
+        let count =
+            u64::from(self.trials).saturating_mul((self.arms.len() * self.scenarios.len()) as u64);
+        if !(1..=MAX_TRIALS).contains(&count) {
+            return Err(format!(
+                "the run would have {count} trials, and must have 1 to {MAX_TRIALS}"
+            ));
+        }
+        let Resources { cpus, memory_mb, processes } = self.resources;
+        if !(0.1..=1024.0).contains(&cpus) || memory_mb < 64 || processes < 32 {
+            return Err("`resources` must allow at least 0.1 cpus, 64 memory_mb and 32 processes"
+                .to_owned());
+        }
+        check_names("arm", self.arms.iter().map(|arm| &arm.name))?;
+        check_names("scenario", self.scenarios.iter().map(|scenario| &scenario.name))
+    }
+
+    /// Round by round, with the arms shuffled, so that a slow hour cannot fall on one arm alone.
+    pub fn trials(&self) -> impl Iterator<Item = Trial> {
+        (1..=self.trials).flat_map(move |number| {
+            self.scenarios.iter().flat_map(move |scenario| {
+                let trial = |arm: &Arm| Trial {
+                    arm: arm.name.clone(),
+                    scenario: scenario.name.clone(),
+                    number,
+                };
+                let mut round: Vec<Trial> = self.arms.iter().map(trial).collect();
+                round.sort_by_cached_key(|trial| {
+                    let mut hasher = DefaultHasher::new();
+                    (self.id, trial).hash(&mut hasher);
+                    hasher.finish()
+                });
+                round
+            })
+        })
+    }
+
+    pub fn arm(&self, name: &str) -> Option<&Arm> {
+        self.arms.iter().find(|arm| arm.name == name)
+    }
+
+    pub fn scenario(&self, name: &str) -> Option<&PlannedScenario> {
+        self.scenarios.iter().find(|scenario| scenario.name == name)
+    }
+
+    /// Every file tree that a worker may need.
+    pub fn inputs(&self) -> impl Iterator<Item = &Digest> {
+        let bundles = self.arms.iter().filter_map(|arm| match &arm.bundle {
+            Some(Bundle::Files(digest)) => Some(digest),
+            Some(Bundle::Pypi(_)) | None => None,
+        });
+        self.scenarios.iter().map(|scenario| &scenario.files).chain(bundles)
+    }
+
+    /// The first way in which `other` asks for different work.
+    pub fn difference(&self, other: &Self) -> Option<String> {
+        let arm_names = |plan: &Self| {
+            plan.arms.iter().map(|arm| arm.name.as_str()).collect::<Vec<_>>().join(", ")
+        };
+        if self.mode != other.mode {
+            Some(format!("its mode is {}", self.mode.name()))
+        } else if self.trials != other.trials {
+            Some(format!("it has --trials {}", self.trials))
+        } else if self.resources != other.resources {
+            Some("its resources differ".to_owned())
+        } else if arm_names(self) != arm_names(other) {
+            Some(format!("its arms are {}", arm_names(self)))
+        } else if let Some(arm) = self.arms.iter().find(|arm| !other.arms.contains(arm)) {
+            Some(format!("the manifest, program, model or provider of {} differs", arm.name))
+        } else {
+            let ours = self.scenarios.iter().find(|scenario| !other.scenarios.contains(scenario));
+            let theirs = other.scenarios.iter().find(|scenario| !self.scenarios.contains(scenario));
+            ours.or(theirs).map(|scenario| {
+                format!("the scenario {} was added, removed or edited", scenario.name)
+            })
+        }
+    }
+}
+
+fn check_names<'a>(kind: &str, names: impl Iterator<Item = &'a String>) -> Result<(), String> {
+    let mut seen = BTreeSet::new();
+    for name in names {
+        if name.is_empty() || name.len() > MAX_NAME_BYTES {
+            return Err(format!(
+                "the {kind} name {name:?} must be 1 to {MAX_NAME_BYTES} bytes long; rename it"
+            ));
+        }
+        if !seen.insert(name) {
+            return Err(format!("two {kind}s are named {name:?}; rename or drop one"));
+        }
+    }
+    Ok(())
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} on {} (trial {})", self.arm, self.scenario, self.number)
+    }
+}
