@@ -1,0 +1,99 @@
+//! What a trial needs from outside, each fetched or installed once however many trials want it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use canarygrid_proto::GetInputRequest;
+use canarygrid_proto::workers_client::WorkersClient;
+use canarygrid_scenarios::{Digest, Scenario, Tree};
+use canarygrid_store::{Arm, Breakdown, Bundle, Outcome, PlannedScenario};
+use futures::TryStreamExt;
+use tokio::sync::OnceCell;
+use tonic::transport::Channel;
+
+use crate::Installer;
+use crate::sandbox::Volume;
+
+pub(crate) struct Inputs {
+    coordinator: WorkersClient<Channel>,
+    installer: Arc<Installer>,
+    scenarios: Once<Digest, Arc<Scenario>>,
+    bundles: Once<Bundle, Volume>,
+}
+
+impl Inputs {
+    pub(crate) fn new(coordinator: WorkersClient<Channel>, installer: Arc<Installer>) -> Self {
+        Self { coordinator, installer, scenarios: Once::new(), bundles: Once::new() }
+    }
+
+    pub(crate) async fn scenario(
+        &self,
+        run: &str,
+        planned: &PlannedScenario,
+    ) -> Result<Arc<Scenario>, Outcome> {
+        let load = async {
+            let scenario =
+                Scenario::from_files(&planned.name, self.tree(run, &planned.files).await?);
+            scenario.map(Arc::new).map_err(|error| Outcome::broke(Breakdown::Misconfigured, error))
+        };
+        self.scenarios.get(&planned.files, load).await
+    }
+
+    pub(crate) async fn bundle(&self, run: &str, arm: &Arm) -> Result<Option<Volume>, Outcome> {
+        let Some(bundle) = &arm.bundle else { return Ok(None) };
+        let install = async {
+            let version = arm.version.as_deref().unwrap_or_default();
+            let volume = match bundle {
+                Bundle::Pypi(pins) => {
+                    self.installer.pinned_bundle(&arm.manifest.name, version, pins).await
+                }
+                Bundle::Files(digest) => {
+                    self.installer.files_bundle(digest, &self.tree(run, digest).await?).await
+                }
+            };
+            volume.map_err(|error| Outcome::broke(Breakdown::Install, error))
+        };
+        self.bundles.get(bundle, install).await.map(Some)
+    }
+
+    async fn tree(&self, run: &str, digest: &Digest) -> Result<Tree, Outcome> {
+        let request = GetInputRequest { run: run.to_owned(), digest: digest.to_string() };
+        let download = async {
+            self.coordinator
+                .clone()
+                .get_input(request)
+                .await?
+                .into_inner()
+                .map_ok(|chunk| chunk.data)
+                .try_concat()
+                .await
+        };
+        let packed = download
+            .await
+            .map_err(|status| Outcome::broke(Breakdown::Install, status.message()))?;
+        if Digest::of(&packed) != *digest {
+            let detail = format!(
+                "inputs/{digest}.tar in the run folder is damaged; delete it and run again"
+            );
+            return Err(Outcome::broke(Breakdown::Misconfigured, detail));
+        }
+        Tree::unpack(&packed).map_err(|error| Outcome::broke(Breakdown::Misconfigured, error))
+    }
+}
+
+/// Remembers each key's value once it has been made. A failure is not remembered.
+struct Once<K, V>(Mutex<HashMap<K, Arc<OnceCell<V>>>>);
+
+impl<K: Clone + Eq + Hash, V: Clone> Once<K, V> {
+    fn new() -> Self {
+        Self(Mutex::default())
+    }
+
+    async fn get<E>(&self, key: &K, make: impl Future<Output = Result<V, E>>) -> Result<V, E> {
+        let cell = Arc::clone(
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(key.clone()).or_default(),
+        );
+        cell.get_or_try_init(|| make).await.cloned()
+    }
+}

@@ -1,0 +1,22 @@
+//! The worker installs harnesses, runs each trial in a Docker sandbox and grades it.
+//!
+//! Only the Engine API touches a sandbox, never a host path, so a worker runs the same as a
+//! non-root user, in a container or against a remote engine.
+
+mod inputs;
+mod install;
+mod sandbox;
+mod trial;
+mod worker;
+
+pub use install::{InstallError, Installed, Installer, Releases};
+pub use sandbox::{Engine, SandboxError};
+pub use worker::Worker;
+
+/// The last lines of a log, which is where programs say what went wrong.
+fn last_lines(log: &[u8], count: usize) -> String {
+    const MAX_BYTES: usize = 2000;
+    let text = String::from_utf8_lossy(&log[log.len().saturating_sub(MAX_BYTES)..]);
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}
