@@ -1,0 +1,79 @@
+use canarygrid_transcript::Family;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+
+use super::FORMULA_STARTS;
+use crate::{Metric, TrialRow};
+
+impl TrialRow {
+    /// The row's cells by column, for CSV and JSON alike. Null is unknown.
+    fn cells(&self) -> Vec<(&'static str, Value)> {
+        let measures = &self.measures;
+        let (fixed, added) = Metric::ALL.split_at(Metric::DurationMs as usize + 1);
+        let metric = |metric: &Metric| (metric.name(), number(measures.get(*metric)));
+        let tools: serde_json::Map<_, _> = measures
+            .tools
+            .iter()
+            .map(|(name, count)| (name.clone(), number(Some(*count))))
+            .collect();
+
+        let mut cells = vec![
+            ("arm", json!(self.arm)),
+            ("scenario", json!(self.scenario)),
+            ("trial", json!(self.trial)),
+            ("success", json!(self.status.success())),
+        ];
+        cells.extend(fixed.iter().map(metric));
+        cells.extend(
+            Family::ALL
+                .map(|family| (family.name(), number(measures.families.get(&family).copied()))),
+        );
+        cells.extend([("mode", json!(self.mode)), ("trial_id", json!(self.trial_id))]);
+        cells.extend([
+            ("outcome", json!(self.status.name())),
+            ("reason", json!(self.reason)),
+            ("detail", json!(self.detail)),
+            ("harness", json!(self.harness)),
+            ("version", json!(self.version)),
+            ("model", json!(self.model)),
+            ("scenario_digest", json!(self.scenario_digest)),
+            ("tokens_source", json!(measures.tokens_source)),
+            ("latency_source", json!(measures.latency_source)),
+            ("tool_distribution", tools.into()),
+            ("skipped_steps", json!(self.skipped_steps)),
+        ]);
+        cells.extend(added.iter().map(metric));
+        cells
+    }
+}
+
+impl Serialize for TrialRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.cells())
+    }
+}
+
+/// A count is written without a fraction.
+fn number(value: Option<f64>) -> Value {
+    match value {
+        Some(value) if value == value as u64 as f64 => json!(value as u64),
+        other => json!(other),
+    }
+}
+
+pub fn write_table(rows: &[TrialRow]) -> csv::Result<String> {
+    let mut bytes = Vec::new();
+    let mut table = csv::Writer::from_writer(&mut bytes);
+    table.write_record(TrialRow::new("", "", 0).cells().iter().map(|(column, _)| column))?;
+    for row in rows {
+        table.write_record(row.cells().into_iter().map(|(_, cell)| match cell {
+            Value::Null => String::new(),
+            Value::String(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+            Value::String(text) => text,
+            other => other.to_string(),
+        }))?;
+    }
+    table.flush()?;
+    drop(table);
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}

@@ -1,0 +1,196 @@
+//! From what a user calls an arm to the one that a plan records.
+
+use std::path::{Path, PathBuf};
+
+use canarygrid_gateway::Provider;
+use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_names};
+use canarygrid_scenarios::Tree;
+use canarygrid_store::{Arm, Bundle};
+use canarygrid_wire::Mode;
+use canarygrid_worker::Installer;
+
+use crate::config::{ArmConfig, Config};
+use crate::exit::{Failure, Result};
+use crate::planning::Inputs;
+
+/// An arm as far as it can be settled without Docker or a package index.
+#[derive(Clone)]
+pub(crate) struct ChosenArm {
+    pub(crate) name: String,
+    pub(crate) manifest: Manifest,
+    pub(crate) version: Option<String>,
+    model: Option<String>,
+    pub(crate) provider: Option<(String, Provider)>,
+    local_files: Option<Tree>,
+}
+
+/// Two arms that would share a name are told apart by a number.
+pub(crate) fn choose_arms(
+    specs: &[String],
+    model: Option<&str>,
+    mode: Mode,
+    config: &Config,
+) -> Result<Vec<ChosenArm>> {
+    let mut arms: Vec<ChosenArm> = Vec::new();
+    for spec in specs {
+        let mut arm = ChosenArm::new(spec, model, mode, config)?;
+        let namesakes =
+            arms.iter().filter(|earlier| earlier.name.split('#').next() == Some(&arm.name)).count();
+        if namesakes > 0 {
+            arm.name = format!("{}#{}", arm.name, namesakes + 1);
+        }
+        arms.push(arm);
+    }
+    Ok(arms)
+}
+
+impl ChosenArm {
+    pub(crate) fn new(
+        spec: &str,
+        model: Option<&str>,
+        mode: Mode,
+        config: &Config,
+    ) -> Result<Self> {
+        let configured = config.arms.get(spec);
+        let settings = configured
+            .cloned()
+            .unwrap_or_else(|| ArmConfig { harness: spec.to_owned(), ..ArmConfig::default() });
+        let base = if configured.is_some() { config.folder() } else { Path::new("") };
+        let (harness, version) = match settings.harness.rsplit_once('@') {
+            Some((harness, version)) if !base.join(&settings.harness).is_file() => {
+                (harness, Some(version.to_owned()))
+            }
+            _ => (settings.harness.as_str(), None),
+        };
+        let (manifest, folder) = find_manifest(harness, base, config)?;
+        let name = match (configured, &version) {
+            (Some(_), _) => spec.to_owned(),
+            (None, Some(version)) => format!("{}@{version}", manifest.name),
+            (None, None) => manifest.name.clone(),
+        };
+        if version.is_some()
+            && version != manifest.version
+            && !matches!(manifest.install, Some(Install::Pypi(_)))
+        {
+            return Err(Failure::input(format!(
+                "{harness} is not installed from an index, so it has no versions; drop the @"
+            )));
+        }
+        let local_files = match &manifest.install {
+            Some(Install::Local(path)) if folder.join(path).is_dir() => {
+                Some(Tree::read(&folder.join(path))?)
+            }
+            Some(Install::Local(path)) => {
+                return Err(Failure::input(format!(
+                    "{harness}: `install.local` is {}, which is not a folder",
+                    folder.join(path).display()
+                )));
+            }
+            _ => None,
+        };
+
+        let model = model
+            .map(String::from)
+            .or(settings.model)
+            .or(manifest.model.clone())
+            .filter(|_| manifest.calls_a_model());
+        if model.is_none() && manifest.uses(Placeholder::Model) {
+            return Err(Failure::input(format!(
+                "{harness} uses {{model}} and has none; pass --model, or add `model` to it"
+            )));
+        }
+        let provider = (mode == Mode::Live && manifest.calls_a_model())
+            .then(|| provider_for(&name, &manifest, settings.provider, config));
+        Ok(Self {
+            version: version.or(manifest.version.clone()),
+            provider: provider.transpose()?,
+            name,
+            manifest,
+            model,
+            local_files,
+        })
+    }
+
+    /// Installs the harness. An `earlier` plan's choice of version stands, so a run can be resumed.
+    pub(crate) async fn resolve(
+        &self,
+        installer: &Installer,
+        earlier: Option<&Arm>,
+        inputs: &mut Inputs,
+    ) -> Result<Arm> {
+        let earlier = earlier.filter(|arm| {
+            arm.requested_version == self.version && arm.manifest.install == self.manifest.install
+        });
+        let (version, bundle) = match (&self.manifest.install, earlier) {
+            (Some(Install::Pypi(_)), Some(earlier)) => {
+                (earlier.version.clone(), earlier.bundle.clone())
+            }
+            (Some(Install::Pypi(package)), None) => {
+                let installed = installer
+                    .install(
+                        &self.manifest.name,
+                        package,
+                        self.version.as_deref().unwrap_or("latest"),
+                    )
+                    .await?;
+                (Some(installed.version), Some(Bundle::Pypi(installed.requirements)))
+            }
+            _ => (
+                self.version.clone(),
+                self.local_files
+                    .as_ref()
+                    .map(|files| inputs.add(files))
+                    .transpose()?
+                    .map(Bundle::Files),
+            ),
+        };
+        let spoken = self.provider.as_ref().map(|(_, provider)| provider.protocol());
+        Ok(Arm {
+            name: self.name.clone(),
+            manifest: self.manifest.clone(),
+            requested_version: self.version.clone(),
+            version,
+            bundle,
+            model: self.model.clone(),
+            protocol: spoken.or(self.manifest.protocols.first().copied()),
+            provider: self.provider.as_ref().map(|(name, _)| name.clone()),
+        })
+    }
+}
+
+/// The manifest, and the folder that its relative paths start from.
+fn find_manifest(harness: &str, base: &Path, config: &Config) -> Result<(Manifest, PathBuf)> {
+    if let Some(manifest) = builtin(harness) {
+        return Ok((manifest?, PathBuf::new()));
+    }
+    let path = base.join(harness);
+    if path.is_file()
+        || harness.contains('/')
+        || path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml")
+    {
+        return Ok((Manifest::load(&path)?, path.parent().unwrap_or(base).to_owned()));
+    }
+    let mut known: Vec<&str> = builtin_names().collect();
+    known.extend(config.arms.keys().map(String::as_str).filter(|name| *name != harness));
+    Err(Failure::input(format!(
+        "there is no harness or arm `{harness}`; choose from {}, or give a manifest's path",
+        known.join(", ")
+    )))
+}
+
+fn provider_for(
+    arm: &str,
+    manifest: &Manifest,
+    named: Option<String>,
+    config: &Config,
+) -> Result<(String, Provider)> {
+    let name = named.map_or_else(|| config.default_provider(arm, &manifest.protocols), Ok)?;
+    let provider = config.provider(&name)?;
+    if !manifest.protocols.contains(&provider.protocol()) {
+        let protocol = provider.protocol();
+        return Err(Failure::input(format!(
+            "provider `{name}` speaks {protocol}, and {arm} does not; give the arm another provider"
+        )));
+    }
+    Ok((name, provider))
+}

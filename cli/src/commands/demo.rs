@@ -1,0 +1,21 @@
+use super::run::{Options, Place, conclude};
+use crate::config::Config;
+use crate::exit::{Exit, Result};
+use crate::session::Session;
+
+const ARMS: [&str; 3] = ["claude-code@2.1.59", "claude-code@2.1.92", "aider@0.86.2"];
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    #[command(flatten)]
+    place: Place,
+}
+
+pub(super) async fn execute(Args { place }: Args) -> Result<Exit> {
+    // Not the user's settings, which could make the demo live.
+    let config = Config::default();
+    let request = Options::default().request(&ARMS.map(String::from), &config)?;
+    let folder =
+        Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
+    conclude(&folder, &config)
+}

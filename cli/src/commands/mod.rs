@@ -1,0 +1,56 @@
+//! The command line: one module for each command.
+
+mod compare;
+mod demo;
+mod metrics;
+mod run;
+mod scenarios;
+
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::Config;
+use crate::exit::{Exit, Result};
+
+const EXIT_CODES: &str =
+    "Exit codes: 0 pass, 1 regression, 2 bad usage or input, 3 inconclusive, 4 infrastructure.";
+
+/// Finds out what a coding agent's new release changed, and whether it matters.
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+pub(crate) struct Cli {
+    /// The settings file [default: canarygrid.yaml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compare two Claude Code releases and Aider on the canonical scenarios, with no key
+    Demo(demo::Args),
+    /// Run scenarios on one or more arms
+    Run(run::Args),
+    /// Judge a candidate against a baseline
+    Compare(compare::Args),
+    /// List each trial's metrics
+    Metrics(metrics::Args),
+    /// List, start or check scenarios
+    #[command(subcommand)]
+    Scenarios(scenarios::Command),
+}
+
+impl Cli {
+    pub(crate) async fn run(self) -> Result<Exit> {
+        let config = || Config::load(self.config.as_deref());
+        match self.command {
+            Command::Demo(args) => demo::execute(args).await,
+            Command::Run(args) => run::execute(args, &config()?).await,
+            Command::Compare(args) => compare::execute(&args, &config()?),
+            Command::Metrics(args) => metrics::execute(&args),
+            Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
+        }
+    }
+}

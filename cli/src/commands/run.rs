@@ -1,0 +1,110 @@
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use canarygrid_analysis::{Policy, Side, Status, judge};
+use canarygrid_store::RunFolder;
+use canarygrid_wire::Mode;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::arms::choose_arms;
+use crate::config::Config;
+use crate::exit::{Exit, Failure, Result};
+use crate::output::{show, tell};
+use crate::planning::Request;
+use crate::selection::choose_scenarios;
+use crate::session::Session;
+use crate::sources::read_run;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// claude-code@2.1.92, an arm in canarygrid.yaml, or a manifest's path. The first is the baseline
+    /// [default: the arms in canarygrid.yaml]
+    #[arg(long = "arm", value_name = "ARM", num_args = 1..)]
+    arms: Vec<String>,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args, Default)]
+pub(super) struct Options {
+    /// A canonical scenario, a scenario's folder, or a folder of them [default: the canonical eight]
+    #[arg(long = "scenario", value_name = "NAME|DIR", num_args = 1..)]
+    scenarios: Vec<String>,
+    /// The model for every arm
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// Where the model's replies come from [default: scripted, which costs nothing]
+    #[arg(long, value_parser = mode_parser())]
+    mode: Option<Mode>,
+    /// How many times each arm attempts each scenario [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    trials: Option<u32>,
+    #[command(flatten)]
+    pub(super) place: Place,
+}
+
+#[derive(clap::Args, Default)]
+pub(super) struct Place {
+    /// How many trials to run at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    pub(super) jobs: Option<NonZero<u32>>,
+    /// The run folder. The same command resumes it [default: a new folder in canarygrid-runs]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+    PossibleValuesParser::new(Mode::ALL.map(Mode::name))
+        .try_map(|name| serde_json::from_value(name.into()))
+}
+
+impl Options {
+    pub(super) fn request(&self, arms: &[String], config: &Config) -> Result<Request> {
+        let mode = self.mode.unwrap_or(config.mode);
+        let arms = choose_arms(arms, self.model.as_deref(), mode, config)?;
+        let trials = self.trials.or(config.trials).unwrap_or(1);
+        Request::new(mode, trials, config.resources, arms)
+            .with_scenarios(&choose_scenarios(&self.scenarios, config)?)
+    }
+}
+
+impl Place {
+    pub(super) fn out(&self) -> PathBuf {
+        self.out.clone().unwrap_or_else(|| {
+            let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
+            format!("canarygrid-runs/{now}-{:04x}", uuid::Uuid::new_v4().as_fields().1).into()
+        })
+    }
+}
+
+pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
+    let arms = if args.arms.is_empty() { config.arms.keys().cloned().collect() } else { args.arms };
+    if arms.is_empty() {
+        return Err(Failure::input(
+            "name an arm, such as --arm claude-code@latest, or list `arms` in canarygrid.yaml",
+        ));
+    }
+    let (request, place) = (args.options.request(&arms, config)?, &args.options.place);
+    let folder =
+        Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
+    conclude(&folder, config)
+}
+
+/// Prints what happened. A run passes no judgement, so only missing results make it fail.
+pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
+    let sides = Side::group(read_run(folder)?);
+    let mut document = canarygrid_report::run_summary(&sides);
+    if let [baseline, candidates @ ..] = &sides[..] {
+        let policy = Policy { thresholds: config.tiers.clone(), ..Policy::default() };
+        document.append(canarygrid_report::comparison(&judge(
+            candidates.iter().map(|candidate| (baseline, candidate)),
+            &policy,
+        )));
+    }
+    show(&document)?;
+    tell(&format!("\nThe run is in {}", folder.path().display()));
+    let unfinished = sides
+        .iter()
+        .any(|side| side.count(Status::InfrastructureError) + side.count(Status::Pending) > 0);
+    Ok(if unfinished { Exit::Infrastructure } else { Exit::Pass })
+}

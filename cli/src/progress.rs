@@ -1,0 +1,64 @@
+//! Shows a run's progress: a bar in a terminal, and a line per trial in a log.
+
+use std::time::Duration;
+
+use canarygrid_proto::{self as proto, EndedAttempt, SubmitResponse};
+use canarygrid_store::{Attempt, Breakdown, Outcome};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::output::tell;
+
+pub(crate) struct Progress {
+    bar: ProgressBar,
+}
+
+impl Progress {
+    pub(crate) fn new(submitted: &SubmitResponse) -> Self {
+        let bar = ProgressBar::new(submitted.planned.into())
+            .with_position((submitted.planned - submitted.queued).into())
+            .with_finish(ProgressFinish::AndClear);
+        if let Ok(style) =
+            ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {msg}, {elapsed}")
+        {
+            bar.set_style(style);
+        }
+        bar.enable_steady_tick(Duration::from_millis(250));
+        Self { bar }
+    }
+
+    pub(crate) fn show(&mut self, update: &proto::Progress) {
+        self.bar.set_message(format!("{} running", update.running));
+        update.ended.iter().for_each(|ended| self.show_attempt(ended));
+    }
+
+    fn show_attempt(&self, ended: &EndedAttempt) {
+        let (Some(trial), Ok(Attempt { outcome, .. })) =
+            (&ended.trial, serde_json::from_str(&ended.attempt_json))
+        else {
+            return;
+        };
+        if outcome.breakdown() == Some(Breakdown::Cancelled) {
+            return;
+        }
+        self.bar.inc(u64::from(!ended.will_retry));
+        if self.bar.is_hidden() || outcome.breakdown().is_some() {
+            let news = match &outcome {
+                Outcome::Passed => "passed".to_owned(),
+                Outcome::Failed { .. } => {
+                    format!("failed ({})", outcome.reason().unwrap_or_default())
+                }
+                Outcome::Unsupported { .. } => "unsupported".to_owned(),
+                Outcome::InfrastructureError { detail, .. } if ended.will_retry => {
+                    format!("will be retried: {detail}")
+                }
+                Outcome::InfrastructureError { detail, .. } => {
+                    format!("infrastructure error: {detail}")
+                }
+            };
+            let (done, planned) = (self.bar.position(), self.bar.length().unwrap_or_default());
+            self.bar.suspend(|| {
+                tell(&format!("[{done}/{planned}] {} on {}: {news}", trial.arm, trial.scenario))
+            });
+        }
+    }
+}

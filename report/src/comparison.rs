@@ -1,0 +1,148 @@
+//! The report of `compare`: the verdicts first, then each comparison in full.
+
+use canarygrid_analysis::{Change, Comparison, Judgement, Metric, ScenarioTiers, Tier, Verdict};
+use canarygrid_wire::Mode;
+
+use crate::figures::{before_and_after, counted, measure, percent, sentence, tiered};
+use crate::{Cell, Document};
+
+/// Beyond this, only the worst scenarios are listed. The JSON has them all.
+const MAX_SCENARIO_ROWS: usize = 25;
+
+const COLUMNS: [(Metric, &str); 7] = [
+    (Metric::ToolCallCount, "calls"),
+    (Metric::TokensIn, "tokens in"),
+    (Metric::TokensOut, "tokens out"),
+    (Metric::RetryCount, "retries"),
+    (Metric::ToolErrors, "errors"),
+    (Metric::LatencyMsP50, "p50"),
+    (Metric::LatencyMsP95, "p95"),
+];
+
+pub fn comparison(judgement: &Judgement) -> Document {
+    let mut document = Document::default();
+    for comparison in &judgement.comparisons {
+        document.heading(headline(comparison));
+        document.list(
+            comparison
+                .reasons
+                .iter()
+                .cloned()
+                .chain(suite_movement(comparison))
+                .chain(comparison.caveats.clone()),
+        );
+    }
+    for comparison in &judgement.comparisons {
+        if judgement.comparisons.len() > 1 {
+            document.heading(format!("{} in detail", title(comparison)));
+        }
+        details(&mut document, comparison);
+    }
+    if judgement.comparisons.iter().any(|comparison| comparison.baseline.mode != Mode::Live) {
+        document.paragraph("With the model's replies held fixed, these figures show a harness's overhead and mechanics, never its skill.");
+        document.paragraph(
+            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count.",
+        );
+    }
+    document
+}
+
+fn title(comparison: &Comparison) -> String {
+    format!("{} → {}", comparison.baseline.name, comparison.candidate.name)
+}
+
+fn headline(comparison: &Comparison) -> Cell {
+    let tier = match comparison.verdict {
+        Verdict::Pass => Tier::Green,
+        Verdict::Inconclusive => Tier::Yellow,
+        Verdict::Regression => Tier::Red,
+    };
+    let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
+    let verdict = comparison.verdict.name().to_uppercase();
+    Cell::from(format!(
+        "{verdict}  {} ({}{scope})",
+        title(comparison),
+        counted(comparison.scenarios.len(), "scenario")
+    ))
+    .tinted(tier)
+}
+
+fn suite_movement(comparison: &Comparison) -> Option<String> {
+    let moved = comparison
+        .suite
+        .iter()
+        .filter(|(metric, change)| change.tier != Tier::Green && !metric.is_latency());
+    let moved: Vec<String> =
+        moved.map(|(metric, change)| format!("{} {}", metric.name(), percent(change))).collect();
+    (!moved.is_empty()).then(|| format!("over the suite: {}", moved.join(", ")))
+}
+
+fn details(document: &mut Document, comparison: &Comparison) {
+    let Comparison { baseline, candidate, .. } = comparison;
+    let mode = baseline.mode;
+    let suite = comparison.suite.iter().map(|(metric, change)| {
+        let tier = if metric.counts_in(mode) {
+            Cell::from(change.tier.name()).tinted(change.tier)
+        } else {
+            "-".into()
+        };
+        vec![
+            metric.name().into(),
+            measure(*metric, Some(change.baseline), baseline.tokens_source),
+            measure(*metric, Some(change.candidate), candidate.tokens_source),
+            Cell::figure(percent(change)),
+            tier,
+        ]
+    });
+    document.table(["mean per trial", &baseline.name, &candidate.name, "change", "tier"], suite);
+
+    let mut scenarios: Vec<&ScenarioTiers> = comparison.scenarios.iter().collect();
+    scenarios.sort_by_key(|scenario| std::cmp::Reverse(scenario.tier));
+    let header = ["scenario", "tier", "success", "tool shift"]
+        .into_iter()
+        .chain(COLUMNS.map(|(_, title)| title));
+    document.table(
+        header,
+        scenarios.iter().take(MAX_SCENARIO_ROWS).map(|scenario| scenario_row(scenario, mode)),
+    );
+    if let Some(more @ 1..) = scenarios.len().checked_sub(MAX_SCENARIO_ROWS) {
+        document.paragraph(sentence(&format!(
+            "{} more, none worse, are in --format json",
+            counted(more, "scenario")
+        )));
+    }
+    let left_out = comparison.left_out.iter().take(MAX_SCENARIO_ROWS);
+    document.list(
+        left_out.map(|left_out| format!("{} is left out: {}", left_out.scenario, left_out.why)),
+    );
+}
+
+fn scenario_row(scenario: &ScenarioTiers, mode: Mode) -> Vec<Cell> {
+    let shift = scenario.tool_distribution.as_ref();
+    let mut row = vec![
+        scenario.scenario.as_str().into(),
+        Cell::from(scenario.tier.name()).tinted(scenario.tier),
+        tiered(scenario.success.map(|change| (success(&change), change.tier))),
+        tiered(shift.map(|shift| {
+            (
+                if shift.points == 0.0 { "=".to_owned() } else { format!("{:.1}", shift.points) },
+                shift.tier,
+            )
+        })),
+    ];
+    row.extend(COLUMNS.map(|(metric, _)| {
+        let is_count =
+            matches!(metric, Metric::ToolCallCount | Metric::RetryCount | Metric::ToolErrors);
+        tiered(scenario.metrics.get(&metric).map(|change| {
+            let text = if is_count { before_and_after(change) } else { percent(change) };
+            (text, if metric.counts_in(mode) { change.tier } else { Tier::Green })
+        }))
+    }));
+    row
+}
+
+fn success(change: &Change) -> String {
+    let [before, after] =
+        [change.baseline, change.candidate].map(|rate| format!("{:.0}%", rate * 100.0));
+    if before == after { after } else { format!("{before} → {after}") }
+}

@@ -1,0 +1,13 @@
+//! Reports. Each is built once as a [`Document`], which any format can then render.
+
+mod comparison;
+mod document;
+mod figures;
+mod markdown;
+mod terminal;
+mod trials;
+
+pub use comparison::comparison;
+pub use document::{Cell, Document};
+pub use terminal::printable;
+pub use trials::{run_summary, trial_list};

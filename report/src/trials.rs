@@ -1,0 +1,124 @@
+//! Reports that describe trials without judging them.
+
+use canarygrid_analysis::{Metric, Side, Status, Tier, TrialRow};
+use canarygrid_wire::Source;
+
+use crate::figures::{counted, measure};
+use crate::{Cell, Document};
+
+const MAX_PROBLEMS: usize = 12;
+
+const COLUMNS: [(Metric, &str); 4] = [
+    (Metric::ToolCallCount, "calls"),
+    (Metric::TokensIn, "tokens in"),
+    (Metric::TokensOut, "tokens out"),
+    (Metric::DurationMs, "time"),
+];
+
+/// How each arm fared, and what did not pass.
+pub fn run_summary(sides: &[Side]) -> Document {
+    let trials = || sides.iter().flat_map(|side| &side.trials);
+    let tally = Status::ALL.iter().filter_map(|status| {
+        let count = trials().filter(|trial| trial.status == *status).count();
+        (count > 0).then(|| format!("{count} {}", spoken(*status)))
+    });
+    let mut document = Document::default();
+    document.heading(format!(
+        "{}: {}",
+        counted(trials().count(), "trial"),
+        tally.collect::<Vec<_>>().join(", ")
+    ));
+
+    let rows = sides.iter().map(Side::summary).map(|arm| {
+        let (passed, graded) =
+            (arm.count(Status::Passed), arm.count(Status::Passed) + arm.count(Status::Failed));
+        let name = match arm.version.as_ref().filter(|version| !arm.name.contains(*version)) {
+            Some(version) => format!("{} ({version})", arm.name),
+            None => arm.name.clone(),
+        };
+        let mut row =
+            vec![name.into(), arm.model.as_deref().unwrap_or("-").into(), arm.mode.name().into()];
+        row.push(Cell::figure(format!("{passed}/{graded}")));
+        row.extend(COLUMNS.map(|(metric, _)| {
+            measure(metric, arm.means.get(&metric).copied(), arm.tokens_source)
+        }));
+        row
+    });
+    document.table(
+        ["arm (means per trial)", "model", "mode", "passed"]
+            .into_iter()
+            .chain(COLUMNS.map(|(_, title)| title)),
+        rows,
+    );
+
+    let problems: Vec<&TrialRow> = trials().filter(|trial| trial.detail.is_some()).collect();
+    let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0);
+    let more = more.map(|more| format!("and {more} more, which `canarygrid metrics` lists"));
+    document.list(problems.iter().take(MAX_PROBLEMS).map(|trial| problem(trial)).chain(more));
+    document
+}
+
+fn spoken(status: Status) -> String {
+    status.name().replace('_', " ")
+}
+
+fn outcome(trial: &TrialRow) -> String {
+    let reason = trial.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    format!("{}{reason}", spoken(trial.status))
+}
+
+fn problem(trial: &TrialRow) -> String {
+    let TrialRow { arm, scenario, trial: number, detail, .. } = trial;
+    format!(
+        "{arm} on {scenario}, trial {number}: {}: {}",
+        outcome(trial),
+        detail.as_deref().unwrap_or_default()
+    )
+}
+
+/// The summary, then a line for every trial.
+pub fn trial_list(sides: &[Side]) -> Document {
+    let more = [
+        (Metric::LatencyMsP50, "p50 ms"),
+        (Metric::LatencyMsP95, "p95 ms"),
+        (Metric::RetryCount, "retries"),
+    ];
+    let columns = || COLUMNS.into_iter().chain(more);
+    let trials = || sides.iter().flat_map(|side| &side.trials);
+    let rows = trials().map(|trial| {
+        let measures = &trial.measures;
+        let outcome = Cell::from(outcome(trial));
+        let outcome =
+            if trial.status == Status::Failed { outcome.tinted(Tier::Red) } else { outcome };
+        let mut row = vec![
+            trial.arm.as_str().into(),
+            trial.scenario.as_str().into(),
+            Cell::figure(trial.trial),
+            outcome,
+        ];
+        row.extend(
+            columns()
+                .map(|(metric, _)| measure(metric, measures.get(metric), measures.tokens_source)),
+        );
+        let used = measures.families.iter().filter(|(_, count)| **count > 0.0);
+        row.push(
+            used.map(|(family, count)| format!("{count} {}", family.name()))
+                .collect::<Vec<_>>()
+                .join(", ")
+                .into(),
+        );
+        row
+    });
+    let mut document = run_summary(sides);
+    document.table(
+        ["arm", "scenario", "trial", "outcome"]
+            .into_iter()
+            .chain(columns().map(|(_, title)| title))
+            .chain(["tools"]),
+        rows,
+    );
+    if trials().any(|trial| trial.measures.tokens_source == Source::Estimated) {
+        document.paragraph("A ~ marks an estimate, and a ? what is unknown.");
+    }
+    document
+}
