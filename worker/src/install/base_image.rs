@@ -3,16 +3,13 @@
 //! Debian's essential packages, merely unpacked, make a seed image. That is enough to run `dpkg`
 //! and `apt`, which finish the job inside a container.
 
-use bollard::query_parameters::{CreateImageOptions, RemoveImageOptions};
-use bytes::Bytes;
 use canarygrid_scenarios::{Digest, Entry};
-use futures::{Stream, TryStreamExt, stream};
+use futures::TryStreamExt;
 
 use super::{InstallError, Installer, builder, debian};
-use crate::sandbox::{Confinement, Engine, SandboxError, User};
+use crate::sandbox::{Confinement, TemporaryImage, User};
 
 const SCRIPT: &str = include_str!("base_image.sh");
-const SEED: &str = "canarygrid-seed:latest";
 
 pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError> {
     let engine = &installer.engine;
@@ -24,9 +21,9 @@ pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError
     let mirror = debian::mirror();
     let packages = debian::essential_packages(&mirror).await?;
     let seed = debian::unpack(&packages).map_err(InstallError::download("Debian's packages"))?;
-    import(engine, SEED, stream::iter([Ok(seed.into())])).await?;
+    let seed = TemporaryImage::import(engine, seed).await?;
 
-    let mut sandbox = installer.sandbox(SEED, None, &Confinement::Builder).await?;
+    let mut sandbox = installer.sandbox(&seed.name, None, &Confinement::Builder).await?;
     for (name, archive) in packages {
         sandbox.put(format!("/packages/{name}.deb"), User::Root, Entry::text(archive));
     }
@@ -39,29 +36,11 @@ pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError
     )
     .await?;
     // Exported rather than committed, so that the image is one layer and remembers no setting.
-    import(
-        engine,
-        &image,
-        engine.docker.export_container(&sandbox.container.name).map_err(std::io::Error::other),
-    )
-    .await?;
-
-    sandbox.container.remove().await;
-    engine.docker.remove_image(SEED, None::<RemoveImageOptions>, None).await.ok();
+    engine
+        .import(
+            &image,
+            engine.docker.export_container(&sandbox.container.name).map_err(std::io::Error::other),
+        )
+        .await?;
     Ok(image)
-}
-
-async fn import(
-    engine: &Engine,
-    name: &str,
-    archive: impl Stream<Item = std::io::Result<Bytes>> + Send + 'static,
-) -> Result<(), SandboxError> {
-    let options = CreateImageOptions {
-        from_src: Some("-".to_owned()),
-        repo: Some(name.to_owned()),
-        ..Default::default()
-    };
-    let progress =
-        engine.docker.create_image(Some(options), Some(bollard::body_try_stream(archive)), None);
-    Ok(progress.try_for_each(|_| async { Ok(()) }).await?)
 }

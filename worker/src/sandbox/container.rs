@@ -8,7 +8,6 @@ use bollard::query_parameters::{
 };
 use canarygrid_scenarios::Tree;
 use canarygrid_store::Resources;
-use tokio::task::JoinHandle;
 use uuid::Uuid;
 
 use super::{Engine, GUEST_FOLDER, LABEL, SandboxError};
@@ -86,27 +85,18 @@ impl Container {
         let archive = bollard::body_full(files.pack()?.into());
         Ok(self.engine.docker.upload_to_container(&self.name, Some(options), archive).await?)
     }
+}
 
-    /// Removes it now, for a caller that must wait until it is gone.
-    pub(crate) async fn remove(self) {
-        self.start_removal().await.ok();
-    }
-
-    fn start_removal(&self) -> JoinHandle<()> {
-        self.engine.remove(self.name.clone(), |docker, name| async move {
+impl Drop for Container {
+    fn drop(&mut self) {
+        self.engine.remove(std::mem::take(&mut self.name), |docker, name| async move {
             docker
                 .remove_container(
                     &name,
                     Some(RemoveContainerOptions { force: true, v: true, link: false }),
                 )
                 .await
-        })
-    }
-}
-
-impl Drop for Container {
-    fn drop(&mut self) {
-        self.start_removal();
+        });
     }
 }
 

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use bollard::Docker;
 use bollard::errors::Error as DockerError;
-use tokio::task::JoinHandle;
 use tokio_util::task::TaskTracker;
 
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
@@ -72,8 +71,7 @@ impl Engine {
         &self,
         name: String,
         removal: impl Fn(Docker, String) -> F + Send + 'static,
-    ) -> JoinHandle<()>
-    where
+    ) where
         F: Future<Output = Result<(), DockerError>> + Send,
     {
         const PAUSE: Duration = Duration::from_millis(50);
@@ -90,11 +88,7 @@ impl Engine {
                 }
             }
             tracing::warn!("could not remove {name} from Docker");
-        })
-    }
-
-    pub(crate) async fn has_image(&self, name: &str) -> Result<bool, SandboxError> {
-        Ok(absent_as_none(self.docker.inspect_image(name).await)?.is_some())
+        });
     }
 }
 

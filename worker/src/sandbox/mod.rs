@@ -2,6 +2,7 @@
 
 mod container;
 mod engine;
+mod image;
 #[path = "../../guest/message.rs"]
 #[allow(dead_code, reason = "the guest uses the rest")]
 mod message;
@@ -11,6 +12,7 @@ mod volume;
 
 pub(crate) use container::{Confinement, Container, Mount};
 pub use engine::{Engine, SandboxError};
+pub(crate) use image::TemporaryImage;
 pub(crate) use session::{Command, End, Finished, Sandbox, User};
 pub(crate) use volume::Volume;
 
