@@ -58,7 +58,14 @@ fn headline(comparison: &Comparison) -> Cell {
         Verdict::Regression => Tier::Red,
     };
     let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
-    let verdict = comparison.verdict.name().to_uppercase();
+    // One harness is not a regression of another.
+    let across_harnesses = comparison.baseline.harness != comparison.candidate.harness;
+    let is_difference = across_harnesses && comparison.verdict == Verdict::Regression;
+    let verdict = if is_difference {
+        "DIFFERENT".to_owned()
+    } else {
+        comparison.verdict.name().to_uppercase()
+    };
     Cell::from(format!(
         "{verdict}  {} ({}{scope})",
         title(comparison),
