@@ -1,0 +1,23 @@
+.PHONY: demo test lint acceptance bench
+
+demo:
+	cargo run --release --locked -- demo
+
+test:
+	scripts/install-test-tools
+	cargo test --workspace --locked
+
+lint:
+	cargo fmt --all --check
+	cargo clippy --workspace --all-targets --locked -- -D warnings
+	command -v shellcheck >/dev/null || scripts/install-system-packages shellcheck
+	shellcheck .ci/run scripts/* worker/src/install/*.sh
+
+# The slow checks: many harness versions, and many repeats.
+acceptance:
+	scripts/install-test-tools
+	cargo test --workspace --locked -- --ignored
+
+bench:
+	cargo build --release --locked
+	scripts/bench-overhead target/release/canarygrid

@@ -1,0 +1,11 @@
+//! The binary as a user runs it, with real Docker and real harnesses. `make test` sets them up.
+#![cfg(test)]
+
+mod bad_input;
+mod harnesses;
+mod lifecycle;
+mod live;
+mod project;
+mod provider;
+mod sandbox;
+mod scenarios;
