@@ -6,7 +6,10 @@ use canarygrid_wire::Mode;
 use serde::Serialize;
 
 use crate::metric::mean;
-use crate::{ArmSummary, Change, Metric, ScenarioTiers, Side, Status, Thresholds, Tier, TrialRow};
+use crate::{
+    ArmSummary, Blocking, Change, Difference, FingerprintChange, Metric, ScenarioTiers, Side,
+    Status, Thresholds, Tier, TrialRow, diff,
+};
 
 /// The version of the JSON that a [`Judgement`] is written as.
 const FORMAT: u32 = 1;
@@ -33,6 +36,7 @@ pub struct Policy {
     /// By default the tiers decide unless the trials were live.
     pub rule: Option<Rule>,
     pub thresholds: Thresholds,
+    pub blocking: Blocking,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -55,6 +59,8 @@ pub struct Comparison {
     pub reasons: Vec<String>,
     /// What limits the comparison, whatever its verdict.
     pub caveats: Vec<String>,
+    /// What differs inside the harness. `None` where a side has no record of the wire.
+    pub changes: Option<Vec<FingerprintChange>>,
     /// Means over the compared scenarios.
     pub suite: BTreeMap<Metric, Change>,
     pub scenarios: Vec<ScenarioTiers>,
@@ -110,7 +116,7 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
     let scenarios: Vec<ScenarioTiers> = paired.iter().map(tiers).collect();
 
     let rule = if mode == Mode::Live { policy.rule.unwrap_or(Rule::Gate) } else { Rule::Tiers };
-    let (regressions, mut doubts) = match rule {
+    let (mut regressions, mut doubts) = match rule {
         Rule::Tiers => (red_flags(&scenarios, mode), Vec::new()),
         Rule::Gate => (
             Vec::new(),
@@ -120,6 +126,16 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
             ],
         ),
     };
+    let fingerprints = |pair: &Paired| {
+        sides[0].fingerprints.get(pair.scenario).zip(sides[1].fingerprints.get(pair.scenario))
+    };
+    let changes = paired.iter().find_map(fingerprints).map(|(before, after)| diff(before, after));
+    if (&baseline.harness, &baseline.model) == (&candidate.harness, &candidate.model) {
+        regressions.splice(
+            ..0,
+            changes.iter().flatten().filter(|change| policy.blocking.blocks(change)).map(blocked),
+        );
+    }
     doubts.extend(gaps(&baseline, &candidate, &scenarios));
     let verdict = match (regressions.is_empty(), doubts.is_empty()) {
         (false, _) => Verdict::Regression,
@@ -132,12 +148,23 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
         tier: scenarios.iter().map(|scenario| scenario.tier).max().unwrap_or(Tier::Green),
         reasons: regressions.into_iter().chain(doubts).collect(),
         caveats: caveats(&baseline, &candidate, &scenarios),
+        changes,
         suite: suite(&scenarios, &policy.thresholds, mode),
         baseline,
         candidate,
         scenarios,
         left_out,
     }
+}
+
+fn blocked(change: &FingerprintChange) -> String {
+    let how = match &change.difference {
+        Difference::Setting { before, after } => {
+            format!("went from {} to {}", Difference::spell(before), Difference::spell(after))
+        }
+        Difference::Text { .. } => "changed".to_owned(),
+    };
+    format!("{} {how}; to accept that, add {} to gate.accept", change.path(), change.token())
 }
 
 fn pair_up(sides: [&Side; 2]) -> (Vec<Paired<'_>>, Vec<LeftOut>) {

@@ -1,7 +1,9 @@
 //! From transcripts to verdicts, as pure functions: no I/O and no clock.
 
 mod compare;
+mod divergence;
 mod extract;
+mod fingerprint;
 mod metric;
 mod side;
 mod table;
@@ -9,7 +11,11 @@ mod tiers;
 mod trial;
 
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
+pub use divergence::{Course, Divergence, Replayed, divergence};
 pub use extract::extract;
+pub use fingerprint::{
+    Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
+};
 pub use metric::{Measures, Metric};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};

@@ -6,12 +6,14 @@ use canarygrid_wire::{Mode, Source};
 use serde::Serialize;
 
 use crate::metric::mean;
-use crate::{Metric, Status, TrialRow};
+use crate::{Fingerprint, Metric, Status, TrialRow};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Side {
     pub name: String,
     pub trials: Vec<TrialRow>,
+    /// By scenario, where the source kept the wire.
+    pub fingerprints: BTreeMap<String, Fingerprint>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,6 +33,10 @@ pub struct ArmSummary {
 }
 
 impl Side {
+    pub fn new(name: &str, trials: Vec<TrialRow>) -> Self {
+        Self { name: name.to_owned(), trials, fingerprints: BTreeMap::new() }
+    }
+
     /// Splits rows by arm, in the order that arms first appear. A copied trial counts once.
     pub fn group(rows: impl IntoIterator<Item = TrialRow>) -> Vec<Self> {
         let mut sides: Vec<Self> = Vec::new();
@@ -40,7 +46,7 @@ impl Side {
             rows.into_iter().filter(|row| row.trial_id.clone().is_none_or(|id| seen.insert(id)))
         {
             let position = *positions.entry(row.arm.clone()).or_insert_with(|| {
-                sides.push(Self { name: row.arm.clone(), trials: Vec::new() });
+                sides.push(Self::new(&row.arm, Vec::new()));
                 sides.len() - 1
             });
             sides[position].trials.push(row);

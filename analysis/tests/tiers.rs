@@ -17,10 +17,7 @@ fn trial(values: &[(Metric, f64)]) -> TrialRow {
 }
 
 fn compare_under(policy: &Policy, baseline: Vec<TrialRow>, candidate: Vec<TrialRow>) -> Comparison {
-    let (baseline, candidate) = (
-        Side { name: "old".into(), trials: baseline },
-        Side { name: "new".into(), trials: candidate },
-    );
+    let (baseline, candidate) = (Side::new("old", baseline), Side::new("new", candidate));
     judge([(&baseline, &candidate)], policy).comparisons.remove(0)
 }
 

@@ -7,7 +7,7 @@ use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_name
 use canarygrid_scenarios::Tree;
 use canarygrid_store::{Arm, Bundle};
 use canarygrid_wire::Mode;
-use canarygrid_worker::Installer;
+use canarygrid_worker::{Installer, Releases};
 
 use crate::config::{ArmConfig, Config};
 use crate::exit::{Failure, Result};
@@ -20,6 +20,7 @@ pub(crate) struct ChosenArm {
     pub(crate) manifest: Manifest,
     pub(crate) version: Option<String>,
     model: Option<String>,
+    overlay: Option<Tree>,
     pub(crate) provider: Option<(String, Provider)>,
     local_files: Option<Tree>,
 }
@@ -77,17 +78,16 @@ impl ChosenArm {
             )));
         }
         let local_files = match &manifest.install {
-            Some(Install::Local(path)) if folder.join(path).is_dir() => {
-                Some(Tree::read(&folder.join(path))?)
-            }
             Some(Install::Local(path)) => {
-                return Err(Failure::input(format!(
-                    "{harness}: `install.local` is {}, which is not a folder",
-                    folder.join(path).display()
-                )));
+                Some(read_folder(harness, "install.local", &folder.join(path))?)
             }
             _ => None,
         };
+
+        let overlay = settings
+            .overlay
+            .map(|path| read_folder(spec, "overlay", &base.join(path)))
+            .transpose()?;
 
         let model = model
             .map(String::from)
@@ -107,8 +107,27 @@ impl ChosenArm {
             name,
             manifest,
             model,
+            overlay,
             local_files,
         })
+    }
+
+    pub(crate) fn at_version(&self, version: &str) -> Self {
+        Self {
+            name: format!("{}@{version}", self.manifest.name),
+            version: Some(version.to_owned()),
+            ..self.clone()
+        }
+    }
+
+    pub(crate) async fn releases(&self) -> Result<Releases> {
+        match &self.manifest.install {
+            Some(Install::Pypi(package)) => Ok(Releases::of(&self.manifest.name, package).await?),
+            _ => Err(Failure::input(format!(
+                "{} is not installed from an index, so it has no versions",
+                self.name
+            ))),
+        }
     }
 
     /// Installs the harness. An `earlier` plan's choice of version stands, so a run can be resumed.
@@ -152,10 +171,21 @@ impl ChosenArm {
             version,
             bundle,
             model: self.model.clone(),
+            overlay: self.overlay.as_ref().map(|files| inputs.add(files)).transpose()?,
             protocol: spoken.or(self.manifest.protocols.first().copied()),
             provider: self.provider.as_ref().map(|(name, _)| name.clone()),
         })
     }
+}
+
+fn read_folder(owner: &str, field: &str, path: &Path) -> Result<Tree> {
+    if !path.is_dir() {
+        return Err(Failure::input(format!(
+            "{owner}: `{field}` is {}, which is not a folder",
+            path.display()
+        )));
+    }
+    Ok(Tree::read(path)?)
 }
 
 /// The manifest, and the folder that its relative paths start from.

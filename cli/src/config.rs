@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::Thresholds;
+use canarygrid_analysis::{Blocking, Policy, Thresholds};
 use canarygrid_gateway::Provider;
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::Resources;
@@ -33,7 +33,8 @@ pub(crate) struct Config {
     /// The things under test, by the names that `--arm` takes.
     pub(crate) arms: IndexMap<String, ArmConfig>,
     pub(crate) resources: Resources,
-    pub(crate) tiers: Thresholds,
+    tiers: Thresholds,
+    gate: GateConfig,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -55,6 +56,25 @@ pub(crate) struct ArmConfig {
     pub(crate) harness: String,
     pub(crate) model: Option<String>,
     pub(crate) provider: Option<String>,
+    /// A folder of your own instructions, skills, hooks and settings. Its `home/` goes to the
+    /// agent's home, and the rest to the workspace.
+    pub(crate) overlay: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct GateConfig {
+    /// Components, or fields, whose change between two versions of a harness is a regression.
+    block_on: Vec<String>,
+    /// Changes that no longer block, as a report spells them: `sampling.effort=medium`.
+    accept: Vec<String>,
+}
+
+impl Default for GateConfig {
+    fn default() -> Self {
+        let Blocking { block_on, accept } = Blocking::default();
+        Self { block_on, accept }
+    }
 }
 
 impl Config {
@@ -72,7 +92,18 @@ impl Config {
             )));
         }
         config.tiers.validate().map_err(|problem| config.invalid(problem))?;
+        config
+            .policy()
+            .blocking
+            .validate()
+            .map_err(|problem| config.invalid(format!("under `gate`, {problem}")))?;
         Ok(config)
+    }
+
+    pub(crate) fn policy(&self) -> Policy {
+        let blocking =
+            Blocking { block_on: self.gate.block_on.clone(), accept: self.gate.accept.clone() };
+        Policy { thresholds: self.tiers.clone(), blocking, ..Policy::default() }
     }
 
     /// What the file's relative paths start from.

@@ -1,16 +1,21 @@
 //! The `canarygrid` binary.
 
 mod arms;
+mod bisection;
 mod commands;
 mod config;
+mod evidence;
 mod exit;
 mod grid;
 mod output;
 mod planning;
+mod probes;
 mod progress;
+mod replay;
 mod selection;
 mod session;
 mod sources;
+mod survey;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

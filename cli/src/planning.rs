@@ -77,6 +77,20 @@ impl Request {
             name: name.to_owned(),
             files,
             mistake: mistake.map(String::from),
+            recordings: Vec::new(),
+        });
+        Ok(())
+    }
+
+    pub(crate) fn add_recorded(&mut self, scenario: &Scenario, attempts: &[Tree]) -> Result<()> {
+        let recordings =
+            attempts.iter().map(|files| self.inputs.add(files)).collect::<Result<_>>()?;
+        let files = self.inputs.add(&scenario.files)?;
+        self.scenarios.push(PlannedScenario {
+            name: scenario.name.clone(),
+            files,
+            mistake: None,
+            recordings,
         });
         Ok(())
     }

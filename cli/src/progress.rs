@@ -10,10 +10,18 @@ use crate::output::tell;
 
 pub(crate) struct Progress {
     bar: ProgressBar,
+    detail: Detail,
+}
+
+/// What a log says of each trial.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Detail {
+    Outcomes,
+    Count,
 }
 
 impl Progress {
-    pub(crate) fn new(submitted: &SubmitResponse) -> Self {
+    pub(crate) fn new(submitted: &SubmitResponse, detail: Detail) -> Self {
         let bar = ProgressBar::new(submitted.planned.into())
             .with_position((submitted.planned - submitted.queued).into())
             .with_finish(ProgressFinish::AndClear);
@@ -23,7 +31,7 @@ impl Progress {
             bar.set_style(style);
         }
         bar.enable_steady_tick(Duration::from_millis(250));
-        Self { bar }
+        Self { bar, detail }
     }
 
     pub(crate) fn show(&mut self, update: &proto::Progress) {
@@ -43,6 +51,9 @@ impl Progress {
         self.bar.inc(u64::from(!ended.will_retry));
         if self.bar.is_hidden() || outcome.breakdown().is_some() {
             let news = match &outcome {
+                scored if self.detail == Detail::Count && scored.breakdown().is_none() => {
+                    "done".to_owned()
+                }
                 Outcome::Passed => "passed".to_owned(),
                 Outcome::Failed { .. } => {
                     format!("failed ({})", outcome.reason().unwrap_or_default())

@@ -13,7 +13,7 @@ use crate::exit::{Exit, Failure, Result};
 use crate::grid::Grid;
 use crate::output::tell;
 use crate::planning::{Prepared, Request};
-use crate::progress::Progress;
+use crate::progress::{Detail, Progress};
 
 pub(crate) struct Session {
     pub(crate) installer: Arc<Installer>,
@@ -52,6 +52,23 @@ impl Session {
 
     /// Carries out a run in `out`, or resumes the one that is there.
     pub(crate) async fn run(&self, request: Request, out: &Path) -> Result<RunFolder> {
+        let folder = self.run_in(request, out, Detail::Outcomes).await?;
+        if self.interruption.is_cancelled() {
+            let out = out.display();
+            return Err(Failure::interrupted(format!(
+                "interrupted; finished trials are kept, and the same command with --out {out} resumes"
+            )));
+        }
+        Ok(folder)
+    }
+
+    /// For trials that are a means to an answer, and whose passing or failing is no news.
+    pub(crate) async fn experiment(&self, request: Request, scratch: &Path) -> Result<RunFolder> {
+        let folder = self.run_in(request, scratch, Detail::Count).await?;
+        self.unless_interrupted(async { Ok(folder) }).await
+    }
+
+    async fn run_in(&self, request: Request, out: &Path, detail: Detail) -> Result<RunFolder> {
         let folder = RunFolder::at(out);
         let is_new = !out.exists();
         let _claim = folder.claim()?;
@@ -68,13 +85,7 @@ impl Session {
                 out.display()
             )));
         }
-        self.carry_out(prepared, out).await?;
-        if self.interruption.is_cancelled() {
-            let out = out.display();
-            return Err(Failure::interrupted(format!(
-                "interrupted; finished trials are kept, and the same command with --out {out} resumes"
-            )));
-        }
+        self.carry_out(prepared, out, detail).await?;
         Ok(folder)
     }
 
@@ -82,6 +93,7 @@ impl Session {
         &self,
         Prepared { plan, inputs, providers }: Prepared,
         out: &Path,
+        detail: Detail,
     ) -> Result<()> {
         let absolute = out.canonicalize().map_err(Failure::infrastructure)?;
         let (store, name) =
@@ -106,7 +118,7 @@ impl Session {
                 }
                 _ => {}
             }
-            grid.follow(name, &mut Progress::new(&submitted), &self.interruption).await
+            grid.follow(name, &mut Progress::new(&submitted, detail), &self.interruption).await
         };
         let result = followed.await;
         grid.shut_down().await;

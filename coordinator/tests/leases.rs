@@ -49,6 +49,7 @@ impl Grid {
             name: "s".into(),
             files: folder.put_input(b"").unwrap(),
             mistake: None,
+            recordings: Vec::new(),
         };
         let plan = Plan::new(Default::default(), 1, Default::default(), vec![arm], vec![scenario]);
         let submit =

@@ -2,13 +2,14 @@
 //!
 //! Neither having tools nor using the main model marks the main loop, so the order of tests matters.
 
-use canarygrid_harnesses::{Dialect, Lanes, Manifest};
+use canarygrid_harnesses::{Dialect, Lanes, Manifest, StepTool};
 use canarygrid_wire::{Lane, Message, Reply, Request, Role};
 
 pub(crate) struct LaneSorter {
     markers: Lanes,
     prompt: String,
     main_offers_tools: bool,
+    delegate: Option<StepTool>,
     subagent_prompts: Vec<String>,
     /// After a compaction, the prompt may survive only as a summary.
     compacted: bool,
@@ -20,6 +21,7 @@ impl LaneSorter {
             markers: manifest.lanes.clone(),
             prompt: squeeze(prompt),
             main_offers_tools: manifest.dialect == Dialect::ToolCalls,
+            delegate: manifest.steps.delegate.clone(),
             subagent_prompts: Vec::new(),
             compacted: false,
         }
@@ -63,9 +65,14 @@ impl LaneSorter {
 
     /// Notes the subagents that a reply starts, so that their calls can be recognized.
     pub(crate) fn note(&mut self, reply: &Reply) {
+        let Some(delegate) = &self.delegate else { return };
+        let Some((argument, _)) = delegate.arguments.iter().find(|(_, value)| *value == "{prompt}")
+        else {
+            return;
+        };
         let started =
-            reply.tool_calls().filter(|call| self.markers.subagent_tools.contains(&call.name));
-        for prompt in started.filter_map(|call| call.arguments["prompt"].as_str()).map(squeeze) {
+            reply.tool_calls().filter(|call| delegate.names().any(|name| name == call.name));
+        for prompt in started.filter_map(|call| call.arguments[argument].as_str()).map(squeeze) {
             if !prompt.is_empty() && !self.subagent_prompts.contains(&prompt) {
                 self.subagent_prompts.push(prompt);
             }

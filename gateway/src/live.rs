@@ -4,7 +4,7 @@ use std::error::Error;
 use std::io;
 
 use bytes::Bytes;
-use canarygrid_wire::{Fault, Protocol};
+use canarygrid_wire::Fault;
 use futures::channel::{mpsc, oneshot};
 use futures::{SinkExt, StreamExt};
 use http_body_util::{BodyExt, StreamBody};
@@ -15,9 +15,10 @@ use hyper::{Response, StatusCode};
 use tokio_util::sync::CancellationToken;
 
 use crate::Provider;
+use crate::answer::{Answer, Body};
 use crate::provider::HOP_HEADERS;
 use crate::recorder::Ending;
-use crate::server::{Body, MAX_BODY_BYTES, whole_response};
+use crate::server::MAX_BODY_BYTES;
 
 type Chunks = mpsc::Sender<io::Result<Bytes>>;
 
@@ -33,9 +34,9 @@ pub(crate) async fn forward(
         Some(Ok(upstream)) => upstream,
         Some(Err(error)) => {
             let cause = format!("cannot reach the provider: {}", describe(&error));
-            let body = Protocol::write_error("api_error", &cause);
+            let answer = Answer::error(StatusCode::BAD_GATEWAY, &cause);
             record(Ending { fault: Some(Fault::Provider(cause)), ..Ending::default() });
-            respond.send(whole_response(StatusCode::BAD_GATEWAY, body)).ok();
+            respond.send(answer.into()).ok();
             return;
         }
         None => return record(Ending { fault: Some(Fault::Abandoned), ..Ending::default() }),

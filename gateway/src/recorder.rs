@@ -32,7 +32,7 @@ pub(crate) struct Ending {
     pub(crate) status: Option<u16>,
     pub(crate) response: String,
     pub(crate) fault: Option<Fault>,
-    /// Whether the response's usage is our own estimate rather than a provider's count.
+    /// Whether we made the response, so that its usage is no provider's count of this request.
     pub(crate) estimated: bool,
 }
 
@@ -64,7 +64,10 @@ impl Recorder {
             fault: Some(Fault::Abandoned),
             spend: None,
         };
-        let request = call.protocol().map(|protocol| protocol.read_request(body));
+        let request = call
+            .protocol()
+            .filter(|_| body.is_object())
+            .map(|protocol| protocol.read_request(body));
         let mut state = self.state();
         let turn = request.map(|request| (state.sorter.sort(&request), request));
         call.lane = turn.as_ref().map(|(lane, _)| *lane);
@@ -97,11 +100,11 @@ impl Recorder {
             });
         }
         call.spend = Some(match reply.usage {
-            Some(usage) if reply.complete => Spend {
-                usage,
-                source: if ending.estimated { Source::Estimated } else { Source::Wire },
-            },
-            None if reply.complete && !ending.estimated => Spend::UNKNOWN,
+            _ if ending.estimated => {
+                Spend { usage: Usage::estimate(request, &reply.parts), source: Source::Estimated }
+            }
+            Some(usage) if reply.complete => Spend { usage, source: Source::Wire },
+            None if reply.complete => Spend::UNKNOWN,
             // A call that was cut short still cost money, so count what is known of it.
             counted => {
                 let estimate = Usage::estimate(request, &reply.parts);

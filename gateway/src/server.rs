@@ -1,7 +1,6 @@
 //! Serves HTTP on the connections of one trial.
 
 use std::convert::Infallible;
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,10 +8,8 @@ use bytes::Bytes;
 use canarygrid_harnesses::Manifest;
 use canarygrid_wire::{Endpoint, Protocol, Usage, WireLog};
 use futures::channel::oneshot;
-use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -24,21 +21,21 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+use crate::answer::{Answer, Body};
 use crate::lanes::LaneSorter;
 use crate::recorder::{Ending, OpenCall, Recorder};
-use crate::{Provider, Script, live};
+use crate::{Provider, Recording, Script, live};
 
 pub(crate) const MAX_BODY_BYTES: usize = 32 << 20;
 const MAX_CALLS: usize = 20_000;
 /// How long a call in flight may go on after its agent has stopped, so that it can be metered.
 const DRAIN: Duration = Duration::from_secs(3);
 
-pub(crate) type Body = BoxBody<Bytes, io::Error>;
-
 /// Where replies come from.
 pub enum Model {
     Scripted(Arc<Script>),
     Live(Provider),
+    Replay(Box<Recording>),
 }
 
 pub struct Gateway(Arc<Shared>);
@@ -95,35 +92,16 @@ impl Drop for Gateway {
     }
 }
 
-/// A response that the gateway makes itself.
-pub(crate) struct Answer {
-    pub(crate) status: StatusCode,
-    pub(crate) body: String,
-}
-
-impl Answer {
-    pub(crate) fn ok(body: String) -> Self {
-        Self { status: StatusCode::OK, body }
-    }
-
-    pub(crate) fn refusal(status: StatusCode, reason: &str) -> Self {
-        Self {
-            status,
-            body: Protocol::write_error("invalid_request_error", &format!("canarygrid: {reason}")),
-        }
-    }
-}
-
 async fn handle(shared: &Arc<Shared>, request: Request<Incoming>) -> Response<Body> {
     let started_at = Timestamp::now();
     let (head, body) = request.into_parts();
     let Ok(body) = Limited::new(body, MAX_BODY_BYTES).collect().await.map(|body| body.to_bytes())
     else {
         let reason = format!("a request may hold {} MiB", MAX_BODY_BYTES >> 20);
-        return Answer::refusal(StatusCode::PAYLOAD_TOO_LARGE, &reason).into();
+        return Answer::error(StatusCode::PAYLOAD_TOO_LARGE, &reason).into();
     };
     if shared.recorder.call_count() >= MAX_CALLS {
-        return Answer::refusal(
+        return Answer::error(
             StatusCode::BAD_REQUEST,
             &format!("a trial may make {MAX_CALLS} calls"),
         )
@@ -132,31 +110,35 @@ async fn handle(shared: &Arc<Shared>, request: Request<Incoming>) -> Response<Bo
     let document: Value = serde_json::from_slice(&body).unwrap_or_default();
     let call = shared.recorder.begin(&head, &document, started_at);
 
-    let answer = match (Endpoint::of(head.method.as_str(), &head.uri.to_string()), &shared.model) {
+    let endpoint = Endpoint::of(head.method.as_str(), &head.uri.to_string());
+    let answer = match (endpoint, &shared.model, &call.turn) {
         // Some harnesses check that the host is there before they start.
-        (None, _) if head.method == Method::HEAD => Answer::ok(String::new()),
-        (None, _) => Answer::refusal(StatusCode::NOT_FOUND, "only model calls pass the gateway"),
-        (Some(Endpoint::Completion(_)), _) if !document.is_object() => {
-            Answer::refusal(StatusCode::BAD_REQUEST, "the request is not a JSON object")
+        (None, ..) if head.method == Method::HEAD => Answer::ok(String::new()),
+        (None, ..) => Answer::error(StatusCode::NOT_FOUND, "only model calls pass the gateway"),
+        (Some(Endpoint::Completion(_)), _, None) => {
+            Answer::error(StatusCode::BAD_REQUEST, "the request is not a JSON object")
         }
-        (Some(Endpoint::Completion(spoken)), Model::Live(provider))
+        (Some(Endpoint::Completion(spoken)), Model::Live(provider), _)
             if spoken != provider.protocol() =>
         {
             let reason =
                 format!("the harness speaks {spoken} and its provider {}", provider.protocol());
-            Answer::refusal(StatusCode::NOT_FOUND, &reason)
+            Answer::error(StatusCode::NOT_FOUND, &reason)
         }
-        (Some(_), Model::Live(provider)) => {
+        (Some(_), Model::Live(provider), _) => {
             return forward(shared, provider.clone(), call, (head, body)).await;
         }
-        (Some(Endpoint::Completion(protocol)), Model::Scripted(script)) => {
-            script.answer(protocol, &call)
+        (Some(Endpoint::Completion(protocol)), Model::Scripted(script), Some((lane, request))) => {
+            script.answer(protocol, *lane, request, call.index).await
         }
-        (Some(Endpoint::CountTokens), Model::Scripted(_)) => {
+        (Some(Endpoint::Completion(protocol)), Model::Replay(recording), Some((lane, request))) => {
+            Answer::reply(protocol, request, recording.reply(*lane, request), call.index)
+        }
+        (Some(Endpoint::CountTokens), ..) => {
             let request = Protocol::AnthropicMessages.read_request(&document);
             Answer::ok(json!({"input_tokens": Usage::estimate(&request, &[]).input()}).to_string())
         }
-        (Some(Endpoint::Models), Model::Scripted(_)) => {
+        (Some(Endpoint::Models), ..) => {
             Answer::ok(json!({"object": "list", "data": []}).to_string())
         }
     };
@@ -181,20 +163,5 @@ async fn forward(
         let record = |ending| owner.recorder.finish(&call, ending);
         live::forward(&provider, request, respond, &owner.abandoned, record).await;
     });
-    response.await.unwrap_or_else(|_| Answer::refusal(StatusCode::GONE, "the trial is over").into())
-}
-
-impl From<Answer> for Response<Body> {
-    fn from(answer: Answer) -> Self {
-        whole_response(answer.status, answer.body)
-    }
-}
-
-pub(crate) fn whole_response(status: StatusCode, body: String) -> Response<Body> {
-    let content_type = if body.starts_with('{') { "application/json" } else { "text/event-stream" };
-    let mut response =
-        Response::new(Full::new(Bytes::from(body)).map_err(|never| match never {}).boxed());
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
-    response
+    response.await.unwrap_or_else(|_| Answer::error(StatusCode::GONE, "the trial is over").into())
 }

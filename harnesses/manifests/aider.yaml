@@ -39,3 +39,5 @@ lanes:
 logs: [chat-history.md]
 reader: { format: aider-history, file: chat-history.md }
 litter: [".aider*"]
+masks:
+  noise: ["- Platform: .*"]

@@ -30,7 +30,24 @@ steps:
   edit: { tool: Edit, arguments: { file_path: "{path}", old_string: "{old}", new_string: "{new}" } }
   write: { tool: Write, arguments: { file_path: "{path}", content: "{content}" } }
   shell: { tool: Bash, arguments: { command: "{command}" } }
+  delegate:
+    tool: Agent
+    aliases: [Task]
+    arguments: { description: Delegated work, prompt: "{prompt}", subagent_type: general-purpose }
 lanes:
   compaction: [create a detailed summary]
-  subagent_tools: [Task, Agent]
 logs: [.claude/projects]
+masks:
+  noise:
+    - "x-anthropic-billing-header:.*"
+    - "OS Version: .*"
+    - 'tool-results/\S+'
+  decoration:
+    - "(?s)<system-reminder>.*?</system-reminder>"
+    - '(?m)^ *\d+[→\t]'
+    - '\(Bash completed with no output\)'
+conventions:
+  skills: .claude/skills
+  hooks:
+    .claude/settings.local.json: |
+      {"hooks": {"PostToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": "{command}"}]}]}}

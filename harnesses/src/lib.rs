@@ -7,6 +7,7 @@ mod validate;
 
 pub use builtin::{builtin, builtin_names};
 pub use manifest::{
-    Dialect, Install, Lanes, Manifest, ManifestError, PypiPackage, Reader, StepTool, StepTools,
+    Conventions, Dialect, Install, Lanes, Manifest, ManifestError, Masks, PypiPackage, Reader,
+    StepTool, StepTools,
 };
 pub use placeholder::{Placeholder, fill};

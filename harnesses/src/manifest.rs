@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_scenarios::{YamlError, parse_yaml, read_yaml};
 use canarygrid_transcript::{LogFormat, ToolFamilies};
-use canarygrid_wire::Protocol;
+use canarygrid_wire::{Protocol, Request};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -59,6 +59,10 @@ pub struct Manifest {
     /// Gitignore patterns for what the program itself leaves in the workspace.
     #[serde(default)]
     pub litter: Vec<String>,
+    #[serde(default)]
+    pub masks: Masks,
+    #[serde(default)]
+    pub conventions: Conventions,
 }
 
 fn every_protocol() -> Vec<Protocol> {
@@ -118,12 +122,17 @@ pub struct StepTools {
     pub write: Option<StepTool>,
     /// Arguments may use `{command}`.
     pub shell: Option<StepTool>,
+    /// The tool that starts a subagent. Arguments may use `{prompt}`.
+    pub delegate: Option<StepTool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StepTool {
     pub tool: String,
+    /// What other versions of the harness call it.
+    #[serde(default)]
+    pub aliases: Vec<String>,
     pub arguments: Map<String, Value>,
 }
 
@@ -134,8 +143,28 @@ pub struct StepTool {
 pub struct Lanes {
     /// Phrases that mark a request to summarize the conversation.
     pub compaction: Vec<String>,
-    /// Tools that start a subagent, given a `prompt` argument.
-    pub subagent_tools: Vec<String>,
+}
+
+/// Regular expressions for text that means nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Masks {
+    /// What varies from run to run, beyond dates, long ids and the version. Fingerprints leave it out.
+    pub noise: Vec<String>,
+    /// What the harness adds to a tool's result. A replay does not diverge by it.
+    pub decoration: Vec<String>,
+}
+
+/// Where the harness looks for a project's own extensions, so that `probe` can try them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Conventions {
+    /// The folder in the workspace that holds `<name>/SKILL.md`.
+    pub skills: Option<String>,
+    /// Workspace files, by path, that make the harness run `{command}` around an edit.
+    pub hooks: IndexMap<String, String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -152,6 +181,24 @@ pub enum ManifestError {
     Invalid { path: PathBuf, problem: String },
     #[error(transparent)]
     Yaml(#[from] YamlError),
+}
+
+impl StepTools {
+    pub fn all(&self) -> impl Iterator<Item = &StepTool> {
+        [&self.read, &self.search, &self.edit, &self.write, &self.shell, &self.delegate]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl StepTool {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.tool].into_iter().chain(&self.aliases).map(String::as_str)
+    }
+
+    pub fn offered_in(&self, request: &Request) -> Option<&str> {
+        self.names().find(|name| request.tool(name).is_some())
+    }
 }
 
 impl Manifest {

@@ -42,6 +42,16 @@ pub(crate) fn validate(manifest: &Manifest) -> Result<(), String> {
             reader.file
         ));
     }
+    let mut in_workspace = manifest.conventions.hooks.keys().chain(&manifest.conventions.skills);
+    if let Some(path) = in_workspace.find(|path| !is_plain_relative(Path::new(path))) {
+        return Err(format!(
+            "`conventions` has {path:?}; give a path inside the workspace, without `..`"
+        ));
+    }
+    for mask in manifest.masks.noise.iter().chain(&manifest.masks.decoration) {
+        regex::Regex::new(mask)
+            .map_err(|error| format!("`masks` has a broken expression: {error}"))?;
+    }
     manifest.templates().try_for_each(|template| check_template(template))
 }
 

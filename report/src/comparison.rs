@@ -4,7 +4,7 @@ use canarygrid_analysis::{Change, Comparison, Judgement, Metric, ScenarioTiers, 
 use canarygrid_wire::Mode;
 
 use crate::figures::{before_and_after, counted, measure, percent, sentence, tiered};
-use crate::{Cell, Document};
+use crate::{Cell, Document, inside};
 
 /// Beyond this, only the worst scenarios are listed. The JSON has them all.
 const MAX_SCENARIO_ROWS: usize = 25;
@@ -102,6 +102,12 @@ fn details(document: &mut Document, comparison: &Comparison) {
         ]
     });
     document.table(["mean per trial", &baseline.name, &candidate.name, "change", "tier"], suite);
+
+    match comparison.changes.as_deref() {
+        Some([]) => document.paragraph("Nothing changed inside the harness."),
+        Some(changes) => inside::summary(document, changes),
+        None => {}
+    }
 
     let mut scenarios: Vec<&ScenarioTiers> = comparison.scenarios.iter().collect();
     scenarios.sort_by_key(|scenario| std::cmp::Reverse(scenario.tier));

@@ -12,7 +12,12 @@ pub(crate) enum Block {
     Heading(Cell),
     Paragraph(String),
     List(Vec<String>),
-    Table { header: Vec<String>, rows: Vec<Vec<Cell>> },
+    /// Lines that start with `-`, `+` or `>` (moved).
+    Diff(Vec<String>),
+    Table {
+        header: Vec<String>,
+        rows: Vec<Vec<Cell>>,
+    },
 }
 
 #[derive(Debug, Clone, Default)]
@@ -48,6 +53,10 @@ impl Document {
         let (header, rows): (_, Vec<_>) =
             (header.into_iter().map(Into::into).collect(), rows.into_iter().collect());
         self.0.extend((!rows.is_empty()).then_some(Block::Table { header, rows }));
+    }
+
+    pub(crate) fn diff(&mut self, lines: Vec<String>) {
+        self.0.push(Block::Diff(lines));
     }
 
     pub fn append(&mut self, other: Self) {

@@ -3,11 +3,13 @@
 mod comparison;
 mod document;
 mod figures;
+mod inside;
 mod markdown;
 mod terminal;
 mod trials;
 
 pub use comparison::comparison;
 pub use document::{Cell, Document};
+pub use inside::{describe, fingerprint_diff, replays};
 pub use terminal::printable;
 pub use trials::{run_summary, trial_list};

@@ -13,6 +13,11 @@ impl Document {
             Block::List(items) => {
                 items.iter().map(|item| format!("- {}\n", escape(item))).collect()
             }
+            // Every line starts with its mark, so none can close the fence.
+            Block::Diff(lines) => format!(
+                "```diff\n{}```\n",
+                lines.iter().map(|line| printable(line) + "\n").collect::<String>()
+            ),
             Block::Table { header, rows } => {
                 let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
                 let alignment = (0..header.len())

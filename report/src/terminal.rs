@@ -35,6 +35,18 @@ impl Document {
             Block::List(items) => {
                 items.iter().map(|item| format!("  - {}\n", printable(item))).collect()
             }
+            Block::Diff(lines) => {
+                let style = |line: &str| {
+                    [("+", "32"), ("-", "31")]
+                        .iter()
+                        .find(|(mark, _)| line.starts_with(mark))
+                        .map_or("2", |(_, style)| style)
+                };
+                lines
+                    .iter()
+                    .map(|line| format!("  {}\n", paint(printable(line), style(line))))
+                    .collect()
+            }
             Block::Table { header, rows } => table(header, rows, paint),
         });
         blocks.collect::<Vec<String>>().join("\n")

@@ -3,6 +3,7 @@
 mod canonical;
 mod scaffold;
 mod scenario;
+mod stagecraft;
 mod step;
 mod tree;
 mod yaml;
@@ -10,6 +11,7 @@ mod yaml;
 pub use canonical::{canonical, canonical_names};
 pub use scaffold::scaffold;
 pub use scenario::{Definition, Scenario, ScenarioError};
+pub use stagecraft::{Stagecraft, StagedFault};
 pub use step::{Step, shell_script};
 pub use tree::{Digest, Entry, Tree, TreeError, is_plain_relative};
 pub use yaml::{YamlError, parse_yaml, read_yaml};

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Entry, Step, Tree, TreeError, YamlError, is_plain_relative, parse_yaml};
+use crate::{Entry, Stagecraft, Step, Tree, TreeError, YamlError, is_plain_relative, parse_yaml};
 
 pub(crate) const DEFINITION: &str = "scenario.yaml";
 const FORMAT: u32 = 1;
@@ -49,6 +49,9 @@ pub struct Definition {
     /// Plausible wrong answers, each played after the solution. `success` must reject them all.
     #[serde(default)]
     pub mistakes: IndexMap<String, Vec<Step>>,
+    /// Faults for the scripted model to stage.
+    #[serde(default)]
+    pub stage: Stagecraft,
 }
 
 fn ten_minutes() -> Duration {
@@ -96,6 +99,20 @@ impl Scenario {
 
     pub fn from_files(name: &str, files: Tree) -> Result<Self, ScenarioError> {
         Self::parse(name, Path::new(name), files)
+    }
+
+    /// A scenario that is made in code: its definition, and the workspace's files by path.
+    pub fn of(
+        name: &str,
+        definition: &str,
+        workspace: &[(&str, &str)],
+    ) -> Result<Self, ScenarioError> {
+        let mut files = Tree::default();
+        files.insert(DEFINITION, Entry::text(definition));
+        workspace.iter().for_each(|(path, text)| {
+            files.insert(Path::new("workspace").join(path), Entry::text(*text))
+        });
+        Self::from_files(name, files)
     }
 
     fn parse(name: &str, folder: &Path, files: Tree) -> Result<Self, ScenarioError> {

@@ -21,6 +21,8 @@ pub enum Step {
         content: String,
     },
     Shell(String),
+    /// Hands this prompt to a subagent.
+    Delegate(String),
     /// Says this to the user. The last one is the final message.
     Say(String),
 }
@@ -38,6 +40,7 @@ impl Step {
             Self::Edit { .. } => "edit",
             Self::Write { .. } => "write",
             Self::Shell(_) => "shell",
+            Self::Delegate(_) => "delegate",
             Self::Say(_) => "say",
         }
     }
@@ -45,13 +48,13 @@ impl Step {
     pub fn path(&self) -> Option<&str> {
         match self {
             Self::Read(path) | Self::Edit { path, .. } | Self::Write { path, .. } => Some(path),
-            Self::Search(_) | Self::Shell(_) | Self::Say(_) => None,
+            Self::Search(_) | Self::Shell(_) | Self::Delegate(_) | Self::Say(_) => None,
         }
     }
 
-    /// The step as one command, to run in the workspace.
-    pub fn shell_command(&self) -> String {
-        match self {
+    /// The step as one command to run in the workspace, if a shell can do it.
+    pub fn shell_command(&self) -> Option<String> {
+        Some(match self {
             Self::Read(path) => format!("cat -- {}", quote(path)),
             Self::Search(pattern) => {
                 format!("grep -rnIE --exclude-dir=.git -e {} . | sort", quote(pattern))
@@ -75,7 +78,8 @@ impl Step {
             }
             Self::Shell(command) => command.clone(),
             Self::Say(text) => format!("printf %s {}", quote(text)),
-        }
+            Self::Delegate(_) => return None,
+        })
     }
 }
 
@@ -84,15 +88,15 @@ impl Step {
 /// A shell step may fail on purpose. An edit or a write that fails ends the script.
 pub fn shell_script(steps: &[Step]) -> String {
     let actions = (1..).zip(steps).filter_map(|(number, step)| match step {
-        Step::Read(_) | Step::Search(_) | Step::Say(_) => None,
+        Step::Read(_) | Step::Search(_) | Step::Delegate(_) | Step::Say(_) => None,
         Step::Shell(command) => Some(format!("bash -c {} >&2\n", quote(command))),
         Step::Edit { path, .. } | Step::Write { path, .. } => {
             let complaint = quote(&format!("step {number}: cannot {} {path}", step.kind()));
-            Some(format!("{} || {{ echo {complaint} >&2; exit 1; }}\n", step.shell_command()))
+            Some(format!("{} || {{ echo {complaint} >&2; exit 1; }}\n", step.shell_command()?))
         }
     });
     let farewell = steps.iter().rfind(|step| matches!(step, Step::Say(_)));
-    actions.chain([farewell.map_or_else(|| "true".to_owned(), Step::shell_command)]).collect()
+    actions.chain(farewell.and_then(Step::shell_command)).collect()
 }
 
 fn quote(text: &str) -> String {

@@ -56,6 +56,8 @@ pub struct Arm {
     pub protocol: Option<Protocol>,
     /// A name that the worker knows. Its URL and key are never part of a plan.
     pub provider: Option<String>,
+    /// The user's own files: those under `home/` go to the agent's home, the rest to the workspace.
+    pub overlay: Option<Digest>,
 }
 
 /// Exactly what to install, so that an arm is one program on every worker.
@@ -74,6 +76,9 @@ pub struct PlannedScenario {
     /// One of the scenario's `mistakes`, to play after its solution.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mistake: Option<String>,
+    /// In replay mode, the files of each recorded attempt. Trials take them in turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub recordings: Vec<Digest>,
 }
 
 /// One arm attempting one scenario once.
@@ -88,6 +93,12 @@ pub struct Trial {
 impl Default for Resources {
     fn default() -> Self {
         Self { cpus: 2.0, memory_mb: 4096, processes: 1024 }
+    }
+}
+
+impl PlannedScenario {
+    pub fn recording(&self, trial: u32) -> Option<&Digest> {
+        self.recordings.get((trial as usize).saturating_sub(1).checked_rem(self.recordings.len())?)
     }
 }
 
@@ -154,7 +165,12 @@ impl Plan {
             Some(Bundle::Files(digest)) => Some(digest),
             Some(Bundle::Pypi(_)) | None => None,
         });
-        self.scenarios.iter().map(|scenario| &scenario.files).chain(bundles)
+        let overlays = self.arms.iter().filter_map(|arm| arm.overlay.as_ref());
+        let scenarios = self
+            .scenarios
+            .iter()
+            .flat_map(|scenario| scenario.recordings.iter().chain([&scenario.files]));
+        scenarios.chain(bundles).chain(overlays)
     }
 
     /// The first way in which `other` asks for different work.
@@ -171,7 +187,10 @@ impl Plan {
         } else if arm_names(self) != arm_names(other) {
             Some(format!("its arms are {}", arm_names(self)))
         } else if let Some(arm) = self.arms.iter().find(|arm| !other.arms.contains(arm)) {
-            Some(format!("the manifest, program, model or provider of {} differs", arm.name))
+            Some(format!(
+                "the manifest, program, model, provider or overlay of {} differs",
+                arm.name
+            ))
         } else {
             let ours = self.scenarios.iter().find(|scenario| !other.scenarios.contains(scenario));
             let theirs = other.scenarios.iter().find(|scenario| !self.scenarios.contains(scenario));

@@ -11,15 +11,18 @@ pub enum Mode {
     Scripted,
     /// Forwards to a real provider.
     Live,
+    /// Serves the replies that an earlier run recorded, at no cost.
+    Replay,
 }
 
 impl Mode {
-    pub const ALL: [Self; 2] = [Self::Scripted, Self::Live];
+    pub const ALL: [Self; 3] = [Self::Scripted, Self::Live, Self::Replay];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Scripted => "scripted",
             Self::Live => "live",
+            Self::Replay => "replay",
         }
     }
 }

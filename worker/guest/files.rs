@@ -28,6 +28,8 @@ fn create(path: &Path, owner: u32, make: impl FnOnce() -> io::Result<()>) -> io:
     if let Some(parent) = path.parent().filter(|parent| !parent.exists()) {
         make_folder(parent, owner, 0o755)?;
     }
+    // An overlay's entry replaces the scenario's, and must not be written through its link.
+    fs::remove_file(path).ok();
     make()
         .and_then(|()| lchown(path, Some(owner), Some(owner)))
         .map_err(|error| io::Error::other(format!("cannot create {}: {error}", path.display())))

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use canarygrid_proto::GetInputRequest;
 use canarygrid_proto::workers_client::WorkersClient;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Breakdown, Bundle, Outcome, PlannedScenario};
+use canarygrid_store::{Arm, Breakdown, Bundle, Outcome, PlannedScenario, WIRE_LOG};
+use canarygrid_wire::WireLog;
 use futures::TryStreamExt;
 use tokio::sync::OnceCell;
 use tonic::transport::Channel;
@@ -20,11 +21,18 @@ pub(crate) struct Inputs {
     installer: Arc<Installer>,
     scenarios: Once<Digest, Arc<Scenario>>,
     bundles: Once<Bundle, Volume>,
+    overlays: Once<Digest, Arc<Tree>>,
 }
 
 impl Inputs {
     pub(crate) fn new(coordinator: WorkersClient<Channel>, installer: Arc<Installer>) -> Self {
-        Self { coordinator, installer, scenarios: Once::new(), bundles: Once::new() }
+        Self {
+            coordinator,
+            installer,
+            scenarios: Once::new(),
+            bundles: Once::new(),
+            overlays: Once::new(),
+        }
     }
 
     pub(crate) async fn scenario(
@@ -55,6 +63,20 @@ impl Inputs {
             volume.map_err(|error| Outcome::broke(Breakdown::Install, error))
         };
         self.bundles.get(bundle, install).await.map(Some)
+    }
+
+    pub(crate) async fn overlay(&self, run: &str, arm: &Arm) -> Result<Arc<Tree>, Outcome> {
+        let Some(digest) = &arm.overlay else { return Ok(Arc::default()) };
+        self.overlays.get(digest, async { self.tree(run, digest).await.map(Arc::new) }).await
+    }
+
+    /// Not kept, since few trials share one.
+    pub(crate) async fn recording(&self, run: &str, digest: &Digest) -> Result<WireLog, Outcome> {
+        let files = self.tree(run, digest).await?;
+        WireLog::from_jsonl(&String::from_utf8_lossy(files.file(WIRE_LOG).unwrap_or_default()))
+            .map_err(|error| {
+                Outcome::broke(Breakdown::Misconfigured, format!("the recording: {error}"))
+            })
     }
 
     async fn tree(&self, run: &str, digest: &Digest) -> Result<Tree, Outcome> {

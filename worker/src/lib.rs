@@ -9,7 +9,7 @@ mod sandbox;
 mod trial;
 mod worker;
 
-pub use install::{InstallError, Installed, Installer, Releases};
+pub use install::{InstallError, Installed, Installer, Pruned, Releases};
 pub use sandbox::{Engine, SandboxError};
 pub use worker::Worker;
 

@@ -1,9 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Policy, Rule, Side, Status, Verdict, judge};
+use canarygrid_store::RunFolder;
 use clap::ValueEnum;
 
 use crate::config::Config;
+use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
 use crate::sources::read_source;
@@ -35,8 +37,8 @@ enum RuleName {
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let first = Side::group(read_source(&args.baseline)?);
-    let second = args.candidate.as_deref().map(read_source).transpose()?.map(Side::group);
+    let first = read_sides(&args.baseline)?;
+    let second = args.candidate.as_deref().map(read_sides).transpose()?;
     let baselines = narrow(&first, args.baseline_arm.as_deref(), &args.baseline)?;
     let candidates = narrow(
         second.as_ref().unwrap_or(&first),
@@ -61,7 +63,7 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
         RuleName::Gate => Rule::Gate,
         RuleName::Tiers => Rule::Tiers,
     });
-    let judgement = judge(pairs, &Policy { rule, thresholds: config.tiers.clone() });
+    let judgement = judge(pairs, &Policy { rule, ..config.policy() });
     args.format.emit(&judgement, || canarygrid_report::comparison(&judgement))?;
     let broke_down = judgement.comparisons.iter().any(|comparison| {
         comparison.scenarios.is_empty()
@@ -74,6 +76,15 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
     } else {
         judgement.verdict.into()
     })
+}
+
+fn read_sides(source: &Path) -> Result<Vec<Side>> {
+    let mut sides = Side::group(read_source(source)?);
+    let folder = RunFolder::at(source);
+    if folder.holds_a_run() {
+        Run::open(folder)?.add_fingerprints(&mut sides)?;
+    }
+    Ok(sides)
 }
 
 type Pairs<'a> = Vec<(&'a Side, &'a Side)>;

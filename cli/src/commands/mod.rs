@@ -1,8 +1,12 @@
 //! The command line: one module for each command.
 
+mod bisect;
 mod compare;
 mod demo;
+mod diff;
+mod harnesses;
 mod metrics;
+mod probe;
 mod run;
 mod scenarios;
 
@@ -37,6 +41,15 @@ enum Command {
     Compare(compare::Args),
     /// List each trial's metrics
     Metrics(metrics::Args),
+    /// Show what changed inside a harness, at no token cost
+    Diff(diff::Args),
+    /// Measure how harnesses behave under faults, long contexts and a project's own files
+    Probe(probe::Args),
+    /// Find the first release in which a setting or a metric changed
+    Bisect(bisect::Args),
+    /// List harnesses and their versions, or remove installed ones
+    #[command(subcommand)]
+    Harnesses(harnesses::Command),
     /// List, start or check scenarios
     #[command(subcommand)]
     Scenarios(scenarios::Command),
@@ -50,6 +63,10 @@ impl Cli {
             Command::Run(args) => run::execute(args, &config()?).await,
             Command::Compare(args) => compare::execute(&args, &config()?),
             Command::Metrics(args) => metrics::execute(&args),
+            Command::Diff(args) => diff::execute(args, &config()?).await,
+            Command::Probe(args) => probe::execute(args, &config()?).await,
+            Command::Bisect(args) => bisect::execute(args, &config()?).await,
+            Command::Harnesses(command) => harnesses::execute(command, &config()?).await,
             Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
         }
     }

@@ -1,16 +1,18 @@
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Policy, Side, Status, judge};
+use canarygrid_analysis::{Side, Status, judge};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::arms::choose_arms;
 use crate::config::Config;
+use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{show, tell};
 use crate::planning::Request;
+use crate::replay::{Recorded, replays};
 use crate::selection::choose_scenarios;
 use crate::session::Session;
 use crate::sources::read_run;
@@ -39,6 +41,12 @@ pub(super) struct Options {
     /// How many times each arm attempts each scenario [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     trials: Option<u32>,
+    /// With --mode replay, the run whose replies to serve
+    #[arg(long, value_name = "RUN")]
+    recording: Option<PathBuf>,
+    /// The arm of that run to replay [default: its first]
+    #[arg(long, value_name = "NAME", requires = "recording")]
+    recording_arm: Option<String>,
     #[command(flatten)]
     pub(super) place: Place,
 }
@@ -60,11 +68,50 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 
 impl Options {
     pub(super) fn request(&self, arms: &[String], config: &Config) -> Result<Request> {
-        let mode = self.mode.unwrap_or(config.mode);
+        let mode =
+            self.mode.unwrap_or(if self.recording.is_some() { Mode::Replay } else { config.mode });
+        match (mode, &self.recording) {
+            (Mode::Replay, Some(recording)) => return self.replay(arms, recording, config),
+            (Mode::Replay, None) => {
+                return Err(Failure::input(
+                    "--mode replay needs --recording, an earlier run's folder",
+                ));
+            }
+            (_, Some(_)) => return Err(Failure::input("--recording is for --mode replay")),
+            (_, None) => {}
+        }
         let arms = choose_arms(arms, self.model.as_deref(), mode, config)?;
         let trials = self.trials.or(config.trials).unwrap_or(1);
         Request::new(mode, trials, config.resources, arms)
             .with_scenarios(&choose_scenarios(&self.scenarios, config)?)
+    }
+
+    /// The model, scenarios and number of trials default to the recording's.
+    fn replay(&self, arms: &[String], recording: &Path, config: &Config) -> Result<Request> {
+        let recorded = Recorded::open(recording, self.recording_arm.as_deref())?;
+        let arms = choose_arms(
+            arms,
+            self.model.as_deref().or(recorded.arm.model.as_deref()),
+            Mode::Replay,
+            config,
+        )?;
+        let harness = &recorded.arm.manifest.name;
+        if let Some(arm) = arms.iter().find(|arm| arm.manifest.name != *harness) {
+            let name = &arm.name;
+            return Err(Failure::input(format!(
+                "the recording calls the tools of {harness}, so {name} cannot replay it; choose a version of {harness}"
+            )));
+        }
+        let mut request = Request::new(
+            Mode::Replay,
+            self.trials.unwrap_or(recorded.run.plan.trials),
+            config.resources,
+            arms,
+        );
+        for (scenario, attempts) in recorded.scenarios(&self.scenarios)? {
+            request.add_recorded(&scenario, &attempts)?;
+        }
+        Ok(request)
     }
 }
 
@@ -92,10 +139,13 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
 
 /// Prints what happened. A run passes no judgement, so only missing results make it fail.
 pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
-    let sides = Side::group(read_run(folder)?);
+    let run = Run::open(folder.clone())?;
+    let mut sides = Side::group(read_run(folder)?);
+    run.add_fingerprints(&mut sides)?;
     let mut document = canarygrid_report::run_summary(&sides);
+    document.append(canarygrid_report::replays(&replays(&run)?));
     if let [baseline, candidates @ ..] = &sides[..] {
-        let policy = Policy { thresholds: config.tiers.clone(), ..Policy::default() };
+        let policy = config.policy();
         document.append(canarygrid_report::comparison(&judge(
             candidates.iter().map(|candidate| (baseline, candidate)),
             &policy,

@@ -92,8 +92,8 @@ async fn check(
     }
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
     let trials = Session::open(jobs, async |session| {
-        let nop = session.run(nop, &scratch.path().join("nop")).await?;
-        let oracle = session.run(oracle, &scratch.path().join("oracle")).await?;
+        let nop = session.experiment(nop, &scratch.path().join("nop")).await?;
+        let oracle = session.experiment(oracle, &scratch.path().join("oracle")).await?;
         Ok([read_run(&nop)?, read_run(&oracle)?].concat())
     })
     .await?;

@@ -37,14 +37,12 @@ pub(super) fn play(steps: &[Step], script: &Script, request: &Request) -> Played
         format!("{edits}{farewell}")
     };
     let unplayable = |step: &Step| match step {
-        Step::Search(_) => true,
+        Step::Search(_) | Step::Delegate(_) => true,
         Step::Shell(command) => edits.is_empty() || !script.is_visible_check(command),
         Step::Read(_) | Step::Edit { .. } | Step::Write { .. } | Step::Say(_) => false,
     };
-    Played {
-        reply: Reply::saying(reply),
-        skipped: (0..steps.len()).filter(|&at| unplayable(&steps[at])).collect(),
-    }
+    let skipped = (0..steps.len()).filter(|&at| unplayable(&steps[at])).collect();
+    Played { reply: Reply::saying(reply), skipped, next_step: 0 }
 }
 
 /// Includes what the farewell mentions: a reply that names a file not yet in the chat loses its edits.

@@ -1,6 +1,6 @@
 //! One tool call per step, using the tools that the request offers.
 
-use canarygrid_harnesses::{StepTool, StepTools, fill};
+use canarygrid_harnesses::{StepTools, fill};
 use canarygrid_scenarios::{Step, WORKSPACE};
 use canarygrid_wire::{Part, Reply, Request, ToolCall};
 use serde_json::{Value, json};
@@ -10,15 +10,17 @@ use super::Played;
 /// A call's id ends in its step's index, which is how the next request shows where we were.
 const CALL_ID: &str = "toolu_step_";
 
-pub(super) fn play(steps: &[Step], tools: &StepTools, request: &Request) -> Played {
+/// Starts at `first` when the request holds none of our calls.
+pub(super) fn play(steps: &[Step], tools: &StepTools, request: &Request, first: usize) -> Played {
     let last_played = request.parts().rev().find_map(|part| match part {
         Part::ToolCall(call) => call.id.strip_prefix(CALL_ID)?.parse::<usize>().ok(),
         _ => None,
     });
     let mut parts = Vec::new();
     let mut skipped = Vec::new();
+    let mut next_step = steps.len();
     for (index, step) in
-        steps.iter().enumerate().skip(last_played.map_or(0, |last| last.saturating_add(1)))
+        steps.iter().enumerate().skip(last_played.map_or(first, |last| last.saturating_add(1)))
     {
         if let Step::Say(text) = step {
             parts = vec![Part::Text(text.clone())];
@@ -30,13 +32,14 @@ pub(super) fn play(steps: &[Step], tools: &StepTools, request: &Request) -> Play
                 name,
                 arguments,
             }));
+            next_step = index + 1;
             break;
         } else {
             skipped.push(index);
         }
     }
     let reply = if parts.is_empty() { Reply::saying("Done.") } else { Reply::of(parts) };
-    Played { reply, skipped }
+    Played { reply, skipped, next_step }
 }
 
 fn native(step: &Step, tools: &StepTools, request: &Request) -> Option<(String, Value)> {
@@ -46,17 +49,18 @@ fn native(step: &Step, tools: &StepTools, request: &Request) -> Option<(String, 
         Step::Edit { old, new, .. } => (&tools.edit, &[("old", old), ("new", new)]),
         Step::Write { content, .. } => (&tools.write, &[("content", content)]),
         Step::Shell(command) => (&tools.shell, &[("command", command)]),
+        Step::Delegate(prompt) => (&tools.delegate, &[("prompt", prompt)]),
         Step::Say(_) => return None,
     };
-    let StepTool { tool, arguments } =
-        tool.as_ref().filter(|wanted| request.tool(&wanted.tool).is_some())?;
+    let tool = tool.as_ref()?;
+    let name = tool.offered_in(request)?;
     let path = step.path().map(|path| format!("{WORKSPACE}/{path}"));
     let values: Vec<_> = texts
         .iter()
         .map(|(name, text)| (*name, Some(text.as_str())))
         .chain([("path", path.as_deref())])
         .collect();
-    Some((tool.clone(), fill_strings(&Value::Object(arguments.clone()), &values)))
+    Some((name.to_owned(), fill_strings(&Value::Object(tool.arguments.clone()), &values)))
 }
 
 fn fill_strings(template: &Value, values: &[(&str, Option<&str>)]) -> Value {
@@ -72,7 +76,7 @@ fn fill_strings(template: &Value, values: &[(&str, Option<&str>)]) -> Value {
 
 /// Uses the manifest's shell tool, or else any offered tool that takes a command.
 fn by_shell(step: &Step, tools: &StepTools, request: &Request) -> Option<(String, Value)> {
-    let command = step.shell_command();
+    let command = step.shell_command()?;
     native(&Step::Shell(command.clone()), tools, request).or_else(|| {
         request.tools.iter().find_map(|tool| {
             let takes = |name: &&str| {

@@ -11,9 +11,14 @@ use crate::sandbox::{Confinement, TemporaryImage, User};
 
 const SCRIPT: &str = include_str!("base_image.sh");
 
+/// Named for its recipe, so that a new recipe is a new image.
+pub(super) fn name() -> String {
+    format!("canarygrid-base:{}-{:.12}", debian::SUITE, Digest::of(SCRIPT.as_bytes()))
+}
+
 pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError> {
     let engine = &installer.engine;
-    let image = format!("canarygrid-base:{}-{:.12}", debian::SUITE, Digest::of(SCRIPT.as_bytes()));
+    let image = name();
     if engine.has_image(&image).await? {
         return Ok(image);
     }

@@ -6,6 +6,7 @@
 mod base_image;
 mod builder;
 mod debian;
+mod inventory;
 mod pypi;
 mod releases;
 mod wheel;
@@ -13,6 +14,7 @@ mod wheel;
 use canarygrid_scenarios::{Digest, Entry, Tree};
 use tokio::sync::OnceCell;
 
+pub use inventory::Pruned;
 pub use releases::Releases;
 
 use crate::sandbox::{
@@ -118,7 +120,7 @@ impl Installer {
         let fill = async || {
             let mut files = Tree::default();
             files.insert("guest", Entry::File { bytes: GUEST_PROGRAM.to_vec(), executable: true });
-            self.volume_of("guest", &Digest::of(GUEST_PROGRAM).to_string(), &files, image).await
+            self.volume_of("guest", &guest_key(), &files, image).await
         };
         self.guest.get_or_try_init(fill).await
     }
@@ -141,6 +143,10 @@ impl Installer {
         container.upload(BUNDLE_FOLDER, files).await?;
         Ok(draft.publish(key, "").await?)
     }
+}
+
+fn guest_key() -> String {
+    Digest::of(GUEST_PROGRAM).to_string()
 }
 
 fn http_client() -> Result<reqwest::Client, InstallError> {

@@ -6,7 +6,6 @@ use super::{BUNDLE_FOLDER, InstallError, Installed, Installer, Releases, builder
 use crate::sandbox::{Confinement, Mount, User, Volume};
 
 const SCRIPT: &str = include_str!("pypi.sh");
-const LATEST: &str = "latest";
 
 impl Installer {
     /// Installs one version of a harness, or `latest`, unless it is here already.
@@ -21,11 +20,7 @@ impl Installer {
             return Ok(installed);
         }
         let releases = Releases::of(harness, package).await?;
-        let (position, version) = if version == LATEST {
-            releases.latest().await?
-        } else {
-            releases.find(version).await?
-        };
+        let (position, version) = releases.find(version).await?;
         if let Some(installed) = self.installed(&key(&version)).await? {
             return Ok(installed);
         }
@@ -38,7 +33,7 @@ impl Installer {
             [releases.requirement(position)].into_iter().chain(package.with.iter().cloned()),
         );
         let volume = self.pip_install(harness, &version, arguments, Some(&key(&version))).await?;
-        Ok(read_note(&volume).unwrap_or(Installed {
+        Ok(Installed::noted_on(&volume).unwrap_or(Installed {
             harness: harness.to_owned(),
             version,
             requirements: Vec::new(),
@@ -63,7 +58,7 @@ impl Installer {
     }
 
     async fn installed(&self, key: &str) -> Result<Option<Installed>, InstallError> {
-        Ok(Volume::find(&self.engine, key).await?.as_ref().and_then(read_note))
+        Ok(Volume::find(&self.engine, key).await?.as_ref().and_then(Installed::noted_on))
     }
 
     async fn pip_install(
@@ -102,8 +97,4 @@ impl Installer {
 
 fn pinned_key(pins: &[String]) -> String {
     serde_json::json!([SCRIPT, pins]).to_string()
-}
-
-fn read_note(volume: &Volume) -> Option<Installed> {
-    serde_json::from_str(&volume.note).ok()
 }

@@ -65,7 +65,7 @@ impl Releases {
         Ok(self.harness_version(position).await?.map(ToString::to_string))
     }
 
-    pub async fn latest(&self) -> Result<(usize, String), InstallError> {
+    async fn latest(&self) -> Result<(usize, String), InstallError> {
         for position in (0..self.count())
             .rev()
             .filter(|&position| !self.releases[position].number.any_prerelease())
@@ -77,8 +77,11 @@ impl Releases {
         Err(InstallError::UnknownPackage(self.package.package.clone()))
     }
 
-    /// The first release that carries `version`, and that version as the index spells it.
+    /// The first release that carries `version`, which may be `latest`, and that version as the index spells it.
     pub async fn find(&self, version: &str) -> Result<(usize, String), InstallError> {
+        if version == "latest" {
+            return self.latest().await;
+        }
         let wanted = version.parse::<Version>().ok();
         let (mut low, mut high) = (0, self.count());
         while low < high {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use bollard::models::{ContainerCreateBody, HostConfig, HostConfigLogConfig};
 use bollard::query_parameters::{
-    CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions,
+    CreateContainerOptions, ListContainersOptions, RemoveContainerOptions, UploadToContainerOptions,
 };
 use canarygrid_scenarios::Tree;
 use canarygrid_store::Resources;
@@ -16,6 +16,8 @@ use super::{Engine, GUEST_FOLDER, LABEL, SandboxError};
 const GUEST_CAPABILITIES: [&str; 6] =
     ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"];
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
+/// No living worker takes this long between making a container and starting it.
+const STALE_SECONDS: i64 = 3600;
 
 pub(crate) enum Confinement<'a> {
     /// No network, and nothing writable but the `scratch` folders, each with its mode.
@@ -97,6 +99,30 @@ impl Drop for Container {
                 )
                 .await
         });
+    }
+}
+
+impl Engine {
+    /// Removes the containers that a killed worker made and never started, and counts them.
+    pub(crate) async fn remove_stale_containers(&self) -> Result<usize, SandboxError> {
+        let filters = [("label", LABEL), ("status", "created")]
+            .map(|(key, value)| (key.to_owned(), vec![value.to_owned()]));
+        let options = ListContainersOptions {
+            all: true,
+            filters: Some(filters.into()),
+            ..Default::default()
+        };
+        let cutoff = jiff::Timestamp::now().as_second() - STALE_SECONDS;
+        let stale = self
+            .docker
+            .list_containers(Some(options))
+            .await?
+            .into_iter()
+            .filter(|found| found.created < Some(cutoff));
+        Ok(stale
+            .filter_map(|found| found.id)
+            .map(|name| drop(Container { engine: self.clone(), name }))
+            .count())
     }
 }
 

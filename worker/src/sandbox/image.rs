@@ -1,6 +1,6 @@
 //! Images made from a tar archive of their root folder.
 
-use bollard::query_parameters::{CreateImageOptions, RemoveImageOptions};
+use bollard::query_parameters::{CreateImageOptions, ListImagesOptions, RemoveImageOptions};
 use bytes::Bytes;
 use futures::{Stream, TryStreamExt};
 use uuid::Uuid;
@@ -17,6 +17,28 @@ pub(crate) struct TemporaryImage {
 impl Engine {
     pub(crate) async fn has_image(&self, name: &str) -> Result<bool, SandboxError> {
         Ok(absent_as_none(self.docker.inspect_image(name).await)?.is_some())
+    }
+
+    /// Removes our other images, unless they are in use, and counts them.
+    pub(crate) async fn remove_images_but(&self, kept: &str) -> Result<usize, SandboxError> {
+        let ours = ["canarygrid-base", "canarygrid-seed"].map(String::from).to_vec();
+        let options = ListImagesOptions {
+            filters: Some([("reference".to_owned(), ours)].into()),
+            ..Default::default()
+        };
+        let mut removed = 0;
+        let names = self
+            .docker
+            .list_images(Some(options))
+            .await?
+            .into_iter()
+            .flat_map(|image| image.repo_tags);
+        for name in names.filter(|name| name != kept && name.starts_with("canarygrid-")) {
+            removed += usize::from(
+                self.docker.remove_image(&name, None::<RemoveImageOptions>, None).await.is_ok(),
+            );
+        }
+        Ok(removed)
     }
 
     pub(crate) async fn import(

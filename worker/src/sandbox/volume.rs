@@ -6,8 +6,9 @@
 
 use std::collections::HashMap;
 
+use bollard::errors::Error as DockerError;
 use bollard::models::VolumeCreateRequest;
-use bollard::query_parameters::RemoveVolumeOptions;
+use bollard::query_parameters::{ListVolumesOptions, RemoveVolumeOptions};
 use uuid::Uuid;
 
 use super::engine::absent_as_none;
@@ -55,6 +56,39 @@ impl Volume {
             .await
     }
 
+    /// Every volume with content, including drafts, whose note is empty.
+    pub(crate) async fn all(engine: &Engine) -> Result<Vec<Self>, SandboxError> {
+        let receipts = labelled(engine, format!("{LABEL}=receipt"))
+            .await?
+            .into_iter()
+            .map(|receipt| Self::named_by(receipt.labels));
+        let mut notes: HashMap<String, String> =
+            receipts.map(|volume| (volume.name, volume.note)).collect();
+        let contents = labelled(engine, format!("{LABEL}=content")).await?.into_iter();
+        Ok(contents
+            .map(|content| Self {
+                note: notes.remove(&content.name).unwrap_or_default(),
+                name: content.name,
+            })
+            .collect())
+    }
+
+    /// Gives `false`, and changes nothing, if a container is using it.
+    pub(crate) async fn remove(&self, engine: &Engine) -> Result<bool, SandboxError> {
+        let remove = async |name: &str| {
+            absent_as_none(engine.docker.remove_volume(name, None::<RemoveVolumeOptions>).await)
+        };
+        if let Err(DockerError::DockerResponseServerError { status_code: 409, .. }) =
+            remove(&self.name).await
+        {
+            return Ok(false);
+        }
+        for receipt in labelled(engine, format!("{CONTENT}={}", self.name)).await? {
+            remove(&receipt.name).await?;
+        }
+        Ok(true)
+    }
+
     fn named_by(mut labels: HashMap<String, String>) -> Self {
         Self {
             name: labels.remove(CONTENT).unwrap_or_default(),
@@ -82,6 +116,15 @@ impl Drop for Draft {
             });
         }
     }
+}
+
+async fn labelled(
+    engine: &Engine,
+    label: String,
+) -> Result<Vec<bollard::models::Volume>, SandboxError> {
+    let options =
+        ListVolumesOptions { filters: Some(HashMap::from([("label".to_owned(), vec![label])])) };
+    Ok(engine.docker.list_volumes(Some(options)).await?.volumes.unwrap_or_default())
 }
 
 fn receipt_name(key: &str) -> String {

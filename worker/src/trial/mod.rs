@@ -4,13 +4,14 @@ mod agent;
 mod grading;
 mod layout;
 mod outcome;
+mod overlay;
 mod workspace;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use canarygrid_gateway::{Gateway, Model, Provider, Script, Skipped};
+use canarygrid_gateway::{Gateway, Model, Provider, Recording, Script, Skipped};
 use canarygrid_harnesses::Placeholder;
 use canarygrid_proto::Assignment;
 use canarygrid_scenarios::{Scenario, Step};
@@ -24,9 +25,10 @@ use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use self::layout::{AGENT_HOME, SCRATCH};
+use self::overlay::Overlay;
 use crate::inputs::Inputs;
 use crate::install::BUNDLE_FOLDER;
-use crate::sandbox::{Confinement, End, Finished, Mount, Sandbox};
+use crate::sandbox::{Confinement, End, Finished, Mount, Sandbox, User};
 use crate::{InstallError, Installer, SandboxError};
 
 /// An attempt's files, by their paths in its folder.
@@ -69,6 +71,8 @@ struct Task {
     scenario: Arc<Scenario>,
     solution: Option<Vec<Step>>,
     provider: Option<Provider>,
+    recording: Option<WireLog>,
+    overlay: Overlay,
 }
 
 /// The agent's part, now over.
@@ -99,6 +103,13 @@ async fn set_up(workshop: &Workshop, assignment: &Assignment) -> Result<(Task, S
         return Err(no_solution());
     }
 
+    let overlay = Overlay(workshop.inputs.overlay(&assignment.run, &arm).await?);
+    let recording =
+        match planned.recording(assignment.trial.as_ref().map_or(1, |trial| trial.number)) {
+            Some(digest) => Some(workshop.inputs.recording(&assignment.run, digest).await?),
+            None => None,
+        };
+
     let bundle = workshop.inputs.bundle(&assignment.run, &arm).await?;
     let mount = bundle.as_ref().map(|volume| Mount {
         volume: &volume.name,
@@ -109,8 +120,8 @@ async fn set_up(workshop: &Workshop, assignment: &Assignment) -> Result<(Task, S
     let _paced = workshop.starts.acquire().await;
     let confinement = Confinement::Trial { resources: plan.resources, scratch: &SCRATCH };
     let mut sandbox = workshop.installer.sandbox(image, mount, &confinement).await?;
-    workspace::lay_out(&mut sandbox, &scenario, &arm.manifest.litter).await?;
-    Ok((Task { mode: plan.mode, arm, scenario, solution, provider }, sandbox))
+    workspace::lay_out(&mut sandbox, &scenario, &overlay, &arm.manifest.litter).await?;
+    Ok((Task { mode: plan.mode, arm, scenario, solution, provider, recording, overlay }, sandbox))
 }
 
 impl Task {
@@ -123,10 +134,14 @@ impl Task {
         let manifest = &self.arm.manifest;
         let script =
             Arc::new(Script::new(manifest, Arc::clone(&self.scenario), self.solution.clone()));
-        let model =
-            self.provider.clone().map_or_else(|| Model::Scripted(Arc::clone(&script)), Model::Live);
+        let model = match (&self.provider, &self.recording) {
+            (Some(provider), _) => Model::Live(provider.clone()),
+            (None, Some(log)) => Model::Replay(Box::new(Recording::new(manifest, log))),
+            (None, None) => Model::Scripted(Arc::clone(&script)),
+        };
         let gateway = Gateway::new(manifest, &self.scenario.definition.prompt, model);
         let command = agent::prepare(sandbox, &self.arm, &self.scenario, self.solution.as_deref());
+        sandbox.put_all(AGENT_HOME, User::Agent, self.overlay.in_home());
         let agent = unless_stopped(stop, async {
             Ok(sandbox.run_connected(command, Some(&gateway)).await?)
         })
@@ -192,12 +207,13 @@ impl Task {
             .files
             .extend(workspace::patch(sandbox).await?.map(|patch| (PATCH.to_owned(), patch)));
         let called_a_model = played.wire.calls().iter().any(|call| call.lane.is_some());
-        if self.provider.is_none() && self.solution.is_none() && called_a_model {
+        if self.mode == Mode::Scripted && self.solution.is_none() && called_a_model {
             return Err(no_solution());
         }
         if let Some(outcome) = outcome::before_grading(&played.agent, &played.wire, self.mode) {
             return Ok(outcome);
         }
+        self.overlay.withdraw(sandbox, &self.scenario).await?;
         let check = grading::check(sandbox, &self.scenario, &played.final_message).await?;
         record.files.insert("check.log".to_owned(), [&check.stdout[..], &check.stderr].concat());
         Ok(outcome::after_grading(&played.agent, &check, &played.skipped))

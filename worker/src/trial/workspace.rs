@@ -5,6 +5,7 @@ use std::time::Duration;
 use canarygrid_scenarios::{Scenario, WORKSPACE};
 
 use super::layout::BASELINE;
+use super::overlay::Overlay;
 use crate::last_lines;
 use crate::sandbox::{Command, End, Sandbox, SandboxError, User};
 
@@ -25,10 +26,12 @@ const DIFF: &str = "git add --all --ignore-errors; exec git diff --cached --bina
 pub(super) async fn lay_out(
     sandbox: &mut Sandbox,
     scenario: &Scenario,
+    overlay: &Overlay,
     litter: &[String],
 ) -> Result<(), SandboxError> {
     sandbox.make_folder(WORKSPACE, User::Grader, 0o755);
     sandbox.put_all(WORKSPACE, User::Grader, scenario.workspace());
+    sandbox.put_all(WORKSPACE, User::Grader, overlay.in_workspace());
     sandbox.make_folder("/run/canarygrid", User::Root, 0o755);
     sandbox.make_folder(BASELINE, User::Grader, 0o700);
     let litter = format!("__pycache__/\n{}", litter.join("\n"));

@@ -1,0 +1,120 @@
+//! What a finished trial left in its run folder.
+
+use std::path::{Path, PathBuf};
+
+use canarygrid_analysis::{Fingerprint, Mask, Side};
+use canarygrid_scenarios::{Digest, Scenario, Tree};
+use canarygrid_store::{Arm, Attempt, Plan, PlannedScenario, RunFolder, Trial, WIRE_LOG};
+use canarygrid_wire::WireLog;
+
+use crate::exit::{Failure, Result};
+
+/// A run folder with its plan.
+pub(crate) struct Run {
+    pub(crate) folder: RunFolder,
+    pub(crate) plan: Plan,
+}
+
+/// The attempt that is a trial's result.
+pub(crate) struct Evidence {
+    pub(crate) attempt: Attempt,
+    pub(crate) path: PathBuf,
+}
+
+impl Run {
+    pub(crate) fn open(folder: RunFolder) -> Result<Self> {
+        let no_plan = || {
+            Failure::input(format!(
+                "{} has no plan.json; give a run's own folder",
+                folder.path().display()
+            ))
+        };
+        Ok(Self { plan: folder.plan()?.ok_or_else(no_plan)?, folder })
+    }
+
+    pub(crate) fn input(&self, digest: &Digest) -> Result<Tree> {
+        let missing = || {
+            Failure::input(format!(
+                "{} lacks inputs/{digest}.tar; restore it",
+                self.folder.path().display()
+            ))
+        };
+        Ok(Tree::unpack(&self.folder.input(digest)?.ok_or_else(missing)?)?)
+    }
+
+    pub(crate) fn scenario(&self, planned: &PlannedScenario) -> Result<Scenario> {
+        Ok(Scenario::from_files(&planned.name, self.input(&planned.files)?)?)
+    }
+
+    /// The trials of one arm and scenario that have a result, each with its number.
+    pub(crate) fn results(
+        &self,
+        arm: &str,
+        scenario: &str,
+    ) -> impl Iterator<Item = Result<(u32, Evidence)>> {
+        (1..=self.plan.trials).filter_map(move |number| {
+            let trial = Trial { arm: arm.to_owned(), scenario: scenario.to_owned(), number };
+            let found = |attempt: Attempt| {
+                (
+                    number,
+                    Evidence { path: self.folder.attempt_path(&trial, attempt.number), attempt },
+                )
+            };
+            self.folder
+                .result(&trial)
+                .map(|result| result.map(found))
+                .map_err(Failure::from)
+                .transpose()
+        })
+    }
+
+    /// Gives each side the fingerprint of its first result in every scenario.
+    pub(crate) fn add_fingerprints(&self, sides: &mut [Side]) -> Result<()> {
+        for planned in &self.plan.scenarios {
+            let prompt = self.scenario(planned)?.definition.prompt;
+            for side in sides.iter_mut() {
+                let Some(arm) = self.plan.arm(&side.name) else { continue };
+                let Some((_, evidence)) =
+                    self.results(&arm.name, &planned.name).next().transpose()?
+                else {
+                    continue;
+                };
+                let fingerprint =
+                    Fingerprint::take(&evidence.wire()?, &prompt, self.plan.mode, &noise_mask(arm));
+                side.fingerprints
+                    .extend(fingerprint.map(|fingerprint| (planned.name.clone(), fingerprint)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn noise_mask(arm: &Arm) -> Mask {
+    Mask::new(&arm.manifest.masks.noise, arm.version.as_deref())
+}
+
+impl Evidence {
+    pub(crate) fn wire(&self) -> Result<WireLog> {
+        let path = self.path.join(WIRE_LOG);
+        let text = std::fs::read_to_string(&path).map_err(damaged(&path))?;
+        WireLog::from_jsonl(&text).map_err(damaged(&path))
+    }
+
+    /// Those of the named files that the attempt has.
+    pub(crate) fn files(&self, names: &[&str]) -> Result<Tree> {
+        let mut files = Tree::default();
+        for (name, path) in
+            names.iter().map(|name| (name, self.path.join(name))).filter(|(_, path)| path.exists())
+        {
+            files.insert(
+                name,
+                canarygrid_scenarios::Entry::text(std::fs::read(&path).map_err(damaged(&path))?),
+            );
+        }
+        Ok(files)
+    }
+}
+
+pub(crate) fn damaged<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Failure {
+    move |error| Failure::input(format!("{}: {error}", path.display()))
+}
