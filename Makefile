@@ -16,6 +16,7 @@ lint:
 # The slow checks: many harness versions, and many repeats.
 acceptance:
 	scripts/install-test-tools
+	dpkg --status libfaketime >/dev/null || scripts/install-system-packages libfaketime
 	cargo test --workspace --locked -- --ignored
 
 bench:

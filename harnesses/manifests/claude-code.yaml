@@ -41,6 +41,8 @@ masks:
   noise:
     - "x-anthropic-billing-header:.*"
     - "OS Version: .*"
+    # The starting commit's hash, which changes with an overlay.
+    - "(?m)^[0-9a-f]{7,} Initial commit$"
     - 'tool-results/\S+'
   decoration:
     - "(?s)<system-reminder>.*?</system-reminder>"

@@ -2,10 +2,13 @@
 #![cfg(test)]
 
 mod bad_input;
+mod bisect;
 mod harnesses;
+mod inside;
 mod lifecycle;
 mod live;
 mod project;
 mod provider;
+mod replay;
 mod sandbox;
 mod scenarios;
