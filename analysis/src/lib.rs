@@ -2,14 +2,21 @@
 
 mod compare;
 mod extract;
+mod gate;
 mod metric;
+mod random;
 mod side;
+mod statistics;
 mod table;
 mod tiers;
 mod trial;
 
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
 pub use extract::extract;
+pub use gate::{
+    BlockingSizes, Effect, Finding, GateResult, Look, MarginError, Margins, Measure, PassMargins,
+    infrastructure_doubts,
+};
 pub use metric::{Measures, Metric};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};

@@ -59,3 +59,15 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 pub(crate) fn sentence(clause: &str) -> String {
     format!("{}.", clause.trim_end_matches('.'))
 }
+
+pub(crate) fn or_unknown(figure: Option<String>) -> Cell {
+    Cell::figure(figure.as_deref().unwrap_or(UNKNOWN))
+}
+
+pub(crate) fn dollars(usd: f64) -> String {
+    match usd {
+        ..0.1 => format!("${usd:.3}"),
+        ..100.0 => format!("${usd:.2}"),
+        _ => format!("${}", number(usd)),
+    }
+}

@@ -3,6 +3,7 @@
 mod comparison;
 mod document;
 mod figures;
+mod gate;
 mod markdown;
 mod terminal;
 mod trials;

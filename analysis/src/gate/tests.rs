@@ -1,0 +1,264 @@
+use std::f64::consts::LN_2;
+
+use canarygrid_transcript::Family;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::statistics::{average, median, sum_of_squares, variance};
+use crate::{Metric, Status, TrialRow, Verdict};
+
+type Scenario = [Vec<TrialRow>; 2];
+
+const TOKENS: Measure = Measure::Cost(Metric::TokensIn);
+
+fn trial(tokens: f64, passed: bool) -> TrialRow {
+    let status = if passed { Status::Passed } else { Status::Failed };
+    let mut row = TrialRow { status, ..TrialRow::new("arm", "task", 1) };
+    row.measures.values.insert(Metric::TokensIn, tokens);
+    row
+}
+
+/// Every scenario's trials spread over a few percent. `change` edits the candidate's.
+fn suite(scenarios: usize, trials: u32, change: impl Fn(usize, &mut TrialRow)) -> Vec<Scenario> {
+    let scenario = |number| {
+        let mut baseline =
+            Vec::from_iter((0..trials).map(|at| trial(f64::from(1000 + 10 * at), true)));
+        baseline.iter_mut().for_each(|row| row.measures.families = [(Family::Read, 4.0)].into());
+        let mut candidate = baseline.clone();
+        candidate.iter_mut().for_each(|row| change(number, row));
+        [baseline, candidate]
+    };
+    (0..scenarios).map(scenario).collect()
+}
+
+fn scale(row: &mut TrialRow, factor: f64) {
+    row.measures.values.values_mut().for_each(|value| *value *= factor);
+}
+
+fn paired<'a>(suite: &'a [Scenario]) -> Vec<Paired<'a>> {
+    let pair = |(sides, scenario): (&'a Scenario, _)| Paired {
+        scenario,
+        sides: sides.each_ref().map(Vec::from_iter),
+    };
+    suite.iter().zip(["a", "b", "c", "d", "e", "f", "g", "h"]).map(pair).collect()
+}
+
+fn judge(suite: &[Scenario]) -> GateResult {
+    gate(&paired(suite), &Margins::default(), 1.0)
+}
+
+fn assert_says(clauses: &[String], start: &str) {
+    assert!(clauses.iter().any(|clause| clause.starts_with(start)), "{clauses:?}");
+}
+
+#[test]
+fn each_check_blocks_and_names_what_it_found() {
+    let blocks = |change: &dyn Fn(usize, &mut TrialRow), reason| {
+        let result = judge(&suite(8, 8, change));
+        assert_eq!(result.verdict, Verdict::Regression);
+        assert_says(&result.reasons, reason);
+    };
+    let fail_if = |fails, row: &mut TrialRow| row.status = trial(0.0, fails == 0).status;
+    blocks(&|_, row| scale(row, 1.2), "tokens_in rose 20.0% over the suite");
+    blocks(&|_, row| scale(row, 0.86), "tokens_in fell 14.0% over the suite");
+    blocks(&|at, row| scale(row, if at == 2 { 1.6 } else { 1.0 }), "tokens_in rose 60.0% in c");
+    blocks(&|at, row| fail_if(at % 2, row), "success fell 50.0 points over the suite");
+    blocks(&|at, row| fail_if(at / 7, row), "success fell 100.0 points in h");
+    blocks(
+        &|_, row| row.measures.families.extend([(Family::Shell, 1.0)]),
+        "tool_distribution shifted 40.0 points over the suite",
+    );
+}
+
+#[test]
+fn drift_warns_and_blocks_only_when_asked() {
+    let suite = suite(8, 5, |_, row| scale(row, 0.91));
+    let result = judge(&suite);
+    assert_eq!(result.verdict, Verdict::Pass);
+    assert_eq!(result.drift, ["tokens_in fell 9.0% over the suite (p = 0.0001)"]);
+    let strict = Margins { block_on_drift: true, ..Margins::default() };
+    assert_eq!(gate(&paired(&suite), &strict, 1.0).verdict, Verdict::Regression);
+}
+
+#[test]
+fn too_few_trials_cannot_pass_and_the_advice_says_what_can() {
+    let [one, two, three, five] = [1, 2, 3, 5].map(|trials| judge(&suite(8, trials, |_, _| ())));
+    assert_eq!([one.verdict, two.verdict], [Verdict::Inconclusive; 2]);
+    assert_eq!([three.verdict, five.verdict], [Verdict::Pass; 2]);
+    let advice = one.advice.unwrap();
+    assert!(advice.contains("more trials") && advice.contains("--rule tiers"), "{advice}");
+    assert_says(&three.unchecked, "single scenarios went unchecked");
+    assert!(!five.unchecked.concat().contains("single scenarios"));
+}
+
+#[test]
+fn the_advised_trials_settle_a_suite_that_stays_the_same() {
+    let result = judge(&suite(1, 5, |_, _| ()));
+    assert_says(&result.reasons, "success may have fallen by up to 54.1 points");
+    assert_eq!(
+        result.advice.unwrap(),
+        "about 37 trials a side, or more scenarios, should settle it"
+    );
+    assert_eq!(judge(&suite(1, 37, |_, _| ())).verdict, Verdict::Pass);
+}
+
+#[test]
+fn what_is_unknown_is_unchecked_and_nothing_known_is_no_pass() {
+    let partly = judge(&suite(8, 5, |at, row| row.measures.values.retain(|_, _| at > 2)));
+    assert_eq!(partly.verdict, Verdict::Pass);
+    assert_says(&partly.unchecked, "tokens_in is unknown on a side in 3 of 8 scenarios");
+    assert_says(&partly.unchecked, "tokens_out is unknown on a side, and went unchecked");
+
+    let rarely = suite(8, 5, |_, row| row.measures.values.retain(|_, tokens| *tokens == 1020.0));
+    assert_eq!(judge(&rarely).reasons, ["tokens_in is known in too few trials to be bounded"]);
+
+    let blank = judge(&suite(8, 5, |_, row| *row = TrialRow::new("arm", "task", 1)));
+    assert_eq!((blank.verdict, blank.unchecked.len()), (Verdict::Inconclusive, 5));
+    assert_eq!(judge(&[]).verdict, Verdict::Inconclusive);
+}
+
+#[test]
+fn a_cost_bound_is_students_and_widens_at_an_early_look() {
+    let side = || [-0.2_f64, 0.0, 0.2].map(|log| trial(100.0 * log.exp(), true)).to_vec();
+    let suite = [[side(), side()], [side(), side()]];
+    let bound =
+        |alpha_scale| gate(&paired(&suite), &Margins::default(), alpha_scale).effects[1].bound;
+    // From a table of Student's t with 4 degrees of freedom, at 0.95 and 0.99.
+    for (alpha_scale, t) in [(1.0, 2.1318), (0.2, 3.7469)] {
+        let expected = 100.0 * (t * (0.08_f64 / 3.0 / 2.0).sqrt()).exp_m1();
+        assert!((bound(alpha_scale).unwrap() - expected).abs() < 0.01);
+    }
+}
+
+#[test]
+fn margins_are_checked_by_name() {
+    let validate = |json| serde_json::from_str::<Margins>(json).unwrap().validate();
+    let problem = |json| validate(json).unwrap_err().to_string();
+    assert_eq!(validate(r#"{"pass": {"cost": 10}}"#), Ok(()));
+    assert!(problem(r#"{"block": {"mix": 0}}"#).starts_with("`gate.margins.block.mix` is 0"));
+    assert!(problem(r#"{"pass": {"success": 101}}"#).ends_with("can be at most 100"));
+}
+
+/// Values by scenario, then side.
+type Split = Vec<[Vec<f64>; 2]>;
+
+fn split(suite: &[Scenario], value: impl Fn(&TrialRow) -> Option<f64>) -> Split {
+    let values = |side: &Vec<TrialRow>| side.iter().filter_map(&value).collect();
+    suite.iter().map(|sides| sides.each_ref().map(values)).collect()
+}
+
+/// The share of all labellings whose statistic is at least the observed one.
+fn enumerate(observed: &Split, statistic: impl Fn(&Split) -> f64) -> f64 {
+    let mut labellings = vec![Split::new()];
+    for sides in observed {
+        let values = sides.concat();
+        let masks =
+            (0_u32..1 << values.len()).filter(|mask| mask.count_ones() as usize == sides[1].len());
+        let deal = |mask: u32| {
+            let side = |label| (0..values.len()).filter(move |at| mask >> at & 1 == label);
+            [0, 1].map(|label| Vec::from_iter(side(label).map(|at| values[at])))
+        };
+        let extend =
+            |mask| labellings.iter().map(move |so_far| [&so_far[..], &[deal(mask)]].concat());
+        labellings = masks.flat_map(extend).collect();
+    }
+    let least = statistic(observed) - 1e-9;
+    labellings.iter().filter(|split| statistic(split) >= least).count() as f64
+        / labellings.len() as f64
+}
+
+fn difference([baseline, candidate]: &[Vec<f64>; 2]) -> f64 {
+    average(candidate) - average(baseline)
+}
+
+fn size_of_change(split: &Split) -> f64 {
+    split.iter().map(difference).sum::<f64>().abs()
+}
+
+/// The lowest among the suite's effects, or else among those of single scenarios.
+fn p_value(result: &GateResult, measure: Measure, of_suite: bool) -> Option<f64> {
+    let fits =
+        |effect: &&Effect| effect.measure == measure && effect.scenario.is_none() == of_suite;
+    result.effects.iter().filter(fits).map(|effect| effect.p_value).reduce(f64::min)
+}
+
+/// Four standard errors of a rate measured by shuffling.
+fn is_near(shuffled: f64, exact: f64) -> bool {
+    (shuffled - exact).abs() <= 4.0 * (exact * (1.0 - exact) / SHUFFLES as f64).sqrt() + 2e-4
+}
+
+/// Sides of unequal size, where the tool mix of any trial but the first may be unknown.
+fn small_suites() -> impl Strategy<Value = Vec<Scenario>> {
+    let side =
+        prop::collection::vec((1..30_u32, any::<bool>(), 0..5_u32), 1..=4).prop_map(|trials| {
+            let row = |(at, (tokens, passed, reads)): (usize, (u32, bool, u32))| {
+                let mut row = trial(tokens.into(), passed);
+                if at == 0 || reads > 0 {
+                    row.measures.families =
+                        [(Family::Read, reads.into()), (Family::Edit, 2.0)].into();
+                }
+                row
+            };
+            Vec::from_iter(trials.into_iter().enumerate().map(row))
+        });
+    prop::collection::vec([side.clone(), side], 2)
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn success_p_values_equal_those_of_enumeration(suite in small_suites()) {
+        let (result, success) = (judge(&suite), split(&suite, |row| row.status.success().map(f64::from)));
+        let fewest = enumerate(&success, |split| -split.iter().flat_map(|[_, side]| side).sum::<f64>());
+        prop_assert!((p_value(&result, Measure::Success, true).unwrap() - fewest).abs() < 1e-9);
+
+        let largest_fall = |split: &Split| split.iter().map(|sides| -difference(sides)).fold(0.0, f64::max);
+        let found = p_value(&result, Measure::Success, false).unwrap_or(1.0);
+        prop_assert!((found - enumerate(&success, largest_fall)).abs() < 1e-9);
+    }
+
+    #[test]
+    fn shuffled_p_values_approach_those_of_enumeration(suite in small_suites()) {
+        let result = judge(&suite);
+        let logs = split(&suite, |row| row.measures.get(Metric::TokensIn).map(f64::ln));
+        let clip = |sides: &[Vec<f64>; 2]| {
+            let centre = median(sides.concat()).unwrap();
+            sides.each_ref().map(|side| side.iter().map(|log| log.clamp(centre - LN_2, centre + LN_2)).collect())
+        };
+        let exact = enumerate(&logs.iter().map(clip).collect(), size_of_change);
+        prop_assert!(is_near(p_value(&result, TOKENS, true).unwrap(), exact));
+
+        let typical = median(logs.iter().filter_map(|sides| variance(&sides.concat()))).unwrap().max(0.0004);
+        let t = |sides: &[Vec<f64>; 2]| {
+            let [a, b] = sides.each_ref().map(|side| side.len() as f64);
+            let within = sum_of_squares(&sides[0]) + sum_of_squares(&sides[1]);
+            difference(sides) / ((within + 4.0 * typical) / (a + b + 2.0) * (1.0 / a + 1.0 / b)).sqrt()
+        };
+        let exact = enumerate(&logs, |split| split.iter().map(t).fold(0.0, f64::max));
+        prop_assert!(is_near(p_value(&result, TOKENS, false).unwrap_or(1.0), exact));
+
+        // With two families, one's share says it all.
+        let reads = split(&suite, |row| row.measures.families.get(&Family::Read).map(|reads| reads / (reads + 2.0)));
+        prop_assert!(is_near(p_value(&result, Measure::Mix, true).unwrap(), enumerate(&reads, size_of_change)));
+    }
+
+    #[test]
+    fn any_order_gives_the_same_bytes(suite in small_suites()) {
+        let json = |paired: &[Paired]| serde_json::to_string(&gate(paired, &Margins::default(), 1.0)).unwrap();
+        let mut reversed = paired(&suite);
+        reversed.reverse();
+        reversed.iter_mut().flat_map(|pair| &mut pair.sides).for_each(|side| side.reverse());
+        prop_assert_eq!(json(&paired(&suite)), json(&reversed));
+    }
+
+    #[test]
+    fn copies_of_a_metric_move_with_their_trial_and_cost_no_power(mut suite in small_suites()) {
+        let alone = p_value(&judge(&suite), TOKENS, true);
+        for row in suite.iter_mut().flatten().flatten() {
+            row.measures.values.insert(Metric::TokensOut, 3.0 * row.measures.values[&Metric::TokensIn]);
+        }
+        prop_assert_eq!(p_value(&judge(&suite), TOKENS, true), alone);
+    }
+}
