@@ -1,5 +1,6 @@
 //! From transcripts to verdicts, as pure functions: no I/O and no clock.
 
+mod calibrate;
 mod compare;
 mod extract;
 mod gate;
@@ -11,6 +12,10 @@ mod table;
 mod tiers;
 mod trial;
 
+pub use calibrate::{
+    Acceptance, Calibration, CalibrationError, Injection, Need, Promise, Question, Rate,
+    Requirement, Sampling, Sensitivity, Shape, TierAlarms, acceptance, calibrate,
+};
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
 pub use extract::extract;
 pub use gate::{

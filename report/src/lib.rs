@@ -1,5 +1,6 @@
 //! Reports. Each is built once as a [`Document`], which any format can then render.
 
+mod calibration;
 mod comparison;
 mod document;
 mod figures;
@@ -8,6 +9,7 @@ mod markdown;
 mod terminal;
 mod trials;
 
+pub use calibration::{acceptance, calibration};
 pub use comparison::comparison;
 pub use document::{Cell, Document};
 pub use terminal::printable;

@@ -1,5 +1,6 @@
 //! The command line: one module for each command.
 
+mod calibrate;
 mod compare;
 mod demo;
 mod metrics;
@@ -35,6 +36,8 @@ enum Command {
     Run(run::Args),
     /// Judge a candidate against a baseline
     Compare(compare::Args),
+    /// Find out from your own trials what the gate can detect, and at what price
+    Calibrate(calibrate::Args),
     /// List each trial's metrics
     Metrics(metrics::Args),
     /// List, start or check scenarios
@@ -49,6 +52,7 @@ impl Cli {
             Command::Demo(args) => demo::execute(args).await,
             Command::Run(args) => run::execute(args, &config()?).await,
             Command::Compare(args) => compare::execute(&args, &config()?),
+            Command::Calibrate(args) => calibrate::execute(&args, &config()?),
             Command::Metrics(args) => metrics::execute(&args),
             Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
         }
