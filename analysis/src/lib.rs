@@ -4,6 +4,7 @@ mod calibrate;
 mod compare;
 mod extract;
 mod gate;
+mod leaderboard;
 mod metric;
 mod random;
 mod side;
@@ -22,6 +23,7 @@ pub use gate::{
     BlockingSizes, Effect, Finding, GateResult, Look, MarginError, Margins, Measure, PassMargins,
     infrastructure_doubts,
 };
+pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
 pub use metric::{Measures, Metric};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
