@@ -1,21 +1,35 @@
 //! From transcripts to verdicts, as pure functions: no I/O and no clock.
 
+mod calibrate;
 mod compare;
 mod divergence;
 mod extract;
 mod fingerprint;
+mod gate;
+mod leaderboard;
 mod metric;
+mod random;
 mod side;
+mod statistics;
 mod table;
 mod tiers;
 mod trial;
 
+pub use calibrate::{
+    Acceptance, Calibration, CalibrationError, Injection, Need, Promise, Question, Rate,
+    Requirement, Sampling, Sensitivity, Shape, TierAlarms, acceptance, calibrate,
+};
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
 pub use divergence::{Course, Divergence, Replayed, divergence};
 pub use extract::extract;
 pub use fingerprint::{
     Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
 };
+pub use gate::{
+    BlockingSizes, Effect, Finding, GateResult, Look, MarginError, Margins, Measure, PassMargins,
+    infrastructure_doubts,
+};
+pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
 pub use metric::{Measures, Metric};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};

@@ -1,15 +1,20 @@
 //! Reports. Each is built once as a [`Document`], which any format can then render.
 
+mod calibration;
 mod comparison;
 mod document;
 mod figures;
+mod gate;
 mod inside;
+mod leaderboard;
 mod markdown;
 mod terminal;
 mod trials;
 
+pub use calibration::{acceptance, calibration};
 pub use comparison::comparison;
 pub use document::{Cell, Document};
 pub use inside::{describe, fingerprint_diff, replays};
+pub use leaderboard::leaderboard;
 pub use terminal::printable;
 pub use trials::{run_summary, trial_list};
