@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
+use crate::gate::{gate, infrastructure_doubts};
 use crate::metric::mean;
+use crate::reasons::{blocked, caveats, gaps, red_flags};
 use crate::{
-    ArmSummary, Blocking, Change, Difference, FingerprintChange, Metric, ScenarioTiers, Side,
-    Status, Thresholds, Tier, TrialRow, diff,
+    ArmSummary, Blocking, Change, FingerprintChange, GateResult, Look, Margins, Metric,
+    ScenarioTiers, Side, Status, Thresholds, Tier, TrialRow, diff,
 };
 
 /// The version of the JSON that a [`Judgement`] is written as.
@@ -37,6 +39,9 @@ pub struct Policy {
     pub rule: Option<Rule>,
     pub thresholds: Thresholds,
     pub blocking: Blocking,
+    pub margins: Margins,
+    /// Set when the trials are judged more than once as they come in.
+    pub look: Option<Look>,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -59,6 +64,8 @@ pub struct Comparison {
     pub reasons: Vec<String>,
     /// What limits the comparison, whatever its verdict.
     pub caveats: Vec<String>,
+    /// Present when the gate decided.
+    pub gate: Option<GateResult>,
     /// What differs inside the harness. `None` where a side has no record of the wire.
     pub changes: Option<Vec<FingerprintChange>>,
     /// Means over the compared scenarios.
@@ -116,38 +123,36 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
     let scenarios: Vec<ScenarioTiers> = paired.iter().map(tiers).collect();
 
     let rule = if mode == Mode::Live { policy.rule.unwrap_or(Rule::Gate) } else { Rule::Tiers };
-    let (mut regressions, mut doubts) = match rule {
-        Rule::Tiers => (red_flags(&scenarios, mode), Vec::new()),
-        Rule::Gate => (
-            Vec::new(),
-            vec![
-                "live trials are too noisy for the tiers to decide; to let them, use --rule tiers"
-                    .to_owned(),
-            ],
-        ),
-    };
-    let fingerprints = |pair: &Paired| {
-        sides[0].fingerprints.get(pair.scenario).zip(sides[1].fingerprints.get(pair.scenario))
-    };
-    let changes = paired.iter().find_map(fingerprints).map(|(before, after)| diff(before, after));
-    if (&baseline.harness, &baseline.model) == (&candidate.harness, &candidate.model) {
-        regressions.splice(
-            ..0,
-            changes.iter().flatten().filter(|change| policy.blocking.blocks(change)).map(blocked),
-        );
+    let alpha_scale = policy.look.map_or(1.0, |look| look.alpha_scale);
+    let gate = (rule == Rule::Gate).then(|| gate(&paired, &policy.margins, alpha_scale));
+    let changes = changes(sides, &paired);
+
+    let comparable = (&baseline.harness, &baseline.model) == (&candidate.harness, &candidate.model);
+    let blocked = changes
+        .iter()
+        .flatten()
+        .filter(|change| comparable && policy.blocking.blocks(change))
+        .map(blocked);
+    let mut findings: Vec<(Verdict, Vec<String>)> = vec![(Verdict::Regression, blocked.collect())];
+    match &gate {
+        Some(gate) => {
+            findings.push((gate.verdict, gate.reasons.clone()));
+            findings.push((Verdict::Inconclusive, infrastructure_doubts(&baseline, &candidate)));
+        }
+        None => findings.push((Verdict::Regression, red_flags(&scenarios, mode))),
     }
-    doubts.extend(gaps(&baseline, &candidate, &scenarios));
-    let verdict = match (regressions.is_empty(), doubts.is_empty()) {
-        (false, _) => Verdict::Regression,
-        (true, false) => Verdict::Inconclusive,
-        (true, true) => Verdict::Pass,
-    };
+    findings.push((Verdict::Inconclusive, gaps(&baseline, &candidate, &scenarios, rule)));
+    let found =
+        findings.iter().filter(|(_, reasons)| !reasons.is_empty()).map(|(verdict, _)| *verdict);
+    let verdict =
+        found.chain(gate.as_ref().map(|gate| gate.verdict)).max().unwrap_or(Verdict::Pass);
     Comparison {
         verdict,
         rule,
         tier: scenarios.iter().map(|scenario| scenario.tier).max().unwrap_or(Tier::Green),
-        reasons: regressions.into_iter().chain(doubts).collect(),
-        caveats: caveats(&baseline, &candidate, &scenarios),
+        reasons: findings.into_iter().flat_map(|(_, reasons)| reasons).collect(),
+        caveats: caveats(sides, [&baseline, &candidate], &scenarios, rule),
+        gate,
         changes,
         suite: suite(&scenarios, &policy.thresholds, mode),
         baseline,
@@ -157,14 +162,17 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
     }
 }
 
-fn blocked(change: &FingerprintChange) -> String {
-    let how = match &change.difference {
-        Difference::Setting { before, after } => {
-            format!("went from {} to {}", Difference::spell(before), Difference::spell(after))
-        }
-        Difference::Text { .. } => "changed".to_owned(),
-    };
-    format!("{} {how}; to accept that, add {} to gate.accept", change.path(), change.token())
+/// From a scenario that both sides ran, or else only in what no scenario affects.
+fn changes(sides: [&Side; 2], paired: &[Paired]) -> Option<Vec<FingerprintChange>> {
+    let [ours, theirs] = sides.map(|side| &side.fingerprints);
+    if let Some((before, after)) =
+        paired.iter().find_map(|pair| ours.get(pair.scenario).zip(theirs.get(pair.scenario)))
+    {
+        return Some(diff(before, after));
+    }
+    let mut changes = diff(ours.values().next()?, theirs.values().next()?);
+    changes.retain(|change| change.component.ignores_the_task());
+    Some(changes)
 }
 
 fn pair_up(sides: [&Side; 2]) -> (Vec<Paired<'_>>, Vec<LeftOut>) {
@@ -233,84 +241,4 @@ fn suite(
         Some((metric, thresholds.change(metric, baseline, candidate, mode)?))
     };
     Metric::ALL.into_iter().filter_map(overall).collect()
-}
-
-/// One sentence for each measure that is red somewhere, success first.
-fn red_flags(scenarios: &[ScenarioTiers], mode: Mode) -> Vec<String> {
-    let flag = |what: &str, tier: &dyn Fn(&ScenarioTiers) -> Option<Tier>| {
-        let red: Vec<&str> = scenarios
-            .iter()
-            .filter(|row| tier(row) == Some(Tier::Red))
-            .map(|row| row.scenario.as_str())
-            .collect();
-        match red.len() {
-            0 => None,
-            1..=3 => Some(format!("{what} in {}", red.join(", "))),
-            count => Some(format!("{what} in {count} of {} scenarios", scenarios.len())),
-        }
-    };
-    let metrics = Metric::ALL.into_iter().filter(|metric| metric.counts_in(mode));
-    let metrics = metrics.map(|metric| {
-        flag(&format!("{} is red", metric.name()), &|row| Some(row.metrics.get(&metric)?.tier))
-    });
-    let success = flag("success fell", &|row| Some(row.success?.tier));
-    let mix = flag("tool_distribution is red", &|row| Some(row.tool_distribution.as_ref()?.tier));
-    [success].into_iter().chain(metrics).chain([mix]).flatten().collect()
-}
-
-/// What withholds a pass even when nothing was found.
-fn gaps(baseline: &ArmSummary, candidate: &ArmSummary, scenarios: &[ScenarioTiers]) -> Vec<String> {
-    let mut gaps = Vec::new();
-    if scenarios.iter().all(|scenario| scenario.success.is_none() && scenario.metrics.is_empty()) {
-        gaps.push("no scenario has measured trials on both sides".to_owned());
-    }
-    for arm in [baseline, candidate] {
-        let missing = arm.count(Status::InfrastructureError) + arm.count(Status::Pending);
-        if missing > 0 {
-            gaps.push(format!(
-                "{} has no result for {missing} of its trials; run the same command to resume",
-                arm.name
-            ));
-        }
-    }
-    let cannot_play = |arm: &ArmSummary| arm.count(Status::Unsupported) > 0;
-    if baseline.harness == candidate.harness && cannot_play(candidate) && !cannot_play(baseline) {
-        gaps.push(format!("{} cannot play steps that {} can", candidate.name, baseline.name));
-    }
-    gaps
-}
-
-fn caveats(
-    baseline: &ArmSummary,
-    candidate: &ArmSummary,
-    scenarios: &[ScenarioTiers],
-) -> Vec<String> {
-    let mut caveats = Vec::new();
-    if let (Some(ours), Some(theirs)) = (&baseline.model, &candidate.model)
-        && ours != theirs
-    {
-        caveats.push(format!(
-            "the models differ ({ours} and {theirs}), which confounds the harness's effect"
-        ));
-    }
-    let unmetered = scenarios
-        .iter()
-        .filter(|scenario| !scenario.metrics.contains_key(&Metric::TokensIn))
-        .count();
-    if unmetered > 0 {
-        caveats.push(format!(
-            "tokens are unknown, and went unchecked, in {unmetered} of {} scenarios",
-            scenarios.len()
-        ));
-    }
-    for arm in [baseline, candidate].into_iter().filter(|arm| !arm.skipped_steps.is_empty()) {
-        let steps: Vec<String> =
-            arm.skipped_steps.iter().map(|(kind, count)| format!("{count} {kind}")).collect();
-        caveats.push(format!(
-            "{} cannot perform some scripted steps, and skipped {}",
-            arm.name,
-            steps.join(" and ")
-        ));
-    }
-    caveats
 }

@@ -1,5 +1,6 @@
 //! From transcripts to verdicts, as pure functions: no I/O and no clock.
 
+mod baseline;
 mod calibrate;
 mod compare;
 mod divergence;
@@ -9,12 +10,14 @@ mod gate;
 mod leaderboard;
 mod metric;
 mod random;
+mod reasons;
 mod side;
 mod statistics;
 mod table;
 mod tiers;
 mod trial;
 
+pub use baseline::{BaselineError, is_baseline, read_baseline, write_baseline};
 pub use calibrate::{
     Acceptance, Calibration, CalibrationError, Injection, Need, Promise, Question, Rate,
     Requirement, Sampling, Sensitivity, Shape, TierAlarms, acceptance, calibrate,
@@ -25,10 +28,7 @@ pub use extract::extract;
 pub use fingerprint::{
     Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
 };
-pub use gate::{
-    BlockingSizes, Effect, Finding, GateResult, Look, MarginError, Margins, Measure, PassMargins,
-    infrastructure_doubts,
-};
+pub use gate::{Effect, Finding, GateResult, Look, MarginError, Margins, Measure};
 pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
 pub use metric::{Measures, Metric};
 pub use side::{ArmSummary, Side};

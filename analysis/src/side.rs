@@ -14,6 +14,10 @@ pub struct Side {
     pub trials: Vec<TrialRow>,
     /// By scenario, where the source kept the wire.
     pub fingerprints: BTreeMap<String, Fingerprint>,
+    /// The sandbox's limits, in words.
+    pub resources: Option<String>,
+    /// Sides from one run were interleaved. `None` where the source does not say.
+    pub run: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -34,7 +38,13 @@ pub struct ArmSummary {
 
 impl Side {
     pub fn new(name: &str, trials: Vec<TrialRow>) -> Self {
-        Self { name: name.to_owned(), trials, fingerprints: BTreeMap::new() }
+        Self {
+            name: name.to_owned(),
+            trials,
+            fingerprints: BTreeMap::new(),
+            resources: None,
+            run: None,
+        }
     }
 
     /// Splits rows by arm, in the order that arms first appear. A copied trial counts once.

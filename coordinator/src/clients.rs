@@ -46,7 +46,7 @@ impl Runs for Clients {
         &self,
         request: Request<SubmitRequest>,
     ) -> Result<Response<SubmitResponse>, Status> {
-        let SubmitRequest { run: name, plan_json } = request.into_inner();
+        let SubmitRequest { run: name, plan_json, rounds } = request.into_inner();
         let folder = self.0.folder(&name)?;
         let asked: Plan = serde_json::from_str(&plan_json)
             .map_err(|error| Status::invalid_argument(format!("the plan: {error}")))?;
@@ -60,7 +60,7 @@ impl Runs for Clients {
         let (store, offered) = (folder.clone(), asked.clone());
         let (plan, unfinished) = on_disk(move || {
             let plan = store.adopt(offered)?;
-            unfinished(&store, &plan).map(|trials| (plan, trials))
+            unfinished(&store, &plan, rounds).map(|trials| (plan, trials))
         })
         .await?;
         if let Some(difference) = plan.difference(&asked) {
@@ -69,7 +69,7 @@ impl Runs for Clients {
             )));
         }
         let response = SubmitResponse {
-            planned: plan.trials().count() as u32,
+            planned: plan.trials_within(rounds).count() as u32,
             queued: unfinished.len() as u32,
         };
         self.0.start(Run { name, folder, plan, state: Default::default() }, unfinished)?;
@@ -92,9 +92,9 @@ impl Runs for Clients {
     }
 }
 
-fn unfinished(folder: &RunFolder, plan: &Plan) -> Result<Vec<Trial>, StoreError> {
+fn unfinished(folder: &RunFolder, plan: &Plan, rounds: u32) -> Result<Vec<Trial>, StoreError> {
     let mut unfinished = Vec::new();
-    for trial in plan.trials() {
+    for trial in plan.trials_within(rounds) {
         if folder.result(&trial)?.is_none() {
             unfinished.push(trial);
         }

@@ -52,8 +52,11 @@ impl Grid {
             recordings: Vec::new(),
         };
         let plan = Plan::new(Default::default(), 1, Default::default(), vec![arm], vec![scenario]);
-        let submit =
-            SubmitRequest { run: "run".into(), plan_json: serde_json::to_string(&plan).unwrap() };
+        let submit = SubmitRequest {
+            run: "run".into(),
+            plan_json: serde_json::to_string(&plan).unwrap(),
+            rounds: 0,
+        };
         RunsClient::new(channel.clone()).submit(submit).await.unwrap();
         Self { channel, folder, plan, _store: store }
     }

@@ -4,6 +4,7 @@ use canarygrid_analysis::{Change, Comparison, Judgement, Metric, ScenarioTiers, 
 use canarygrid_wire::Mode;
 
 use crate::figures::{before_and_after, counted, measure, percent, sentence, tiered};
+use crate::gate::gate_section;
 use crate::{Cell, Document, inside};
 
 /// Beyond this, only the worst scenarios are listed. The JSON has them all.
@@ -23,14 +24,7 @@ pub fn comparison(judgement: &Judgement) -> Document {
     let mut document = Document::default();
     for comparison in &judgement.comparisons {
         document.heading(headline(comparison));
-        document.list(
-            comparison
-                .reasons
-                .iter()
-                .cloned()
-                .chain(suite_movement(comparison))
-                .chain(comparison.caveats.clone()),
-        );
+        document.list(key_points(comparison));
     }
     for comparison in &judgement.comparisons {
         if judgement.comparisons.len() > 1 {
@@ -47,7 +41,7 @@ pub fn comparison(judgement: &Judgement) -> Document {
     document
 }
 
-fn title(comparison: &Comparison) -> String {
+pub(crate) fn title(comparison: &Comparison) -> String {
     format!("{} → {}", comparison.baseline.name, comparison.candidate.name)
 }
 
@@ -74,6 +68,31 @@ fn headline(comparison: &Comparison) -> Cell {
     .tinted(tier)
 }
 
+fn key_points(comparison: &Comparison) -> Vec<String> {
+    let mut points = comparison.reasons.clone();
+    match &comparison.gate {
+        Some(gate) => {
+            points.extend(gate.drift.iter().map(|drift| format!("DRIFT: {drift}")));
+            points.extend(
+                gate.advice
+                    .iter()
+                    .filter(|_| comparison.verdict == Verdict::Inconclusive)
+                    .chain(&gate.unchecked)
+                    .cloned(),
+            );
+        }
+        None => points.extend(suite_movement(comparison)),
+    }
+    if !comparison.left_out.is_empty() {
+        points.push(format!(
+            "{} left out, as listed below",
+            counted(comparison.left_out.len(), "scenario")
+        ));
+    }
+    points.extend(comparison.caveats.clone());
+    points
+}
+
 fn suite_movement(comparison: &Comparison) -> Option<String> {
     let moved = comparison
         .suite
@@ -87,6 +106,12 @@ fn suite_movement(comparison: &Comparison) -> Option<String> {
 fn details(document: &mut Document, comparison: &Comparison) {
     let Comparison { baseline, candidate, .. } = comparison;
     let mode = baseline.mode;
+    if let Some(gate) = &comparison.gate {
+        gate_section(document, gate);
+        document.paragraph(
+            "The tiers below only describe: live agents turn them red with nothing changed.",
+        );
+    }
     let suite = comparison.suite.iter().map(|(metric, change)| {
         let tier = if metric.counts_in(mode) {
             Cell::from(change.tier.name()).tinted(change.tier)

@@ -9,7 +9,6 @@ use crate::{Cell, Document};
 const MAX_ROWS: usize = 25;
 
 /// The reasons, drift, advice and what went unchecked belong with the verdict, and are not here.
-#[cfg_attr(not(test), expect(dead_code, reason = "the comparison does not call it yet"))]
 pub(crate) fn gate_section(document: &mut Document, gate: &GateResult) {
     if gate.effects.is_empty() {
         return;

@@ -5,7 +5,22 @@ use canarygrid_analysis::Tier;
 use crate::document::{Block, holds_figures};
 use crate::{Cell, Document, printable};
 
+/// GitHub takes 65,536 characters in a comment.
+const COMMENT_BYTES: usize = 60_000;
+
 impl Document {
+    /// Cut at a line, if need be, to fit a pull-request comment. The verdicts come first and stay.
+    pub fn to_comment(&self) -> String {
+        let markdown = self.to_markdown();
+        let fitting = &markdown[..markdown.floor_char_boundary(COMMENT_BYTES)];
+        match fitting.rsplit_once('\n').filter(|_| fitting.len() < markdown.len()) {
+            Some((lines, _)) => {
+                format!("{lines}\n\nCut to fit a comment; `--format json` has it all.\n")
+            }
+            None => markdown,
+        }
+    }
+
     pub fn to_markdown(&self) -> String {
         let blocks = self.0.iter().map(|block| match block {
             Block::Heading(heading) => format!("### {}\n", marked(heading)),

@@ -151,6 +151,11 @@ impl Plan {
         })
     }
 
+    /// The trials of the first `rounds` rounds, or with 0, of all.
+    pub fn trials_within(&self, rounds: u32) -> impl Iterator<Item = Trial> {
+        self.trials().take_while(move |trial| rounds == 0 || trial.number <= rounds)
+    }
+
     pub fn arm(&self, name: &str) -> Option<&Arm> {
         self.arms.iter().find(|arm| arm.name == name)
     }

@@ -2,6 +2,7 @@
 //!
 //! ```text
 //! plan.json
+//! stop.json
 //! inputs/<digest>.tar
 //! trials/<arm>/<scenario>/<trial>/result.json
 //! trials/<arm>/<scenario>/<trial>/attempt-<n>/attempt.json, and the attempt's files
@@ -12,15 +13,17 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use canarygrid_scenarios::Digest;
+use serde::{Deserialize, Serialize};
 
 use crate::files::{create, create_record, read, read_record};
-use crate::{Attempt, Plan, StoreError, Trial};
+use crate::{Attempt, FORMAT, Plan, StoreError, Trial};
 
 pub const TRANSCRIPT: &str = "transcript.json";
 pub const WIRE_LOG: &str = "wire.jsonl";
 pub const PATCH: &str = "patch.diff";
 
 const PLAN: &str = "plan.json";
+const STOP: &str = "stop.json";
 const INPUTS: &str = "inputs";
 const RESULT: &str = "result.json";
 const ATTEMPT: &str = "attempt.json";
@@ -29,6 +32,12 @@ const MIN_FREE_BYTES: u64 = 32 << 20;
 
 #[derive(Debug, Clone)]
 pub struct RunFolder(PathBuf);
+
+#[derive(Serialize, Deserialize)]
+struct Stop {
+    format: u32,
+    rounds: u32,
+}
 
 impl RunFolder {
     pub fn at(path: impl Into<PathBuf>) -> Self {
@@ -74,6 +83,15 @@ impl RunFolder {
     pub fn adopt(&self, plan: Plan) -> Result<Plan, StoreError> {
         create_record(&self.0.join(PLAN), &plan)?;
         Ok(self.plan()?.unwrap_or(plan))
+    }
+
+    /// Notes that a gate reached its verdict after `rounds` rounds, so the rest are not missing.
+    pub fn stop_after(&self, rounds: u32) -> Result<(), StoreError> {
+        create_record(&self.0.join(STOP), &Stop { format: FORMAT, rounds }).map(drop)
+    }
+
+    pub fn stopped_after(&self) -> Result<Option<u32>, StoreError> {
+        Ok(read_record(&self.0.join(STOP))?.map(|stop: Stop| stop.rounds))
     }
 
     pub fn put_input(&self, packed: &[u8]) -> Result<Digest, StoreError> {

@@ -64,6 +64,11 @@ impl Component {
         }
     }
 
+    /// Whether it is the same in every scenario.
+    pub(crate) fn ignores_the_task(self) -> bool {
+        matches!(self, Self::Sampling | Self::Tools | Self::Compaction)
+    }
+
     /// The component that `sampling` or `sampling.effort` belongs to.
     pub fn of(selector: &str) -> Result<Self, String> {
         let name = selector.split(['.', '=']).next().unwrap_or_default();

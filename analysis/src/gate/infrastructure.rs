@@ -10,7 +10,7 @@ const LOPSIDED_ALPHA: f64 = 0.025;
 
 /// Clauses that each withhold a pass. Lost trials are never scored, and they may well be the long
 /// or the failing ones, so the rest can flatter an arm.
-pub fn infrastructure_doubts(baseline: &ArmSummary, candidate: &ArmSummary) -> Vec<String> {
+pub(crate) fn infrastructure_doubts(baseline: &ArmSummary, candidate: &ArmSummary) -> Vec<String> {
     let [ours, theirs] = [baseline, candidate].map(losses);
     let mut doubts = Vec::new();
     for ((arm, lost), (other, other_lost)) in

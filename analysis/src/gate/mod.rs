@@ -13,9 +13,9 @@ mod tests;
 mod verdict;
 
 pub use effect::{Effect, Finding, Measure};
-pub use infrastructure::infrastructure_doubts;
+pub(crate) use infrastructure::infrastructure_doubts;
 pub use looks::Look;
-pub use margins::{BlockingSizes, MarginError, Margins, PassMargins};
+pub use margins::{MarginError, Margins};
 pub(crate) use sample::{COSTS, Observation, Sample};
 pub use verdict::GateResult;
 
@@ -31,7 +31,6 @@ const SINGLE_SCENARIO_TRIALS: usize = 5;
 const BOUND_ALPHA: f64 = 0.05;
 
 /// Judges the scenarios' scored trials. `alpha_scale` is a [`Look`]'s, or 1 for the only look.
-#[cfg_attr(not(test), expect(dead_code, reason = "the comparator does not call it yet"))]
 pub(crate) fn gate(paired: &[Paired], margins: &Margins, alpha_scale: f64) -> GateResult {
     let samples = paired.iter().map(|Paired { scenario, sides }| Sample {
         scenario,
