@@ -2,13 +2,17 @@
 //!
 //! ATIF rejects unknown keys, so whatever it lacks goes in an object's `extra`.
 
-use canarygrid_wire::{Lane, Source, Spend, Usage};
+use canarygrid_wire::{Lane, Mode, Source};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::Family;
+use crate::usage::{FinalMetrics, Metrics, ModelSpend};
 
 const SCHEMA_VERSION: &str = "ATIF-v1.8";
+/// A shorter session id, such as `test` or a redaction, may well be shared by other sessions.
+const MIN_UNIQUE_ID_BYTES: usize = 32;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trajectory {
@@ -21,7 +25,7 @@ pub struct Trajectory {
     pub agent: Agent,
     pub steps: Vec<Step>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    final_metrics: Option<FinalMetrics>,
+    pub(crate) final_metrics: Option<FinalMetrics>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub subagent_trajectories: Vec<Trajectory>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -37,6 +41,31 @@ pub struct TrajectoryExtra {
     /// Where tool-call durations came from.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_source: Option<Source>,
+    /// How long the agent ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<u64>,
+    /// `None` where the record would not show one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compactions: Option<u64>,
+    /// The record does not show where one model reply ends and the next begins.
+    #[serde(skip_serializing_if = "is_default")]
+    pub steps_are_inferred: bool,
+    /// The harness's own totals, subagents included. They replace the sum over the steps.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) reported_usage: Vec<ModelSpend>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trial: Option<TrialLabel>,
+}
+
+/// Which trial an exported transcript records, so that it reads back as that trial.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TrialLabel {
+    pub id: Option<String>,
+    pub arm: String,
+    pub scenario: String,
+    pub number: u32,
+    pub mode: Mode,
+    pub outcome: String,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -99,6 +128,9 @@ pub struct CallExtra {
     /// `None` where neither the wire nor a log says.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failed: Option<bool>,
+    /// The log says that the call wrote a whole file, though its arguments do not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub whole_file: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -112,38 +144,6 @@ pub struct ObservationResult {
     pub source_call_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub content: Option<Content>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Metrics {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    prompt_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    completion_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cached_tokens: Option<u64>,
-    extra: MetricsExtra,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct MetricsExtra {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    cache_write_tokens: Option<u64>,
-    source: Option<Source>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-struct FinalMetrics {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    total_prompt_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    total_completion_tokens: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    total_cached_tokens: Option<u64>,
-    total_steps: Option<usize>,
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -182,24 +182,48 @@ impl Trajectory {
         self.all_steps().flat_map(|step| &step.tool_calls)
     }
 
-    pub fn spend(&self) -> Spend {
-        self.all_steps().filter_map(|step| step.metrics.as_ref()).map(Metrics::spend).sum()
-    }
-
     /// The last thing that the agent said to the user.
     pub fn final_message(&self) -> Option<String> {
         let said = self.steps.iter().filter(|step| step.source == Speaker::Agent);
         said.map(|step| step.message.text()).rfind(|text| !text.trim().is_empty())
     }
 
-    pub(crate) fn total_up(&mut self) {
-        let usage = self.spend().known();
-        self.final_metrics = Some(FinalMetrics {
-            total_prompt_tokens: usage.map(|usage| usage.input()),
-            total_completion_tokens: usage.map(|usage| usage.output),
-            total_cached_tokens: usage.map(|usage| usage.cache_read),
-            total_steps: Some(self.steps.len()),
-        });
+    pub(crate) fn has_replies(&self) -> bool {
+        self.all_steps().any(|step| step.source == Speaker::Agent)
+    }
+
+    pub fn unique_id(&self) -> Option<&str> {
+        self.session_id.as_deref().filter(|id| id.len() >= MIN_UNIQUE_ID_BYTES)
+    }
+
+    pub fn started_at(&self) -> Option<Timestamp> {
+        self.steps.iter().find_map(|step| step.timestamp.as_ref()?.parse().ok())
+    }
+
+    /// Frees what was said and what tools printed, on which no metric depends.
+    pub fn forget_prose(&mut self) {
+        for step in &mut self.steps {
+            step.message = Content::Text(String::new());
+            step.reasoning_content = None;
+            step.observation = Observation::default();
+        }
+        self.subagent_trajectories.iter_mut().for_each(Self::forget_prose);
+    }
+
+    /// Embeds a subagent, unless a copy of it is there already.
+    pub fn embed(&mut self, subagent: Self) {
+        let ids = || self.subagent_trajectories.iter().map(|known| &known.trajectory_id);
+        if ids().all(|id| *id != subagent.trajectory_id) {
+            self.subagent_trajectories.push(subagent);
+            self.total_up();
+        }
+    }
+}
+
+impl Agent {
+    /// ATIF requires a version, so an unknown one is spelled out.
+    pub fn known_version(&self) -> Option<&str> {
+        Some(self.version.as_str()).filter(|version| *version != "unknown")
     }
 }
 
@@ -221,50 +245,16 @@ impl Content {
     }
 }
 
-impl Metrics {
-    pub fn spend(&self) -> Spend {
-        let (Some(input), Some(output)) = (self.prompt_tokens, self.completion_tokens) else {
-            return Spend::UNKNOWN;
-        };
-        let cache_read = self.cached_tokens.unwrap_or(0).min(input);
-        let cache_write = self.extra.cache_write_tokens.unwrap_or(0).min(input - cache_read);
-        Spend {
-            usage: Usage {
-                uncached_input: input - cache_read - cache_write,
-                cache_read,
-                cache_write,
-                output,
-            },
-            source: self.extra.source.unwrap_or(Source::Harness),
-        }
-    }
-}
-
-impl From<Spend> for Metrics {
-    fn from(spend: Spend) -> Self {
-        let usage = spend.known();
-        Self {
-            prompt_tokens: usage.map(|usage| usage.input()),
-            completion_tokens: usage.map(|usage| usage.output),
-            cached_tokens: usage.map(|usage| usage.cache_read),
-            extra: MetricsExtra {
-                cache_write_tokens: usage.map(|usage| usage.cache_write),
-                source: Some(spend.source),
-            },
-        }
-    }
-}
-
 impl ToolCall {
     pub fn command(&self) -> Option<&str> {
-        self.argument(&["command", "cmd"])
+        self.argument(&["command", "cmd", "keystrokes"])
     }
 
     pub fn path(&self) -> Option<&str> {
-        self.argument(&["file_path", "path", "notebook_path"])
+        self.argument(&["file_path", "path", "notebook_path", "filePath"])
     }
 
-    fn argument(&self, names: &[&str]) -> Option<&str> {
+    pub(crate) fn argument(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.arguments.get(*name)?.as_str())
     }
 }

@@ -49,3 +49,22 @@ impl ToolFamilies {
         }
     }
 }
+
+/// Classifies a call that no manifest describes, by the names that harnesses commonly use.
+pub(crate) fn common_family(call: &ToolCall) -> Family {
+    match call.function_name.to_lowercase().replace('_', "").as_str() {
+        "strreplaceeditor" | "strreplacebasededittool" | "fileeditor" => {
+            if call.command() == Some("view") { Family::Read } else { Family::Edit }
+        }
+        "read" | "readfile" | "readmanyfiles" | "notebookread" | "view" | "viewimage" => {
+            Family::Read
+        }
+        "grep" | "glob" | "ls" | "listdir" | "listdirectory" | "grepfiles" | "semsearch"
+        | "codebasesearch" | "searchfilecontent" => Family::Search,
+        "edit" | "multiedit" | "notebookedit" | "editfile" | "write" | "writefile" | "replace"
+        | "strreplace" | "delete" | "applypatch" | "filechange" => Family::Edit,
+        // A slash command is a prompt, not a command line.
+        "slashcommand" | "skill" => Family::Other,
+        _ => call.command().map_or(Family::Other, shell_family),
+    }
+}

@@ -35,6 +35,9 @@ pub fn from_wire(
         |main| main.trajectory,
     );
     root.extra.duration_source = Some(Source::Wire);
+    let summaries = lanes.get(&Lane::Compaction).into_iter().flat_map(|it| &it.trajectory.steps);
+    root.extra.compactions =
+        Some(summaries.filter(|step| step.source == Speaker::Agent).count() as u64);
     for (lane, Conversation { mut trajectory, .. }) in lanes {
         trajectory.extra.lane = Some(lane);
         trajectory.trajectory_id = Some(match lane {

@@ -24,6 +24,7 @@ pub(crate) struct Action {
     pub(crate) argument: (&'static str, String),
     pub(crate) output: String,
     pub(crate) failed: Option<bool>,
+    pub(crate) whole_file: bool,
 }
 
 impl LogFormat {
@@ -35,29 +36,10 @@ impl LogFormat {
             Self::AiderHistory => aider::actions(log),
         };
         let steps = &mut transcript.steps;
-        let replies: Vec<usize> =
-            (0..steps.len()).filter(|&at| steps[at].source == Speaker::Agent).collect();
-        for (number, action) in (1..).zip(actions) {
-            let reply = replies.get(action.after_replies.saturating_sub(1)).or(replies.last());
-            let Some(step) = reply.map(|&at| &mut steps[at]) else { break };
-            let id = format!("action_{number}");
-            step.observe(&id, action.output);
-            step.tool_calls.push(ToolCall {
-                tool_call_id: id,
-                function_name: action.name.to_owned(),
-                arguments: [(action.argument.0.to_owned(), action.argument.1.into())]
-                    .into_iter()
-                    .collect(),
-                extra: CallExtra {
-                    family: action.family,
-                    duration_ms: None,
-                    failed: action.failed,
-                },
-            });
-        }
+        attach(actions, steps);
 
         let time = |step: &Step| step.timestamp.as_ref()?.parse::<Timestamp>().ok();
-        for at in replies {
+        for at in replies(steps) {
             let next = steps.get(at + 1).and_then(time).unwrap_or(ended_at);
             let wait = time(&steps[at])
                 .and_then(|replied| u64::try_from(next.duration_since(replied).as_millis()).ok());
@@ -67,4 +49,32 @@ impl LogFormat {
         }
         transcript.extra.duration_source = Some(Source::Estimated);
     }
+}
+
+/// Adds each action to the reply that it followed, as a tool call.
+pub(crate) fn attach(actions: Vec<Action>, steps: &mut [Step]) {
+    let replies = replies(steps);
+    for (number, action) in (1..).zip(actions) {
+        let reply = replies.get(action.after_replies.saturating_sub(1)).or(replies.last());
+        let Some(step) = reply.map(|&at| &mut steps[at]) else { break };
+        let id = format!("action_{number}");
+        step.observe(&id, action.output);
+        step.tool_calls.push(ToolCall {
+            tool_call_id: id,
+            function_name: action.name.to_owned(),
+            arguments: [(action.argument.0.to_owned(), action.argument.1.into())]
+                .into_iter()
+                .collect(),
+            extra: CallExtra {
+                family: action.family,
+                duration_ms: None,
+                failed: action.failed,
+                whole_file: action.whole_file,
+            },
+        });
+    }
+}
+
+fn replies(steps: &[Step]) -> Vec<usize> {
+    (0..steps.len()).filter(|&at| steps[at].source == Speaker::Agent).collect()
 }
