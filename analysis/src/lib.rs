@@ -2,7 +2,11 @@
 
 mod compare;
 mod extract;
+mod grouping;
+mod habits;
+mod log_check;
 mod metric;
+mod prices;
 mod side;
 mod table;
 mod tiers;
@@ -10,8 +14,11 @@ mod trial;
 
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
 pub use extract::extract;
+pub use grouping::{Grouping, parse_time};
+pub use log_check::{Agreement, LogCheck, Totals};
 pub use metric::{Measures, Metric};
+pub use prices::Prices;
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
 pub use tiers::{Change, Limits, ScenarioTiers, Shift, Thresholds, Tier};
-pub use trial::{Status, TrialRow};
+pub use trial::{Discarded, Status, TrialRow};

@@ -21,10 +21,18 @@ pub enum Metric {
     RetryCount,
     DurationMs,
     ToolErrors,
+    CostUsd,
+    CacheHitRate,
+    Steps,
+    Compactions,
+    ReadsPerEdit,
+    BlindEditShare,
+    RewriteShare,
+    CourseChangeStep,
 }
 
 impl Metric {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 16] = [
         Self::ToolCallCount,
         Self::TokensIn,
         Self::TokensOut,
@@ -33,6 +41,14 @@ impl Metric {
         Self::RetryCount,
         Self::DurationMs,
         Self::ToolErrors,
+        Self::CostUsd,
+        Self::CacheHitRate,
+        Self::Steps,
+        Self::Compactions,
+        Self::ReadsPerEdit,
+        Self::BlindEditShare,
+        Self::RewriteShare,
+        Self::CourseChangeStep,
     ];
 
     pub fn name(self) -> &'static str {
@@ -45,7 +61,20 @@ impl Metric {
             Self::RetryCount => "retry_count",
             Self::DurationMs => "duration_ms",
             Self::ToolErrors => "tool_errors",
+            Self::CostUsd => "cost_usd",
+            Self::CacheHitRate => "cache_hit_rate",
+            Self::Steps => "steps",
+            Self::Compactions => "compactions",
+            Self::ReadsPerEdit => "reads_per_edit",
+            Self::BlindEditShare => "blind_edit_share",
+            Self::RewriteShare => "rewrite_share",
+            Self::CourseChangeStep => "course_change_step",
         }
+    }
+
+    /// Whether the metric is a part of a whole, from 0 to 1.
+    pub fn is_share(self) -> bool {
+        matches!(self, Self::CacheHitRate | Self::BlindEditShare | Self::RewriteShare)
     }
 
     pub fn is_latency(self) -> bool {

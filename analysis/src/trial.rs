@@ -1,6 +1,7 @@
 //! One row of the trial table, which every source is read into.
 
 use canarygrid_wire::Mode;
+use jiff::Timestamp;
 
 use crate::Measures;
 
@@ -24,6 +25,16 @@ pub struct TrialRow {
     pub scenario_digest: Option<String>,
     /// The kinds of the scripted steps that the harness could not perform.
     pub skipped_steps: Vec<String>,
+    pub started_at: Option<Timestamp>,
+    pub discarded: Discarded,
+}
+
+/// A trial's attempts that broke down or came second: paid for, and in none of its measures.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Discarded {
+    pub attempts: u32,
+    pub tokens: Option<f64>,
+    pub cost_usd: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +50,9 @@ pub enum Status {
 }
 
 impl TrialRow {
+    /// The scenario of logs from everyday work, where no two sessions had the same task.
+    pub const NO_SCENARIO: &str = "(no scenario)";
+
     /// A live trial about which nothing more is known.
     pub fn new(arm: &str, scenario: &str, trial: u32) -> Self {
         Self {
@@ -56,6 +70,8 @@ impl TrialRow {
             model: None,
             scenario_digest: None,
             skipped_steps: Vec::new(),
+            started_at: None,
+            discarded: Discarded::default(),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::Thresholds;
+use canarygrid_analysis::{Prices, Thresholds};
 use canarygrid_gateway::Provider;
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::Resources;
@@ -34,6 +34,8 @@ pub(crate) struct Config {
     pub(crate) arms: IndexMap<String, ArmConfig>,
     pub(crate) resources: Resources,
     pub(crate) tiers: Thresholds,
+    /// US dollars per million tokens, by model. An entry replaces the built-in one.
+    pub(crate) prices: Prices,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -72,6 +74,7 @@ impl Config {
             )));
         }
         config.tiers.validate().map_err(|problem| config.invalid(problem))?;
+        config.prices.validate().map_err(|problem| config.invalid(problem))?;
         Ok(config)
     }
 

@@ -18,13 +18,20 @@ pub(crate) fn number(value: f64) -> String {
 
 /// A tilde marks an estimate.
 pub(crate) fn measure(metric: Metric, value: Option<f64>, tokens_source: Source) -> Cell {
-    let estimated = matches!(metric, Metric::TokensIn | Metric::TokensOut)
+    let estimated = matches!(metric, Metric::TokensIn | Metric::TokensOut | Metric::CostUsd)
         && tokens_source == Source::Estimated;
+    let mark = if estimated { "~" } else { "" };
     Cell::figure(match value {
         None => UNKNOWN.to_owned(),
         Some(value) if metric == Metric::DurationMs => format!("{:.1} s", value / 1000.0),
-        Some(value) => format!("{}{}", if estimated { "~" } else { "" }, number(value)),
+        Some(value) if metric == Metric::CostUsd => format!("{mark}{}", dollars(value)),
+        Some(value) if metric.is_share() => format!("{:.0}%", value * 100.0),
+        Some(value) => format!("{mark}{}", number(value)),
     })
+}
+
+pub(crate) fn dollars(amount: f64) -> String {
+    if amount > 0.0 && amount < 0.1 { format!("${amount:.3}") } else { format!("${amount:.2}") }
 }
 
 pub(crate) fn percent(change: &Change) -> String {

@@ -3,11 +3,13 @@
 mod comparison;
 mod document;
 mod figures;
+mod log_checks;
 mod markdown;
 mod terminal;
 mod trials;
 
 pub use comparison::comparison;
 pub use document::{Cell, Document};
+pub use log_checks::log_checks;
 pub use terminal::printable;
 pub use trials::{run_summary, trial_list};

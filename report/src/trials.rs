@@ -1,18 +1,30 @@
 //! Reports that describe trials without judging them.
 
-use canarygrid_analysis::{Metric, Side, Status, Tier, TrialRow};
-use canarygrid_wire::Source;
+use canarygrid_analysis::{Discarded, Metric, Side, Status, Tier, TrialRow};
+use canarygrid_wire::{Mode, Source};
 
-use crate::figures::{counted, measure};
+use crate::figures::{counted, dollars, measure, number};
 use crate::{Cell, Document};
 
 const MAX_PROBLEMS: usize = 12;
 
-const COLUMNS: [(Metric, &str); 4] = [
+const COLUMNS: [(Metric, &str); 5] = [
     (Metric::ToolCallCount, "calls"),
     (Metric::TokensIn, "tokens in"),
     (Metric::TokensOut, "tokens out"),
+    (Metric::CostUsd, "cost"),
     (Metric::DurationMs, "time"),
+];
+
+const HABITS: [(Metric, &str); 8] = [
+    (Metric::Steps, "steps"),
+    (Metric::CacheHitRate, "cache hits"),
+    (Metric::ToolErrors, "tool errors"),
+    (Metric::Compactions, "compactions"),
+    (Metric::ReadsPerEdit, "reads per edit"),
+    (Metric::BlindEditShare, "blind edits"),
+    (Metric::RewriteShare, "rewrites"),
+    (Metric::CourseChangeStep, "changed course at"),
 ];
 
 /// How each arm fared, and what did not pass.
@@ -38,7 +50,7 @@ pub fn run_summary(sides: &[Side]) -> Document {
         };
         let mut row =
             vec![name.into(), arm.model.as_deref().unwrap_or("-").into(), arm.mode.name().into()];
-        row.push(Cell::figure(format!("{passed}/{graded}")));
+        row.push(Cell::figure(if graded > 0 { format!("{passed}/{graded}") } else { "-".into() }));
         row.extend(COLUMNS.map(|(metric, _)| {
             measure(metric, arm.means.get(&metric).copied(), arm.tokens_source)
         }));
@@ -51,11 +63,31 @@ pub fn run_summary(sides: &[Side]) -> Document {
         rows,
     );
 
+    if trials().any(|it| it.mode != Mode::Live && it.measures.get(Metric::CostUsd) > Some(0.0)) {
+        document.paragraph("Only live trials spend money. The others' cost is what the same tokens would have cost.");
+    }
+    document.list(sides.iter().filter_map(discarded_spend));
+
     let problems: Vec<&TrialRow> = trials().filter(|trial| trial.detail.is_some()).collect();
     let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0);
     let more = more.map(|more| format!("and {more} more, which `canarygrid metrics` lists"));
     document.list(problems.iter().take(MAX_PROBLEMS).map(|trial| problem(trial)).chain(more));
     document
+}
+
+/// What an arm's retried and broken attempts used, if they used anything.
+fn discarded_spend(side: &Side) -> Option<String> {
+    let lost = || side.trials.iter().map(|trial| trial.discarded).filter(|it| it.attempts > 0);
+    let total = |part: fn(Discarded) -> Option<f64>| lost().map(part).sum::<Option<f64>>();
+    let used = match (total(|it| it.tokens), total(|it| it.cost_usd)) {
+        (Some(0.0), _) => return None,
+        (Some(tokens), Some(cost)) => format!("{} tokens ({})", number(tokens), dollars(cost)),
+        (Some(tokens), None) => format!("{} tokens", number(tokens)),
+        (None, _) => "an unknown number of tokens".to_owned(),
+    };
+    let attempts = lost().map(|it| it.attempts as usize).sum();
+    let attempts = counted(attempts, "retried or broken attempt");
+    Some(format!("{}: {attempts} also used {used}, which the means leave out", side.name))
 }
 
 fn spoken(status: Status) -> String {
@@ -109,7 +141,13 @@ pub fn trial_list(sides: &[Side]) -> Document {
         );
         row
     });
+    let habits = sides.iter().map(Side::summary).map(|arm| {
+        let mean = |metric| measure(metric, arm.means.get(&metric).copied(), arm.tokens_source);
+        [arm.name.as_str().into()].into_iter().chain(HABITS.map(|(it, _)| mean(it))).collect()
+    });
     let mut document = run_summary(sides);
+    document
+        .table(["arm (means per trial)"].into_iter().chain(HABITS.map(|(_, title)| title)), habits);
     document.table(
         ["arm", "scenario", "trial", "outcome"]
             .into_iter()

@@ -8,7 +8,7 @@ use csv::StringRecord;
 use serde::de::DeserializeOwned;
 
 use super::FORMULA_STARTS;
-use crate::{Measures, Metric, Status, TrialRow};
+use crate::{Discarded, Measures, Metric, Status, TrialRow, parse_time};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// How far down to look for the header, past titles and notes.
@@ -128,7 +128,11 @@ impl Cells<'_> {
             ..Measures::default()
         };
         for metric in Metric::ALL {
-            measures.values.extend(self.number(metric.name())?.map(|value| (metric, value)));
+            let value = self.number(metric.name())?;
+            if let Some(share) = value.filter(|share| metric.is_share() && *share > 1.0) {
+                return Err(format!("`{}` is {share}; write a share from 0 to 1", metric.name()));
+            }
+            measures.values.extend(value.map(|value| (metric, value)));
         }
         for family in Family::ALL {
             measures.families.extend(self.number(family.name())?.map(|count| (family, count)));
@@ -154,6 +158,16 @@ impl Cells<'_> {
             model: self.text("model"),
             scenario_digest: self.text("scenario_digest"),
             skipped_steps: self.json("skipped_steps")?,
+            started_at: self
+                .known("started_at")
+                .map(|cell| parse_time(&cell))
+                .transpose()
+                .map_err(|problem| format!("`started_at`: {problem}"))?,
+            discarded: Discarded {
+                attempts: self.number("discarded_attempts")?.map_or(0, |count| count as u32),
+                tokens: self.number("discarded_tokens")?,
+                cost_usd: self.number("discarded_cost_usd")?,
+            },
         })
     }
 
@@ -199,9 +213,14 @@ impl Cells<'_> {
             })
         };
         let may_be_fractional = column.contains("_ms");
-        if groups_thousands(',')
-            || (groups_thousands('.') && (self.decimal_comma || !may_be_fractional))
-        {
+        // No trial costs thousands of dollars or reads thousands of files for one edit.
+        let is_small = column.ends_with("cost_usd") || column == Metric::ReadsPerEdit.name();
+        let is_ambiguous = if self.decimal_comma {
+            !is_small && (groups_thousands(',') || groups_thousands('.'))
+        } else {
+            groups_thousands(',') || (groups_thousands('.') && !may_be_fractional && !is_small)
+        };
+        if is_ambiguous {
             return Err(format!("`{column}` is {cell:?}, which can be read two ways; {cure}"));
         }
         let plain = if self.decimal_comma { cell.replace(',', ".") } else { cell.clone() };

@@ -43,6 +43,12 @@ impl TrialRow {
             ("skipped_steps", json!(self.skipped_steps)),
         ]);
         cells.extend(added.iter().map(metric));
+        cells.extend([
+            ("started_at", json!(self.started_at)),
+            ("discarded_attempts", json!(self.discarded.attempts)),
+            ("discarded_tokens", number(self.discarded.tokens)),
+            ("discarded_cost_usd", number(self.discarded.cost_usd)),
+        ]);
         cells
     }
 }

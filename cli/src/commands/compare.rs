@@ -6,11 +6,11 @@ use clap::ValueEnum;
 use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
-use crate::sources::read_source;
+use crate::sources::Selection;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A run folder or a trial table. Given alone, its first arm is the baseline for the others
+    /// A run folder, a trial table or transcripts. Given alone, its first arm is the baseline for the others
     #[arg(value_name = "BASELINE|RUN")]
     baseline: PathBuf,
     /// A second source. Where either has several arms, they are paired by name
@@ -21,6 +21,8 @@ pub(super) struct Args {
     /// Take only this arm as the candidate
     #[arg(long, value_name = "NAME")]
     candidate_arm: Option<String>,
+    #[command(flatten)]
+    selection: Selection,
     /// What decides the verdict on live trials [default: gate]
     #[arg(long)]
     rule: Option<RuleName>,
@@ -35,8 +37,9 @@ enum RuleName {
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let first = Side::group(read_source(&args.baseline)?);
-    let second = args.candidate.as_deref().map(read_source).transpose()?.map(Side::group);
+    let read = |source: &Path| args.selection.read(&[source], &config.prices);
+    let first = read(&args.baseline)?;
+    let second = args.candidate.as_deref().map(read).transpose()?;
     let baselines = narrow(&first, args.baseline_arm.as_deref(), &args.baseline)?;
     let candidates = narrow(
         second.as_ref().unwrap_or(&first),

@@ -2,6 +2,7 @@
 
 mod compare;
 mod demo;
+mod export;
 mod metrics;
 mod run;
 mod scenarios;
@@ -37,6 +38,8 @@ enum Command {
     Compare(compare::Args),
     /// List each trial's metrics
     Metrics(metrics::Args),
+    /// Write transcripts in the Agent Trajectory Interchange Format
+    Export(export::Args),
     /// List, start or check scenarios
     #[command(subcommand)]
     Scenarios(scenarios::Command),
@@ -49,7 +52,8 @@ impl Cli {
             Command::Demo(args) => demo::execute(args).await,
             Command::Run(args) => run::execute(args, &config()?).await,
             Command::Compare(args) => compare::execute(&args, &config()?),
-            Command::Metrics(args) => metrics::execute(&args),
+            Command::Metrics(args) => metrics::execute(&args, &config()?),
+            Command::Export(args) => export::execute(&args),
             Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
         }
     }

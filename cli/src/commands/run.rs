@@ -92,7 +92,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
 
 /// Prints what happened. A run passes no judgement, so only missing results make it fail.
 pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
-    let sides = Side::group(read_run(folder)?);
+    let sides = Side::group(read_run(folder, &config.prices)?);
     let mut document = canarygrid_report::run_summary(&sides);
     if let [baseline, candidates @ ..] = &sides[..] {
         let policy = Policy { thresholds: config.tiers.clone(), ..Policy::default() };

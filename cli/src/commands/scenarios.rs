@@ -1,7 +1,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use canarygrid_analysis::{Status, Tier, TrialRow};
+use canarygrid_analysis::{Prices, Status, Tier, TrialRow};
 use canarygrid_report::{Cell, Document};
 use canarygrid_scenarios::{Scenario, scaffold};
 use canarygrid_wire::Mode;
@@ -94,7 +94,8 @@ async fn check(
     let trials = Session::open(jobs, async |session| {
         let nop = session.run(nop, &scratch.path().join("nop")).await?;
         let oracle = session.run(oracle, &scratch.path().join("oracle")).await?;
-        Ok([read_run(&nop)?, read_run(&oracle)?].concat())
+        let prices = Prices::default();
+        Ok([read_run(&nop, &prices)?, read_run(&oracle, &prices)?].concat())
     })
     .await?;
     if let Some(trial) = trials.iter().find(|trial| !trial.status.is_scored()) {

@@ -1,32 +1,118 @@
 //! Reads trials from wherever a user has them.
 
+mod captures;
+mod layout;
+mod log_checks;
 mod run;
+mod selection;
 
+use std::fmt::Display;
 use std::path::Path;
 
-use canarygrid_analysis::{TrialRow, read_table};
+use canarygrid_analysis::{Prices, TableError, TrialRow, extract, read_table};
 use canarygrid_store::RunFolder;
+use canarygrid_transcript::{CaptureError, Trajectory, read_capture};
+pub(crate) use log_checks::check_logs;
 pub(crate) use run::read_run;
+pub(crate) use selection::Selection;
 
+use self::captures::{Collector, Keep};
 use crate::exit::{Failure, Result};
 
-const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 512 << 20;
 
-/// `path` is a run folder or a trial table.
-pub(crate) fn read_source(path: &Path) -> Result<Vec<TrialRow>> {
-    let invalid =
-        |problem: &dyn std::fmt::Display| Failure::input(format!("{}: {problem}", path.display()));
-    let metadata = path.metadata().map_err(|error| invalid(&error))?;
-    let rows = if metadata.is_dir() {
-        read_run(&RunFolder::at(path))?
-    } else if metadata.len() > MAX_FILE_BYTES {
-        return Err(invalid(&format!(
-            "is over the limit of {} GiB; split it",
-            MAX_FILE_BYTES >> 30
-        )));
-    } else {
-        let text = std::fs::read_to_string(path).map_err(|error| invalid(&error))?;
-        read_table(&text).map_err(|error| invalid(&error))?
+/// A trial that is not measured yet, and its transcript.
+pub(crate) type Recorded = (TrialRow, Trajectory);
+
+/// `path` is a run folder, a trial table, a transcript or a folder of transcripts.
+pub(crate) fn read_source(path: &Path, prices: &Prices) -> Result<Vec<TrialRow>> {
+    let measure = |recorded: Vec<Recorded>| {
+        let row = |(row, it): Recorded| TrialRow { measures: extract(&it, prices), ..row };
+        recorded.into_iter().map(row).collect()
     };
-    if rows.is_empty() { Err(invalid(&"holds no trials")) } else { Ok(rows) }
+    let folder = RunFolder::at(path);
+    let rows = if folder.holds_a_run() {
+        read_run(&folder, prices)?
+    } else if path.is_dir() {
+        measure(captured_folder(path, Keep::Figures)?)
+    } else {
+        let bytes = read_file(path)?;
+        match captured_file(path, &bytes, Keep::Figures)? {
+            Some(recorded) => measure(recorded),
+            None => table(path, &bytes)?,
+        }
+    };
+    if rows.is_empty() { Err(invalid(path, "holds no trials")) } else { Ok(rows) }
+}
+
+/// Gives every trial in a source that has a transcript, in full.
+pub(crate) fn for_each_transcript(
+    path: &Path,
+    take: impl FnMut(Recorded) -> Result<()>,
+) -> Result<()> {
+    let folder = RunFolder::at(path);
+    if folder.holds_a_run() {
+        return run::for_each_transcript(&folder, take);
+    }
+    let recorded = if path.is_dir() {
+        captured_folder(path, Keep::Everything)?
+    } else {
+        captured_file(path, &read_file(path)?, Keep::Everything)?
+            .ok_or_else(|| invalid(path, CaptureError::Unrecognized))?
+    };
+    recorded.into_iter().try_for_each(take)
+}
+
+fn captured_folder(folder: &Path, keep: Keep) -> Result<Vec<Recorded>> {
+    let mut collector = Collector::new(keep);
+    collector.add_folder(folder);
+    let recorded = layout::trials_in_folder(folder, collector.finish());
+    if recorded.is_empty() {
+        let problem =
+            "has no plan.json and no transcripts; give a run's own folder, or a folder of logs";
+        return Err(invalid(folder, problem));
+    }
+    Ok(recorded)
+}
+
+/// `None` for a file that is no transcript.
+fn captured_file(file: &Path, bytes: &[u8], keep: Keep) -> Result<Option<Vec<Recorded>>> {
+    // A log that was cut short may end in half a character.
+    let capture = match read_capture(&String::from_utf8_lossy(bytes)) {
+        Err(CaptureError::Unrecognized) => return Ok(None),
+        capture => capture.map_err(|error| invalid(file, error))?,
+    };
+    let mut collector = Collector::new(keep);
+    collector.add_with_subagents(file, capture);
+    let recorded = layout::trials_in_file(collector.finish());
+    if recorded.is_empty() {
+        return Err(invalid(
+            file,
+            "holds no reply from a model; give the log of a session that ran",
+        ));
+    }
+    Ok(Some(recorded))
+}
+
+fn table(path: &Path, bytes: &[u8]) -> Result<Vec<TrialRow>> {
+    let text = str::from_utf8(bytes)
+        .map_err(|error| invalid(path, format!("{error}; save the file as UTF-8")))?;
+    read_table(text).map_err(|error| match error {
+        TableError::NoHeader => {
+            invalid(path, format!("{}. As a trial table, {error}", CaptureError::Unrecognized))
+        }
+        _ => invalid(path, error),
+    })
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>> {
+    if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
+        let limit = MAX_FILE_BYTES >> 20;
+        return Err(invalid(path, format!("is over the limit of {limit} MiB; split it")));
+    }
+    std::fs::read(path).map_err(|error| invalid(path, error))
+}
+
+fn invalid(path: &Path, problem: impl Display) -> Failure {
+    Failure::input(format!("{}: {problem}", path.display()))
 }

@@ -1,13 +1,73 @@
 //! A run folder as trial rows. Metrics are derived afresh from its transcripts.
 
-use canarygrid_analysis::{Metric, Status, TrialRow, extract};
-use canarygrid_store::{Outcome, Plan, RunFolder, TRANSCRIPT, Trial};
-use canarygrid_transcript::Trajectory;
+use std::path::{Path, PathBuf};
 
+use canarygrid_analysis::{Discarded, Prices, Status, TrialRow, extract};
+use canarygrid_store::{Attempt, Outcome, Plan, RunFolder, TRANSCRIPT, Trial};
+use canarygrid_transcript::{ModelSpend, Trajectory};
+use canarygrid_wire::Spend;
+
+use super::{Recorded, invalid};
 use crate::exit::{Failure, Result};
 
+/// A planned trial, not measured yet.
+pub(super) struct Stored {
+    pub(super) row: TrialRow,
+    /// The folder of the attempt that counts, and how long its agent ran.
+    result: Option<(PathBuf, Option<u64>)>,
+    /// What each of the other attempts spent.
+    discarded: Vec<Spend>,
+}
+
 /// One row for every planned trial, the first arm's first.
-pub(crate) fn read_run(folder: &RunFolder) -> Result<Vec<TrialRow>> {
+pub(crate) fn read_run(folder: &RunFolder, prices: &Prices) -> Result<Vec<TrialRow>> {
+    let measure = |stored: Stored| {
+        let (transcript, mut row) = (stored.transcript()?, stored.row);
+        if let Some(transcript) = transcript {
+            row.measures = extract(&transcript, prices);
+            row.started_at = transcript.started_at();
+        }
+        if !stored.discarded.is_empty() {
+            let spend: Spend = stored.discarded.iter().copied().sum();
+            row.discarded = Discarded {
+                attempts: stored.discarded.len() as u32,
+                tokens: spend.known().map(|usage| usage.input() as f64 + usage.output as f64),
+                // A broken attempt may have left no transcript to name each call's model.
+                cost_usd: prices.total(&[ModelSpend { model: row.model.clone(), spend }]),
+            };
+        }
+        Ok(row)
+    };
+    stored_trials(folder)?.into_iter().map(measure).collect()
+}
+
+/// One at a time, since a run's transcripts together may not fit in memory.
+pub(super) fn for_each_transcript(
+    folder: &RunFolder,
+    mut take: impl FnMut(Recorded) -> Result<()>,
+) -> Result<()> {
+    stored_trials(folder)?.into_iter().try_for_each(|stored| {
+        stored.transcript()?.map_or(Ok(()), |transcript| take((stored.row, transcript)))
+    })
+}
+
+impl Stored {
+    pub(super) fn attempt_folder(&self) -> Option<&Path> {
+        self.result.as_ref().map(|(folder, _)| folder.as_path())
+    }
+
+    pub(super) fn transcript(&self) -> Result<Option<Trajectory>> {
+        let Some((folder, duration_ms)) = &self.result else { return Ok(None) };
+        let path = folder.join(TRANSCRIPT);
+        let bytes = std::fs::read(&path).map_err(|error| invalid(&path, error))?;
+        let mut transcript: Trajectory =
+            serde_json::from_slice(&bytes).map_err(|error| invalid(&path, error))?;
+        transcript.extra.duration_ms = *duration_ms;
+        Ok(Some(transcript))
+    }
+}
+
+pub(super) fn stored_trials(folder: &RunFolder) -> Result<Vec<Stored>> {
     let no_plan = || {
         Failure::input(format!(
             "{} has no plan.json; give a run's own folder",
@@ -15,50 +75,52 @@ pub(crate) fn read_run(folder: &RunFolder) -> Result<Vec<TrialRow>> {
         ))
     };
     let plan = folder.plan()?.ok_or_else(no_plan)?;
-    let mut rows = Vec::new();
+    let mut trials = Vec::new();
     for arm in &plan.arms {
         for scenario in &plan.scenarios {
             for number in 1..=plan.trials {
                 let trial =
                     Trial { arm: arm.name.clone(), scenario: scenario.name.clone(), number };
-                rows.push(TrialRow {
+                let row = TrialRow {
                     harness: Some(arm.manifest.name.clone()),
                     version: arm.version.clone(),
                     model: arm.model.clone(),
                     scenario_digest: Some(format!("{:.16}", scenario.files)),
-                    ..read_trial(folder, &plan, &trial)?
-                });
+                    ..pending_row(&plan, &trial)
+                };
+                trials.push(read_trial(folder, &trial, row)?);
             }
         }
     }
-    Ok(rows)
+    Ok(trials)
 }
 
-fn read_trial(folder: &RunFolder, plan: &Plan, trial: &Trial) -> Result<TrialRow> {
-    let mut row = TrialRow {
+fn pending_row(plan: &Plan, trial: &Trial) -> TrialRow {
+    let Trial { arm, scenario, number } = trial;
+    TrialRow {
         status: Status::Pending,
         mode: plan.mode,
-        trial_id: Some(format!(
-            "{}/{}/{}/{}",
-            plan.id.simple(),
-            trial.arm,
-            trial.scenario,
-            trial.number
-        )),
-        ..TrialRow::new(&trial.arm, &trial.scenario, trial.number)
-    };
-    let attempt = match folder.result(trial)? {
-        Some(result) => result,
-        // With no result, the last attempt can only have broken down, or been cut off while it was stored.
-        None => match folder
-            .attempts(trial)?
-            .pop()
-            .filter(|attempt| attempt.outcome.breakdown().is_some())
-        {
-            Some(attempt) => attempt,
-            None => return Ok(row),
-        },
-    };
+        trial_id: Some(format!("{}/{arm}/{scenario}/{number}", plan.id.simple())),
+        ..TrialRow::new(arm, scenario, *number)
+    }
+}
+
+fn read_trial(folder: &RunFolder, trial: &Trial, mut row: TrialRow) -> Result<Stored> {
+    let (result, mut others) = (folder.result(trial)?, folder.attempts(trial)?);
+    others.retain(|other| result.as_ref().is_none_or(|result| result.number != other.number));
+    // With no result, the last attempt can only have broken down, or been cut off while it was stored.
+    let broken = others.last().filter(|attempt| attempt.outcome.breakdown().is_some());
+    if let Some(attempt) = result.as_ref().or(broken) {
+        describe(attempt, &mut row);
+    }
+    Ok(Stored {
+        row,
+        result: result.map(|it| (folder.attempt_path(trial, it.number), it.duration_ms)),
+        discarded: others.iter().map(|attempt| attempt.spend).collect(),
+    })
+}
+
+fn describe(attempt: &Attempt, row: &mut TrialRow) {
     row.status = match attempt.outcome {
         Outcome::Passed => Status::Passed,
         Outcome::Failed { .. } => Status::Failed,
@@ -67,19 +129,5 @@ fn read_trial(folder: &RunFolder, plan: &Plan, trial: &Trial) -> Result<TrialRow
     };
     row.reason = attempt.outcome.reason().map(String::from);
     row.detail = Some(attempt.outcome.detail().to_owned()).filter(|detail| !detail.is_empty());
-    row.skipped_steps = attempt.skipped_steps.into_iter().map(|step| step.kind).collect();
-    if row.status != Status::InfrastructureError {
-        let path = folder.attempt_path(trial, attempt.number).join(TRANSCRIPT);
-        let damaged = |problem: &dyn std::fmt::Display| {
-            Failure::input(format!("{}: {problem}", path.display()))
-        };
-        let bytes = std::fs::read(&path).map_err(|error| damaged(&error))?;
-        row.measures = extract(
-            &serde_json::from_slice::<Trajectory>(&bytes).map_err(|error| damaged(&error))?,
-        );
-        row.measures
-            .values
-            .extend(attempt.duration_ms.map(|duration| (Metric::DurationMs, duration as f64)));
-    }
-    Ok(row)
+    row.skipped_steps = attempt.skipped_steps.iter().map(|step| step.kind.clone()).collect();
 }

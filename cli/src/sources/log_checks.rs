@@ -1,0 +1,36 @@
+//! Reads the native logs that a run kept, to set them against its wire.
+
+use std::path::Path;
+
+use canarygrid_analysis::{Agreement, LogCheck, Totals};
+use canarygrid_store::RunFolder;
+
+use super::captures::{Collector, Keep};
+use super::run::stored_trials;
+use crate::exit::Result;
+
+/// What the harness printed, and the files that its manifest lists under `logs`.
+const LOGS: [&str; 2] = ["stdout.log", "home"];
+
+pub(crate) fn check_logs(run: &Path) -> Result<Vec<LogCheck>> {
+    let mut checks = Vec::new();
+    for stored in stored_trials(&RunFolder::at(run))? {
+        let Some((wire, attempt)) = stored.transcript()?.zip(stored.attempt_folder()) else {
+            continue;
+        };
+        for log in LOGS.into_iter().filter(|log| attempt.join(log).exists()) {
+            let mut collector = Collector::new(Keep::Figures);
+            collector.add_folder(&attempt.join(log));
+            checks.extend(collector.finish().into_iter().map(|found| LogCheck {
+                arm: stored.row.arm.clone(),
+                scenario: stored.row.scenario.clone(),
+                trial: stored.row.trial,
+                log: log.to_owned(),
+                wire: Totals::of(&wire),
+                logged: Totals::of(&found.session.trajectory),
+                agreement: Agreement::between(&wire, &found.session.trajectory),
+            }));
+        }
+    }
+    Ok(checks)
+}
