@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 static LIST_PRICES: LazyLock<BTreeMap<String, Price>> = LazyLock::new(|| {
     let list = include_str!("prices.csv").as_bytes();
-    let rows = csv::ReaderBuilder::new().comment(Some(b'#')).from_reader(list).into_deserialize();
-    rows.flatten().collect()
+    let reader = csv::ReaderBuilder::new().has_headers(false).comment(Some(b'#')).from_reader(list);
+    reader.into_deserialize().flatten().collect()
 });
 
 /// The user's prices by model, in front of the built-in list.
@@ -97,7 +97,7 @@ mod tests {
     #[test]
     fn every_row_of_the_list_is_read() {
         let rows = include_str!("prices.csv").lines().filter(|line| !line.starts_with('#'));
-        assert_eq!(LIST_PRICES.len(), rows.count() - 1);
+        assert_eq!(LIST_PRICES.len(), rows.count());
     }
 
     #[test]

@@ -45,6 +45,15 @@ fn a_doubtful_cell_names_its_line_and_column() {
 }
 
 #[test]
+fn a_cost_may_have_three_decimals() {
+    for (separator, cost) in [(",", "1.234"), (";", "1,234")] {
+        let table = CLEAN.replace("duration_ms", "cost_usd").replace(',', separator);
+        let rows = read_table(&table.replace("10.5", cost)).unwrap();
+        assert_eq!(rows[0].measures.get(Metric::CostUsd), Some(1.234));
+    }
+}
+
+#[test]
 fn a_name_cannot_become_a_formula() {
     assert!(write_table(&[TrialRow::new("=1+1", "s", 1)]).unwrap().contains("\n'=1+1,s,"));
 }
@@ -56,6 +65,9 @@ proptest! {
     fn a_written_table_reads_back(name in "[!-~]([ -~\né]*[!-~])?", status in prop::sample::select(&Status::ALL[..]), tokens: u32) {
         let mut row = TrialRow { status, detail: Some(name.clone()), ..TrialRow::new(&name, &name, 1) };
         row.measures.values.insert(Metric::TokensIn, tokens.into());
+        row.measures.values.insert(Metric::CostUsd, f64::from(tokens % 100_000) / 1000.0);
+        row.started_at = jiff::Timestamp::from_second(tokens.into()).ok();
+        row.discarded = Discarded { attempts: 2, tokens: Some(tokens.into()), cost_usd: None };
         row.measures.tools.insert(name, 2.0);
         prop_assert_eq!(read_table(&write_table(&[row.clone()]).unwrap()).unwrap(), [row]);
     }

@@ -212,8 +212,14 @@ impl Trajectory {
 
     /// Embeds a subagent, unless a copy of it is there already.
     pub fn embed(&mut self, subagent: Self) {
-        let ids = || self.subagent_trajectories.iter().map(|known| &known.trajectory_id);
-        if ids().all(|id| *id != subagent.trajectory_id) {
+        // Claude Code's stream and its files name one subagent differently, but not its calls.
+        let first_call = |it: &Self| it.all_tool_calls().next().map(|it| it.tool_call_id.clone());
+        let theirs = first_call(&subagent);
+        let is_a_copy = |known: &Self| {
+            known.trajectory_id == subagent.trajectory_id
+                || (theirs.is_some() && first_call(known) == theirs)
+        };
+        if !self.subagent_trajectories.iter().any(is_a_copy) {
             self.subagent_trajectories.push(subagent);
             self.total_up();
         }

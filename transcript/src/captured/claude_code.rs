@@ -21,7 +21,14 @@ const MODEL_USAGE: [&str; 4] =
 const BOOKKEEPING: &[&str] = &[
     "agent-name",
     "ai-title",
+    "api-request",
+    "api-request-blob",
+    "api-request-route",
+    "api-request-shape",
+    "atis-latch",
     "attachment",
+    "call-started",
+    "cost-state",
     "custom-title",
     "file-history-snapshot",
     "last-prompt",
@@ -34,6 +41,7 @@ const BOOKKEEPING: &[&str] = &[
     "summary",
     "tool_progress",
     "tool_use_summary",
+    "tools-used",
 ];
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Vec<Session> {

@@ -9,7 +9,13 @@ use super::events::{Event, Warnings, prose, string};
 use crate::Speaker;
 
 /// Records that hold no reply or call, or only repeat usage.
-const BOOKKEEPING: &[&str] = &["session_meta", "token_usage_record", "world_state"];
+const BOOKKEEPING: &[&str] = &[
+    "session_meta",
+    "token_usage_record",
+    "world_state",
+    "inter_agent_communication",
+    "inter_agent_communication_metadata",
+];
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Session {
     let meta = events.iter().find(|event| event.kind() == "session_meta");
