@@ -147,6 +147,13 @@ fn the_way_that_a_log_was_saved_changes_nothing() {
 }
 
 #[test]
+fn a_count_may_be_spelled_as_a_fraction_or_as_text() {
+    for spelling in ["600.0", "\"600\""] {
+        assert_eq!(tokens(&first(&EXEC.replace("600", spelling)).trajectory), Some((600, 60)));
+    }
+}
+
+#[test]
 fn a_file_that_cannot_be_read_says_why() {
     for (text, expected) in [
         ("arm,scenario\n", "is not a transcript"),

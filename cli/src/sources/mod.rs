@@ -98,8 +98,11 @@ fn table(path: &Path, bytes: &[u8]) -> Result<Vec<TrialRow>> {
     let text = str::from_utf8(bytes)
         .map_err(|error| invalid(path, format!("{error}; save the file as UTF-8")))?;
     read_table(text).map_err(|error| match error {
+        TableError::NoHeader if text.trim().is_empty() => {
+            invalid(path, "is empty; check the command that wrote it")
+        }
         TableError::NoHeader => {
-            invalid(path, format!("{}. As a trial table, {error}", CaptureError::Unrecognized))
+            invalid(path, format!("{}, nor a trial table: {error}", CaptureError::Unrecognized))
         }
         _ => invalid(path, error),
     })

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::draft::{Draft, harness_spend};
-use super::events::{Event, Warnings, items, prose, string, time};
+use super::events::{Event, Warnings, count, items, prose, string, time};
 use super::{CaptureError, Session};
 use crate::usage::split_input;
 use crate::{Speaker, Trajectory};
@@ -91,13 +91,13 @@ fn reply(draft: &mut Draft, number: usize, step: &Value) {
 
 /// Reads a step's metrics or, with the prefix `total_`, the final ones.
 fn spend(metrics: &Value, prefix: &str) -> Spend {
-    let count = |within: &Value, name: &str| within[format!("{prefix}{name}")].as_u64();
+    let tokens = |within: &Value, name: &str| count(&within[format!("{prefix}{name}")]);
     let written = ["cache_creation_input_tokens", "cache_write_input_tokens"]
         .into_iter()
-        .find_map(|name| count(&metrics["extra"], name));
-    let both = count(metrics, "prompt_tokens").zip(count(metrics, "completion_tokens"));
+        .find_map(|name| tokens(&metrics["extra"], name));
+    let both = tokens(metrics, "prompt_tokens").zip(tokens(metrics, "completion_tokens"));
     harness_spend(both.map(|(input, output)| {
-        split_input(input, count(metrics, "cached_tokens"), written, output)
+        split_input(input, tokens(metrics, "cached_tokens"), written, output)
     }))
 }
 

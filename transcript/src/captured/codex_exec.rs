@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Session;
 use super::draft::{Draft, harness_spend};
-use super::events::{Event, Warnings, by_session, prose, string};
+use super::events::{Event, Warnings, by_session, count, prose, string};
 use crate::usage::split_input;
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Vec<Session> {
@@ -59,8 +59,13 @@ fn item(draft: &mut Draft, id: &str, event: &Event, warnings: &mut Warnings) {
 
 /// Codex's usage object, in which the input includes the cache's share.
 pub(super) fn spend(counts: &Value) -> Spend {
-    let count = |name: &str| counts[name].as_u64();
-    harness_spend(count("input_tokens").zip(count("output_tokens")).map(|(input, output)| {
-        split_input(input, count("cached_input_tokens"), count("cache_write_input_tokens"), output)
+    let tokens = |name: &str| count(&counts[name]);
+    harness_spend(tokens("input_tokens").zip(tokens("output_tokens")).map(|(input, output)| {
+        split_input(
+            input,
+            tokens("cached_input_tokens"),
+            tokens("cache_write_input_tokens"),
+            output,
+        )
     }))
 }

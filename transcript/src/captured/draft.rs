@@ -6,7 +6,7 @@ use canarygrid_wire::{Source, Spend, Usage};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::events::string;
+use super::events::{count, string};
 use crate::family::common_family;
 use crate::{Agent, CallExtra, Content, ModelSpend, Speaker, Step, ToolCall, Trajectory};
 
@@ -132,7 +132,7 @@ impl Draft {
 
     /// Adds the time that the harness reports for one turn.
     pub(super) fn add_duration(&mut self, milliseconds: &Value) {
-        if let Some(more) = milliseconds.as_u64() {
+        if let Some(more) = count(milliseconds) {
             let total = self.trajectory.extra.duration_ms.get_or_insert(0);
             *total = total.saturating_add(more);
         }
@@ -154,13 +154,11 @@ impl Draft {
 
 /// Reads the four counts of a format whose input excludes the cache's share.
 pub(super) fn disjoint_usage(counts: &Value, [input, read, write, output]: [&str; 4]) -> Spend {
-    harness_spend(counts[input].as_u64().zip(counts[output].as_u64()).map(|(input, output)| {
-        Usage {
-            uncached_input: input,
-            cache_read: counts[read].as_u64().unwrap_or(0),
-            cache_write: counts[write].as_u64().unwrap_or(0),
-            output,
-        }
+    harness_spend(count(&counts[input]).zip(count(&counts[output])).map(|(input, output)| Usage {
+        uncached_input: input,
+        cache_read: count(&counts[read]).unwrap_or(0),
+        cache_write: count(&counts[write]).unwrap_or(0),
+        output,
     }))
 }
 

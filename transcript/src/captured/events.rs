@@ -80,7 +80,8 @@ impl Event {
     }
 
     pub(super) fn time(&self) -> Option<Timestamp> {
-        let from_milliseconds = || Timestamp::from_millisecond(self["timestamp_ms"].as_i64()?).ok();
+        let from_milliseconds =
+            || Timestamp::from_millisecond(count(&self["timestamp_ms"])?.try_into().ok()?).ok();
         self["timestamp"].as_str().and_then(time).or_else(from_milliseconds)
     }
 }
@@ -117,6 +118,13 @@ pub(super) fn time(text: &str) -> Option<Timestamp> {
 
 pub(super) fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+/// Logs that passed through another tool may spell 12 as `12.0` or `"12"`.
+pub(super) fn count(value: &Value) -> Option<u64> {
+    let is_whole = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
+    let from_float = || value.as_f64().filter(is_whole).map(|number| number as u64);
+    value.as_u64().or_else(from_float).or_else(|| value.as_str()?.parse().ok())
 }
 
 pub(super) fn items(value: &Value) -> &[Value] {

@@ -53,7 +53,7 @@ pub struct Warning {
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
-    #[error("is not a transcript of Claude Code, Cursor, Codex or Aider, nor ATIF")]
+    #[error("is not a transcript (Claude Code, Cursor, Codex, Aider or ATIF)")]
     Unrecognized,
     #[error("line {line}: the JSON is damaged or cut short; copy the file again")]
     Damaged { line: usize },
