@@ -1,7 +1,9 @@
 //! From transcripts to verdicts, as pure functions: no I/O and no clock.
 
 mod compare;
+mod divergence;
 mod extract;
+mod fingerprint;
 mod grouping;
 mod habits;
 mod log_check;
@@ -13,7 +15,11 @@ mod tiers;
 mod trial;
 
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
+pub use divergence::{Course, Divergence, Replayed, divergence};
 pub use extract::extract;
+pub use fingerprint::{
+    Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
+};
 pub use grouping::{Grouping, parse_time};
 pub use log_check::{Agreement, LogCheck, Totals};
 pub use metric::{Measures, Metric};

@@ -3,6 +3,7 @@
 mod comparison;
 mod document;
 mod figures;
+mod inside;
 mod log_checks;
 mod markdown;
 mod terminal;
@@ -10,6 +11,7 @@ mod trials;
 
 pub use comparison::comparison;
 pub use document::{Cell, Document};
+pub use inside::{describe, fingerprint_diff, replays};
 pub use log_checks::log_checks;
 pub use terminal::printable;
 pub use trials::{run_summary, trial_list};

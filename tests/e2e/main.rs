@@ -2,12 +2,15 @@
 #![cfg(test)]
 
 mod bad_input;
+mod bisect;
 mod harnesses;
+mod inside;
 mod lifecycle;
 mod live;
 mod native_logs;
 mod project;
 mod provider;
+mod replay;
 mod sandbox;
 mod scenarios;
 mod transcripts;

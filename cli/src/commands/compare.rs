@@ -1,9 +1,11 @@
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Policy, Rule, Side, Status, Verdict, judge};
+use canarygrid_store::RunFolder;
 use clap::ValueEnum;
 
 use crate::config::Config;
+use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
 use crate::sources::Selection;
@@ -37,7 +39,7 @@ enum RuleName {
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let read = |source: &Path| args.selection.read(&[source], &config.prices);
+    let read = |source: &Path| read_sides(source, &args.selection, config);
     let first = read(&args.baseline)?;
     let second = args.candidate.as_deref().map(read).transpose()?;
     let baselines = narrow(&first, args.baseline_arm.as_deref(), &args.baseline)?;
@@ -64,7 +66,7 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
         RuleName::Gate => Rule::Gate,
         RuleName::Tiers => Rule::Tiers,
     });
-    let judgement = judge(pairs, &Policy { rule, thresholds: config.tiers.clone() });
+    let judgement = judge(pairs, &Policy { rule, ..config.policy() });
     args.format.emit(&judgement, || canarygrid_report::comparison(&judgement))?;
     let broke_down = judgement.comparisons.iter().any(|comparison| {
         comparison.scenarios.is_empty()
@@ -77,6 +79,15 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
     } else {
         judgement.verdict.into()
     })
+}
+
+fn read_sides(source: &Path, selection: &Selection, config: &Config) -> Result<Vec<Side>> {
+    let mut sides = selection.read(&[source], &config.prices)?;
+    let folder = RunFolder::at(source);
+    if folder.holds_a_run() {
+        Run::open(folder)?.add_fingerprints(&mut sides)?;
+    }
+    Ok(sides)
 }
 
 type Pairs<'a> = Vec<(&'a Side, &'a Side)>;

@@ -1,9 +1,13 @@
 //! The command line: one module for each command.
 
+mod bisect;
 mod compare;
 mod demo;
+mod diff;
 mod export;
+mod harnesses;
 mod metrics;
+mod probe;
 mod run;
 mod scenarios;
 
@@ -40,6 +44,15 @@ enum Command {
     Metrics(metrics::Args),
     /// Write transcripts in the Agent Trajectory Interchange Format
     Export(export::Args),
+    /// Show what changed inside a harness, at no token cost
+    Diff(diff::Args),
+    /// Measure how harnesses behave under faults, long contexts and a project's own files
+    Probe(probe::Args),
+    /// Find the first release in which a setting or a metric changed
+    Bisect(bisect::Args),
+    /// List harnesses and their versions, or remove installed ones
+    #[command(subcommand)]
+    Harnesses(harnesses::Command),
     /// List, start or check scenarios
     #[command(subcommand)]
     Scenarios(scenarios::Command),
@@ -54,6 +67,10 @@ impl Cli {
             Command::Compare(args) => compare::execute(&args, &config()?),
             Command::Metrics(args) => metrics::execute(&args, &config()?),
             Command::Export(args) => export::execute(&args),
+            Command::Diff(args) => diff::execute(args, &config()?).await,
+            Command::Probe(args) => probe::execute(args, &config()?).await,
+            Command::Bisect(args) => bisect::execute(args, &config()?).await,
+            Command::Harnesses(command) => harnesses::execute(command, &config()?).await,
             Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
         }
     }
