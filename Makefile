@@ -1,4 +1,4 @@
-.PHONY: demo test lint acceptance bench
+.PHONY: demo test lint acceptance bench schemas
 
 demo:
 	cargo run --release --locked -- demo
@@ -22,3 +22,6 @@ acceptance:
 bench:
 	cargo build --release --locked
 	scripts/bench-overhead target/release/canarygrid
+
+schemas:
+	for file in config scenario manifest; do cargo run --quiet -- schema $$file >schemas/$$file.json; done

@@ -9,8 +9,8 @@ use crate::metric::mean;
 use crate::statistics::{ROUNDING, Tally, chance_of_so_few, median, normal_quantile};
 use crate::{LeftOut, Metric, Side, Status, TrialRow};
 
-const COST: Metric = Metric::TokensOut;
-const STEPS: Metric = Metric::ToolCallCount;
+const COST: Metric = Metric::CostUsd;
+const STEPS: Metric = Metric::Steps;
 
 /// The chance of telling any two equal arms apart, and of an interval missing.
 const ALPHA: f64 = 0.05;

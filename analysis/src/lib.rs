@@ -7,8 +7,12 @@ mod divergence;
 mod extract;
 mod fingerprint;
 mod gate;
+mod grouping;
+mod habits;
 mod leaderboard;
+mod log_check;
 mod metric;
+mod prices;
 mod random;
 mod reasons;
 mod side;
@@ -29,9 +33,12 @@ pub use fingerprint::{
     Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
 };
 pub use gate::{Effect, Finding, GateResult, Look, MarginError, Margins, Measure};
+pub use grouping::{Grouping, parse_time};
 pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
+pub use log_check::{Agreement, LogCheck, Totals};
 pub use metric::{Measures, Metric};
+pub use prices::Prices;
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
 pub use tiers::{Change, Limits, ScenarioTiers, Shift, Thresholds, Tier};
-pub use trial::{Status, TrialRow};
+pub use trial::{Discarded, Status, TrialRow};

@@ -4,6 +4,7 @@ use canarygrid_wire::Mode;
 
 use crate::{
     ArmSummary, Difference, FingerprintChange, Metric, Rule, ScenarioTiers, Side, Status, Tier,
+    TrialRow,
 };
 
 pub(crate) fn blocked(change: &FingerprintChange) -> String {
@@ -101,6 +102,12 @@ pub(crate) fn caveats(
             arm.name,
             arm.count(Status::InfrastructureError)
         ));
+    }
+    if scenarios.iter().any(|scenario| scenario.scenario == TrialRow::NO_SCENARIO) {
+        caveats.push(
+            "observational: the sides did different work, so a difference may not be the harness's"
+                .to_owned(),
+        );
     }
     let unmetered = scenarios
         .iter()

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Blocking, Policy, Thresholds};
+use canarygrid_analysis::{Blocking, Margins, Policy, Prices, Thresholds};
 use canarygrid_gateway::Provider;
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::Resources;
@@ -35,6 +35,8 @@ pub(crate) struct Config {
     pub(crate) resources: Resources,
     tiers: Thresholds,
     gate: GateConfig,
+    /// US dollars per million tokens, by model. An entry replaces the built-in one.
+    pub(crate) prices: Prices,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -68,12 +70,13 @@ struct GateConfig {
     block_on: Vec<String>,
     /// Changes that no longer block, as a report spells them: `sampling.effort=medium`.
     accept: Vec<String>,
+    margins: Margins,
 }
 
 impl Default for GateConfig {
     fn default() -> Self {
         let Blocking { block_on, accept } = Blocking::default();
-        Self { block_on, accept }
+        Self { block_on, accept, margins: Margins::default() }
     }
 }
 
@@ -97,13 +100,20 @@ impl Config {
             .blocking
             .validate()
             .map_err(|problem| config.invalid(format!("under `gate`, {problem}")))?;
+        config.gate.margins.validate().map_err(|problem| config.invalid(problem))?;
+        config.prices.validate().map_err(|problem| config.invalid(problem))?;
         Ok(config)
     }
 
     pub(crate) fn policy(&self) -> Policy {
         let blocking =
             Blocking { block_on: self.gate.block_on.clone(), accept: self.gate.accept.clone() };
-        Policy { thresholds: self.tiers.clone(), blocking, ..Policy::default() }
+        Policy {
+            thresholds: self.tiers.clone(),
+            blocking,
+            margins: self.gate.margins.clone(),
+            ..Policy::default()
+        }
     }
 
     /// What the file's relative paths start from.

@@ -2,12 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Fingerprint, Mask, Side};
+use canarygrid_analysis::{Fingerprint, Mask, Prices, Side};
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Attempt, Plan, PlannedScenario, RunFolder, Trial, WIRE_LOG};
+use canarygrid_store::{
+    Arm, Attempt, Plan, PlannedScenario, Resources, RunFolder, Trial, WIRE_LOG,
+};
 use canarygrid_wire::WireLog;
 
 use crate::exit::{Failure, Result};
+use crate::sources::read_run;
 
 /// A run folder with its plan.
 pub(crate) struct Run {
@@ -68,8 +71,14 @@ impl Run {
         })
     }
 
-    /// Gives each side the fingerprint of its first result in every scenario.
-    pub(crate) fn add_fingerprints(&self, sides: &mut [Side]) -> Result<()> {
+    /// Each arm's trials, with the fingerprint of its first result in every scenario.
+    pub(crate) fn sides(&self, prices: &Prices) -> Result<Vec<Side>> {
+        let mut sides = Side::group(read_run(&self.folder, prices)?);
+        let Resources { cpus, memory_mb, processes } = self.plan.resources;
+        for side in &mut sides {
+            side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
+            side.run = Some(self.plan.id.to_string());
+        }
         for planned in &self.plan.scenarios {
             let prompt = self.scenario(planned)?.definition.prompt;
             for side in sides.iter_mut() {
@@ -85,7 +94,7 @@ impl Run {
                     .extend(fingerprint.map(|fingerprint| (planned.name.clone(), fingerprint)));
             }
         }
-        Ok(())
+        Ok(sides)
     }
 }
 

@@ -61,9 +61,17 @@ impl Grid {
         Ok(())
     }
 
-    pub(crate) async fn submit(&mut self, run: &str, plan: &Plan) -> Result<SubmitResponse> {
-        let request =
-            SubmitRequest { run: run.to_owned(), plan_json: serde_json::json!(plan).to_string() };
+    pub(crate) async fn submit(
+        &mut self,
+        run: &str,
+        plan: &Plan,
+        rounds: u32,
+    ) -> Result<SubmitResponse> {
+        let request = SubmitRequest {
+            run: run.to_owned(),
+            plan_json: serde_json::json!(plan).to_string(),
+            rounds,
+        };
         Ok(self.runs.submit(request).await?.into_inner())
     }
 

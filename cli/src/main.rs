@@ -16,6 +16,7 @@ mod selection;
 mod session;
 mod sources;
 mod survey;
+mod verdict;
 
 use std::io::IsTerminal;
 use std::process::ExitCode;

@@ -1,6 +1,7 @@
 //! Results go to standard output, and everything else to standard error.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use canarygrid_report::{Document, printable};
 use clap::ValueEnum;
@@ -45,6 +46,11 @@ pub(crate) fn write(text: &str) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+pub(crate) fn save(path: &Path, text: &str) -> Result<()> {
+    std::fs::write(path, text)
+        .map_err(|error| Failure::input(format!("cannot write {}: {error}", path.display())))
 }
 
 pub(crate) fn tell(message: &str) {

@@ -46,6 +46,10 @@ impl Request {
         Self { mode, trials, resources, arms, scenarios: Vec::new(), inputs: Inputs::default() }
     }
 
+    pub(crate) fn trials(&self) -> u32 {
+        self.trials
+    }
+
     pub(crate) fn with_scenarios(mut self, scenarios: &[Scenario]) -> Result<Self> {
         scenarios.iter().try_for_each(|scenario| self.add(&scenario.name, scenario, None))?;
         Ok(self)

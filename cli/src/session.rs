@@ -1,10 +1,11 @@
 //! What every command that runs trials needs: Docker, a way to be interrupted, and a clean exit.
 
+use std::fs::File;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
-use canarygrid_store::RunFolder;
+use canarygrid_store::{Plan, RunFolder};
 use canarygrid_worker::{Engine, Installer, Worker};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -14,6 +15,8 @@ use crate::grid::Grid;
 use crate::output::tell;
 use crate::planning::{Prepared, Request};
 use crate::progress::{Detail, Progress};
+
+const EVERY_ROUND: u32 = 0;
 
 pub(crate) struct Session {
     pub(crate) installer: Arc<Installer>,
@@ -52,55 +55,71 @@ impl Session {
 
     /// Carries out a run in `out`, or resumes the one that is there.
     pub(crate) async fn run(&self, request: Request, out: &Path) -> Result<RunFolder> {
-        let folder = self.run_in(request, out, Detail::Outcomes).await?;
-        if self.interruption.is_cancelled() {
-            let out = out.display();
-            return Err(Failure::interrupted(format!(
-                "interrupted; finished trials are kept, and the same command with --out {out} resumes"
-            )));
+        self.run_in_rounds(request, out, &[EVERY_ROUND], |_, _| Ok(true)).await
+    }
+
+    /// Pauses after each of `pauses` rounds to ask whether that is enough.
+    pub(crate) async fn run_in_rounds(
+        &self,
+        request: Request,
+        out: &Path,
+        pauses: &[u32],
+        mut is_enough: impl FnMut(&RunFolder, u32) -> Result<bool>,
+    ) -> Result<RunFolder> {
+        let mut run = self.begin(request, out).await?;
+        let finished = async {
+            for &rounds in pauses {
+                run.advance(rounds, Detail::Outcomes, &self.interruption).await?;
+                if self.interruption.is_cancelled() {
+                    let cure = format!("the same command with --out {} resumes", out.display());
+                    return Err(Failure::interrupted(format!(
+                        "interrupted; finished trials are kept, and {cure}"
+                    )));
+                }
+                if is_enough(&run.folder, rounds)? {
+                    break;
+                }
+            }
+            Ok(())
+        };
+        let finished = finished.await;
+        if run.ran == 0 && finished.is_ok() {
+            tell(&format!("nothing ran: {} is finished already", out.display()));
         }
-        Ok(folder)
+        run.grid.shut_down().await;
+        finished.map(|()| run.folder)
     }
 
     /// For trials that are a means to an answer, and whose passing or failing is no news.
     pub(crate) async fn experiment(&self, request: Request, scratch: &Path) -> Result<RunFolder> {
-        let folder = self.run_in(request, scratch, Detail::Count).await?;
-        self.unless_interrupted(async { Ok(folder) }).await
+        let mut run = self.begin(request, scratch).await?;
+        let finished = run.advance(EVERY_ROUND, Detail::Count, &self.interruption).await;
+        run.grid.shut_down().await;
+        self.unless_interrupted(async { finished.map(|()| run.folder) }).await
     }
 
-    async fn run_in(&self, request: Request, out: &Path, detail: Detail) -> Result<RunFolder> {
+    async fn begin(&self, request: Request, out: &Path) -> Result<Underway> {
         let folder = RunFolder::at(out);
         let is_new = !out.exists();
-        let _claim = folder.claim()?;
+        let claim = folder.claim()?;
         let earlier = folder.plan()?;
         let prepared =
             self.unless_interrupted(request.prepare(&self.installer, earlier.as_ref())).await;
         if prepared.is_err() && is_new {
             std::fs::remove_dir(out).ok();
         }
-        let prepared = prepared?;
-        if let Some(difference) = earlier.and_then(|earlier| earlier.difference(&prepared.plan)) {
+        let Prepared { plan, inputs, providers } = prepared?;
+        if let Some(difference) = earlier.as_ref().and_then(|earlier| earlier.difference(&plan)) {
             return Err(Failure::input(format!(
                 "{} holds a different run: {difference}; choose another --out",
                 out.display()
             )));
         }
-        self.carry_out(prepared, out, detail).await?;
-        Ok(folder)
-    }
 
-    async fn carry_out(
-        &self,
-        Prepared { plan, inputs, providers }: Prepared,
-        out: &Path,
-        detail: Detail,
-    ) -> Result<()> {
         let absolute = out.canonicalize().map_err(Failure::infrastructure)?;
+        let parts = absolute.parent().zip(absolute.file_name().and_then(|name| name.to_str()));
         let (store, name) =
-            (absolute.parent(), absolute.file_name().and_then(|name| name.to_str()));
-        let (store, name) = store
-            .zip(name)
-            .ok_or_else(|| Failure::input("--out needs a folder with a name in UTF-8"))?;
+            parts.ok_or_else(|| Failure::input("--out needs a folder with a name in UTF-8"))?;
         let worker = Worker {
             name: "local".to_owned(),
             slots: self.slots,
@@ -108,21 +127,46 @@ impl Session {
             providers,
         };
         let mut grid = Grid::local(store.to_owned(), worker);
-        let followed = async {
-            grid.upload(name, inputs).await?;
-            let submitted = grid.submit(name, &plan).await?;
-            match submitted.queued {
-                0 => tell(&format!("nothing ran: {} is finished already", out.display())),
-                queued if queued < submitted.planned => {
-                    tell(&format!("resuming: {queued} of {} trials are left", submitted.planned))
-                }
-                _ => {}
-            }
-            grid.follow(name, &mut Progress::new(&submitted, detail), &self.interruption).await
-        };
-        let result = followed.await;
-        grid.shut_down().await;
-        result
+        grid.upload(name, inputs).await?;
+        Ok(Underway {
+            grid,
+            name: name.to_owned(),
+            folder,
+            plan,
+            is_resumed: earlier.is_some(),
+            ran: 0,
+            _claim: claim,
+        })
+    }
+}
+
+/// A run that has its folder and its grid.
+struct Underway {
+    grid: Grid,
+    name: String,
+    folder: RunFolder,
+    plan: Plan,
+    is_resumed: bool,
+    ran: u32,
+    _claim: File,
+}
+
+impl Underway {
+    async fn advance(
+        &mut self,
+        rounds: u32,
+        detail: Detail,
+        interruption: &CancellationToken,
+    ) -> Result<()> {
+        let submitted = self.grid.submit(&self.name, &self.plan, rounds).await?;
+        if self.is_resumed && self.ran == 0 && submitted.queued > 0 {
+            tell(&format!(
+                "resuming: {} of {} trials are left",
+                submitted.queued, submitted.planned
+            ));
+        }
+        self.ran += submitted.queued;
+        self.grid.follow(&self.name, &mut Progress::new(&submitted, detail), interruption).await
     }
 }
 

@@ -10,7 +10,6 @@ use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 use crate::planning::Request;
 use crate::session::Session;
-use crate::sources::read_run;
 
 /// Every kind of step, with a failure, a long output and an edit of a file that was never read.
 pub(crate) fn survey_scenario() -> Result<Scenario> {
@@ -27,10 +26,7 @@ pub(crate) async fn survey(
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
     let request =
         Request::new(Mode::Scripted, 1, config.resources, arms).with_scenarios(scenarios)?;
-    let run = Run::open(session.experiment(request, scratch.path()).await?)?;
-    let mut sides = Side::group(read_run(&run.folder)?);
-    run.add_fingerprints(&mut sides)?;
-    Ok(sides)
+    Run::open(session.experiment(request, scratch.path()).await?)?.sides(&config.prices)
 }
 
 /// The side's fingerprint, or why its harness gave none.

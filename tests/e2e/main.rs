@@ -3,12 +3,15 @@
 
 mod bad_input;
 mod bisect;
+mod gate;
 mod harnesses;
 mod inside;
 mod lifecycle;
 mod live;
+mod native_logs;
 mod project;
 mod provider;
 mod replay;
 mod sandbox;
 mod scenarios;
+mod transcripts;

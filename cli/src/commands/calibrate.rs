@@ -2,14 +2,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{
-    Acceptance, Calibration, Margins, Question, Sampling, Side, acceptance, calibrate,
+    Acceptance, Calibration, Metric, Question, Sampling, Side, acceptance, calibrate,
 };
 use clap::value_parser;
 
 use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
-use crate::sources::read_source;
+use crate::sources::Selection;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -31,7 +31,7 @@ pub(super) struct Args {
     /// How often a change must be caught
     #[arg(long, value_name = "PERCENT", default_value_t = 80.0, value_parser = share)]
     power: f64,
-    /// The mean cost of one trial
+    /// The mean cost of one trial [default: that of the sources]
     #[arg(long, value_name = "USD", value_parser = positive)]
     usd_per_trial: Option<f64>,
     /// Check the gate's documented error rates instead, and exit with 1 if one is missed. Takes a minute or so
@@ -48,11 +48,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let mut rows = Vec::new();
-    for source in &args.sources {
-        rows.extend(read_source(source)?);
-    }
-    let sides = Side::group(rows);
+    let sides = Selection::default().read(&args.sources, &config.prices)?;
     let sampling =
         |default| Sampling { comparisons: args.comparisons.unwrap_or(default), seed: args.seed };
 
@@ -68,13 +64,23 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
         power: args.power,
         cost_rise: args.cost_rise,
         success_fall: args.success_fall,
-        usd_per_trial: args.usd_per_trial,
+        usd_per_trial: args.usd_per_trial.or_else(|| mean_cost(&sides)),
         sampling: sampling(Calibration::DEFAULT_COMPARISONS),
     };
-    let found =
-        calibrate(&sides, &question, &Margins::default(), &config.tiers).map_err(Failure::input)?;
+    let policy = config.policy();
+    let found = calibrate(&sides, &question, &policy.margins, &policy.thresholds)
+        .map_err(Failure::input)?;
     args.format.emit(&found, || canarygrid_report::calibration(&found))?;
     Ok(Exit::Pass)
+}
+
+fn mean_cost(sides: &[Side]) -> Option<f64> {
+    let costs: Vec<f64> = sides
+        .iter()
+        .flat_map(|side| &side.trials)
+        .filter_map(|trial| trial.measures.get(Metric::CostUsd))
+        .collect();
+    (!costs.is_empty()).then(|| costs.iter().sum::<f64>() / costs.len() as f64)
 }
 
 fn positive(text: &str) -> std::result::Result<f64, &'static str> {

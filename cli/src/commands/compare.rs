@@ -1,18 +1,16 @@
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Policy, Rule, Side, Status, Verdict, judge};
+use canarygrid_analysis::{Look, Policy, Side, judge};
 use canarygrid_store::RunFolder;
-use clap::ValueEnum;
 
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
-use crate::output::Format;
-use crate::sources::read_source;
+use crate::sources::Selection;
+use crate::verdict::VerdictOptions;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A run folder or a trial table. Given alone, its first arm is the baseline for the others
+    /// A run folder, a baseline file, a trial table or transcripts. Given alone, its first arm is the baseline for the others
     #[arg(value_name = "BASELINE|RUN")]
     baseline: PathBuf,
     /// A second source. Where either has several arms, they are paired by name
@@ -23,22 +21,16 @@ pub(super) struct Args {
     /// Take only this arm as the candidate
     #[arg(long, value_name = "NAME")]
     candidate_arm: Option<String>,
-    /// What decides the verdict on live trials [default: gate]
-    #[arg(long)]
-    rule: Option<RuleName>,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum RuleName {
-    Gate,
-    Tiers,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    verdict: VerdictOptions,
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let first = read_sides(&args.baseline)?;
-    let second = args.candidate.as_deref().map(read_sides).transpose()?;
+    let read = |source: &Path| args.selection.read(&[source], &config.prices);
+    let first = read(&args.baseline)?;
+    let second = args.candidate.as_deref().map(read).transpose()?;
     let baselines = narrow(&first, args.baseline_arm.as_deref(), &args.baseline)?;
     let candidates = narrow(
         second.as_ref().unwrap_or(&first),
@@ -59,32 +51,21 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
         }
     }
 
-    let rule = args.rule.map(|rule| match rule {
-        RuleName::Gate => Rule::Gate,
-        RuleName::Tiers => Rule::Tiers,
-    });
-    let judgement = judge(pairs, &Policy { rule, ..config.policy() });
-    args.format.emit(&judgement, || canarygrid_report::comparison(&judgement))?;
-    let broke_down = judgement.comparisons.iter().any(|comparison| {
-        comparison.scenarios.is_empty()
-            && [&comparison.baseline, &comparison.candidate]
-                .iter()
-                .any(|arm| arm.count(Status::InfrastructureError) > 0)
-    });
-    Ok(if broke_down && judgement.verdict == Verdict::Inconclusive {
-        Exit::Infrastructure
-    } else {
-        judgement.verdict.into()
-    })
+    let look = if second.is_none() { deciding_look(&args.baseline)? } else { None };
+    args.verdict
+        .deliver(&judge(pairs, &Policy { rule: args.verdict.rule(), look, ..config.policy() }))
 }
 
-fn read_sides(source: &Path) -> Result<Vec<Side>> {
-    let mut sides = Side::group(read_source(source)?);
+/// A gate's run is judged as strictly as it was when the gate stopped it.
+fn deciding_look(source: &Path) -> Result<Option<Look>> {
     let folder = RunFolder::at(source);
-    if folder.holds_a_run() {
-        Run::open(folder)?.add_fingerprints(&mut sides)?;
+    if !folder.holds_a_run() {
+        return Ok(None);
     }
-    Ok(sides)
+    let stop = folder.plan()?.zip(folder.stopped_after()?);
+    Ok(stop.and_then(|(plan, rounds)| {
+        Look::schedule(plan.trials).into_iter().find(|look| look.trials == rounds)
+    }))
 }
 
 type Pairs<'a> = Vec<(&'a Side, &'a Side)>;

@@ -14,7 +14,7 @@ pub(super) struct Args {
 pub(super) async fn execute(Args { place }: Args) -> Result<Exit> {
     // Not the user's settings, which could make the demo live.
     let config = Config::default();
-    let request = Options::default().request(&ARMS.map(String::from), &config)?;
+    let request = Options::default().request(&ARMS.map(String::from), 1, &config)?;
     let folder =
         Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
     conclude(&folder, &config)

@@ -1,15 +1,21 @@
 //! The command line: one module for each command.
 
+mod baseline;
 mod bisect;
 mod calibrate;
 mod compare;
 mod demo;
 mod diff;
+mod export;
+mod gate;
 mod harnesses;
+mod init;
+mod leaderboard;
 mod metrics;
 mod probe;
 mod run;
 mod scenarios;
+mod schema;
 
 use std::path::PathBuf;
 
@@ -36,14 +42,24 @@ pub(crate) struct Cli {
 enum Command {
     /// Compare two Claude Code releases and Aider on the canonical scenarios, with no key
     Demo(demo::Args),
+    /// Write a canarygrid.yaml to start from
+    Init,
     /// Run scenarios on one or more arms
     Run(run::Args),
-    /// Judge a candidate against a baseline
+    /// Run two arms until it is clear whether the candidate may replace the baseline
+    Gate(gate::Args),
+    /// Judge a candidate against a baseline, from trials that you have
     Compare(compare::Args),
+    /// Reduce trials to a small file to commit and compare against
+    Baseline(baseline::Args),
+    /// Rank arms by their live trials
+    Leaderboard(leaderboard::Args),
     /// Find out from your own trials what the gate can detect, and at what price
     Calibrate(calibrate::Args),
     /// List each trial's metrics
     Metrics(metrics::Args),
+    /// Write transcripts in the Agent Trajectory Interchange Format
+    Export(export::Args),
     /// Show what changed inside a harness, at no token cost
     Diff(diff::Args),
     /// Measure how harnesses behave under faults, long contexts and a project's own files
@@ -56,6 +72,8 @@ enum Command {
     /// List, start or check scenarios
     #[command(subcommand)]
     Scenarios(scenarios::Command),
+    /// Print the JSON Schema of a file that you write
+    Schema { file: schema::File },
 }
 
 impl Cli {
@@ -64,9 +82,15 @@ impl Cli {
         match self.command {
             Command::Demo(args) => demo::execute(args).await,
             Command::Run(args) => run::execute(args, &config()?).await,
+            Command::Init => init::execute(self.config.as_deref()),
+            Command::Schema { file } => schema::execute(file),
+            Command::Gate(args) => gate::execute(args, &config()?).await,
+            Command::Baseline(args) => baseline::execute(&args, &config()?),
+            Command::Leaderboard(args) => leaderboard::execute(&args, &config()?),
             Command::Compare(args) => compare::execute(&args, &config()?),
             Command::Calibrate(args) => calibrate::execute(&args, &config()?),
-            Command::Metrics(args) => metrics::execute(&args),
+            Command::Metrics(args) => metrics::execute(&args, &config()?),
+            Command::Export(args) => export::execute(&args),
             Command::Diff(args) => diff::execute(args, &config()?).await,
             Command::Probe(args) => probe::execute(args, &config()?).await,
             Command::Bisect(args) => bisect::execute(args, &config()?).await,

@@ -1,7 +1,7 @@
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Side, Status, judge};
+use canarygrid_analysis::{Status, judge, leaderboard};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -15,7 +15,6 @@ use crate::planning::Request;
 use crate::replay::{Recorded, replays};
 use crate::selection::choose_scenarios;
 use crate::session::Session;
-use crate::sources::read_run;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -67,9 +66,17 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 }
 
 impl Options {
-    pub(super) fn request(&self, arms: &[String], config: &Config) -> Result<Request> {
-        let mode =
-            self.mode.unwrap_or(if self.recording.is_some() { Mode::Replay } else { config.mode });
+    pub(super) fn mode(&self, config: &Config) -> Mode {
+        self.mode.unwrap_or(if self.recording.is_some() { Mode::Replay } else { config.mode })
+    }
+
+    pub(super) fn request(
+        &self,
+        arms: &[String],
+        default_trials: u32,
+        config: &Config,
+    ) -> Result<Request> {
+        let mode = self.mode(config);
         match (mode, &self.recording) {
             (Mode::Replay, Some(recording)) => return self.replay(arms, recording, config),
             (Mode::Replay, None) => {
@@ -81,7 +88,7 @@ impl Options {
             (_, None) => {}
         }
         let arms = choose_arms(arms, self.model.as_deref(), mode, config)?;
-        let trials = self.trials.or(config.trials).unwrap_or(1);
+        let trials = self.trials.or(config.trials).unwrap_or(default_trials);
         Request::new(mode, trials, config.resources, arms)
             .with_scenarios(&choose_scenarios(&self.scenarios, config)?)
     }
@@ -131,7 +138,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
             "name an arm, such as --arm claude-code@latest, or list `arms` in canarygrid.yaml",
         ));
     }
-    let (request, place) = (args.options.request(&arms, config)?, &args.options.place);
+    let (request, place) = (args.options.request(&arms, 1, config)?, &args.options.place);
     let folder =
         Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
     conclude(&folder, config)
@@ -140,10 +147,13 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
 /// Prints what happened. A run passes no judgement, so only missing results make it fail.
 pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
     let run = Run::open(folder.clone())?;
-    let mut sides = Side::group(read_run(folder)?);
-    run.add_fingerprints(&mut sides)?;
+    let sides = run.sides(&config.prices)?;
     let mut document = canarygrid_report::run_summary(&sides);
     document.append(canarygrid_report::replays(&replays(&run)?));
+    let board = leaderboard(&sides);
+    if board.standings.len() > 1 {
+        document.append(canarygrid_report::leaderboard(&board));
+    }
     if let [baseline, candidates @ ..] = &sides[..] {
         let policy = config.policy();
         document.append(canarygrid_report::comparison(&judge(

@@ -1,0 +1,51 @@
+## Settings for canarygrid. Lines that start with one # are settings, ready to be switched on.
+## `canarygrid schema config` prints a JSON Schema for your editor.
+
+## scripted plays each scenario's reference solution and costs nothing. live calls a real model.
+mode: scripted
+
+## The things under test. The first is the baseline.
+arms:
+  pinned:
+    harness: claude-code@2.1.92
+    model: claude-opus-4-6
+    ## Your own CLAUDE.md or AGENTS.md, skills, hooks and settings.
+    # overlay: ./agent-config
+  next:
+    harness: claude-code@latest
+    model: claude-opus-4-6
+    # overlay: ./agent-config
+
+## Canonical names, or folders. The default is the canonical eight.
+# scenarios: [bug_fix, refactor]
+
+## How many times each arm attempts each scenario. For `gate`, the most it may need.
+# trials: 10
+
+## Where live calls go. With none listed, to the vendor, with ANTHROPIC_API_KEY or OPENAI_API_KEY.
+# providers:
+#   company:
+#     protocol: anthropic-messages
+#     base_url: https://llm.example.com
+#     api_key_env: LLM_API_KEY
+
+## The limits on each sandbox.
+# resources: { cpus: 2, memory_mb: 4096, processes: 1024 }
+
+gate:
+  ## A change inside the harness that is a regression by itself, until you accept it.
+  block_on: [sampling]
+  # accept: [sampling.effort=high]
+  ## For live trials. Costs are in percent, the rest in points.
+  # margins:
+  #   block: { cost: 15, success: 5, mix: 20, scenario_cost: 50, scenario_success: 50 }
+  #   pass: { cost: 25, success: 20, mix: 30 }
+  #   block_on_drift: false
+
+## For scripted and replayed trials: the change, in percent, that turns a metric yellow or red.
+# tiers:
+#   tokens_in: { yellow: 5, red: 15 }
+
+## US dollars per million tokens, for a model that canarygrid has no price for.
+# prices:
+#   my-model: { input: 3, output: 15, cache_read: 0.3, cache_write: 3.75 }
