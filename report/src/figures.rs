@@ -30,10 +30,6 @@ pub(crate) fn measure(metric: Metric, value: Option<f64>, tokens_source: Source)
     })
 }
 
-pub(crate) fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.1 { format!("${amount:.3}") } else { format!("${amount:.2}") }
-}
-
 pub(crate) fn percent(change: &Change) -> String {
     match change.percent {
         Some(0.0) => "=".to_owned(),
@@ -65,4 +61,16 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
 
 pub(crate) fn sentence(clause: &str) -> String {
     format!("{}.", clause.trim_end_matches('.'))
+}
+
+pub(crate) fn or_unknown(figure: Option<String>) -> Cell {
+    Cell::figure(figure.as_deref().unwrap_or(UNKNOWN))
+}
+
+pub(crate) fn dollars(usd: f64) -> String {
+    match usd {
+        ..0.1 => format!("${usd:.3}"),
+        ..100.0 => format!("${usd:.2}"),
+        _ => format!("${}", number(usd)),
+    }
 }

@@ -1,6 +1,7 @@
 //! The command line: one module for each command.
 
 mod bisect;
+mod calibrate;
 mod compare;
 mod demo;
 mod diff;
@@ -40,6 +41,8 @@ enum Command {
     Run(run::Args),
     /// Judge a candidate against a baseline
     Compare(compare::Args),
+    /// Find out from your own trials what the gate can detect, and at what price
+    Calibrate(calibrate::Args),
     /// List each trial's metrics
     Metrics(metrics::Args),
     /// Write transcripts in the Agent Trajectory Interchange Format
@@ -65,6 +68,7 @@ impl Cli {
             Command::Demo(args) => demo::execute(args).await,
             Command::Run(args) => run::execute(args, &config()?).await,
             Command::Compare(args) => compare::execute(&args, &config()?),
+            Command::Calibrate(args) => calibrate::execute(&args, &config()?),
             Command::Metrics(args) => metrics::execute(&args, &config()?),
             Command::Export(args) => export::execute(&args),
             Command::Diff(args) => diff::execute(args, &config()?).await,
