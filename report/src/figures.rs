@@ -30,10 +30,6 @@ pub(crate) fn measure(metric: Metric, value: Option<f64>, tokens_source: Source)
     })
 }
 
-pub(crate) fn dollars(amount: f64) -> String {
-    if amount > 0.0 && amount < 0.1 { format!("${amount:.3}") } else { format!("${amount:.2}") }
-}
-
 pub(crate) fn percent(change: &Change) -> String {
     match change.percent {
         Some(0.0) => "=".to_owned(),
