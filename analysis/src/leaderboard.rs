@@ -218,7 +218,7 @@ mod tests {
                 row
             })
         };
-        Side { name: name.into(), trials: (0..).zip(passes).flat_map(scenario).collect() }
+        Side::new(name, (0..).zip(passes).flat_map(scenario).collect())
     }
 
     #[test]

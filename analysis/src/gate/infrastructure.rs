@@ -46,7 +46,7 @@ mod tests {
                 status: if trial < lost { Status::InfrastructureError } else { Status::Passed },
                 ..TrialRow::new(name, "task", trial)
             });
-            Side { name: name.into(), trials: trials.collect() }.summary()
+            Side::new(name, trials.collect()).summary()
         };
         infrastructure_doubts(&arm("old", lost[0]), &arm("new", lost[1]))
     }

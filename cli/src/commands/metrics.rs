@@ -1,12 +1,15 @@
 use std::path::PathBuf;
 
 use canarygrid_analysis::{Side, TrialRow, write_table};
+use canarygrid_store::RunFolder;
 use clap::ValueEnum;
 use serde_json::json;
 
 use crate::config::Config;
+use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{self, Format};
+use crate::replay::replays;
 use crate::sources::{Selection, check_logs};
 
 #[derive(clap::Args)]
@@ -56,8 +59,14 @@ fn list_trials(args: &Args, config: &Config) -> Result<()> {
         return output::write(&write_table(&trials).map_err(Failure::infrastructure)?);
     };
     let arms: Vec<_> = sides.iter().map(Side::summary).collect();
-    format.emit(&json!({"format": 1, "arms": arms, "trials": trials}), || {
-        canarygrid_report::trial_list(&sides)
+    let mut replayed = Vec::new();
+    for folder in args.sources.iter().map(RunFolder::at).filter(RunFolder::holds_a_run) {
+        replayed.extend(replays(&Run::open(folder)?)?);
+    }
+    format.emit(&json!({"format": 1, "arms": arms, "trials": trials, "replays": replayed}), || {
+        let mut document = canarygrid_report::trial_list(&sides);
+        document.append(canarygrid_report::replays(&replayed));
+        document
     })
 }
 
