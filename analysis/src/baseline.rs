@@ -1,6 +1,6 @@
 //! A baseline file: trials reduced to what a comparison needs, small enough to commit and review.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use canarygrid_transcript::Family;
 use canarygrid_wire::{Mode, Source};
@@ -37,6 +37,7 @@ struct StoredArm {
     mode: Mode,
     resources: Option<String>,
     tokens_source: Source,
+    labels: BTreeSet<String>,
     scenarios: BTreeMap<String, StoredScenario>,
     fingerprints: BTreeMap<String, Fingerprint>,
 }
@@ -97,6 +98,7 @@ impl StoredArm {
             scenarios: scenarios.collect(),
             fingerprints: first_fingerprint.into_iter().collect(),
             resources: side.resources.clone(),
+            labels: side.labels.clone(),
             name: summary.name,
             harness: summary.harness,
             version: summary.version,
@@ -140,6 +142,7 @@ impl StoredArm {
         Ok(Side {
             fingerprints: self.fingerprints,
             resources: self.resources,
+            labels: self.labels,
             run: Some(MARK.to_owned()),
             ..Side::new(&self.name, trials)
         })
@@ -157,7 +160,7 @@ impl StoredScenario {
         trials.sort_by_cached_key(|TrialRow { status, measures, .. }| {
             (*status, format!("{:?}", (&measures.values, &measures.families, &measures.tools)))
         });
-        let digests: std::collections::BTreeSet<&str> =
+        let digests: BTreeSet<&str> =
             trials.iter().filter_map(|trial| trial.scenario_digest.as_deref()).collect();
         Self {
             digest: (!digests.is_empty()).then(|| Vec::from_iter(digests).join(", ")),

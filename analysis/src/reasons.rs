@@ -109,6 +109,7 @@ pub(crate) fn caveats(
                 .to_owned(),
         );
     }
+    caveats.extend(sides[0].labels.union(&sides[1].labels).cloned());
     let unmetered = scenarios
         .iter()
         .filter(|scenario| !scenario.metrics.contains_key(&Metric::TokensIn))

@@ -18,6 +18,8 @@ pub struct Side {
     pub resources: Option<String>,
     /// Sides from one run were interleaved. `None` where the source does not say.
     pub run: Option<String>,
+    /// What must be said wherever the side is shown.
+    pub labels: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,6 +46,7 @@ impl Side {
             fingerprints: BTreeMap::new(),
             resources: None,
             run: None,
+            labels: BTreeSet::new(),
         }
     }
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_gateway::Provider;
 use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_names};
-use canarygrid_scenarios::Tree;
+use canarygrid_scenarios::{Entry, Tree};
 use canarygrid_store::{Arm, Bundle};
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Protocol};
 use canarygrid_worker::{Installer, Releases};
 
 use crate::config::{ArmConfig, Config};
@@ -19,7 +19,7 @@ pub(crate) struct ChosenArm {
     pub(crate) name: String,
     pub(crate) manifest: Manifest,
     pub(crate) version: Option<String>,
-    model: Option<String>,
+    pub(crate) model: Option<String>,
     overlay: Option<Tree>,
     pub(crate) provider: Option<(String, Provider)>,
     local_files: Option<Tree>,
@@ -69,18 +69,22 @@ impl ChosenArm {
             (None, Some(version)) => format!("{}@{version}", manifest.name),
             (None, None) => manifest.name.clone(),
         };
-        if version.is_some()
-            && version != manifest.version
-            && !matches!(manifest.install, Some(Install::Pypi(_)))
-        {
+        let has_versions = !matches!(manifest.install, None | Some(Install::Local(_)));
+        if version.is_some() && version != manifest.version && !has_versions {
             return Err(Failure::input(format!(
-                "{harness} is not installed from an index, so it has no versions; drop the @"
+                "{harness} installs nothing by version, so it has no versions; drop the @"
+            )));
+        }
+        let version = version.or(manifest.version.clone());
+        let is_unlisted =
+            has_versions && !manifest.install.as_ref().is_some_and(Install::is_indexed);
+        if is_unlisted && version.as_deref().is_none_or(|version| version == "latest") {
+            return Err(Failure::input(format!(
+                "no index lists the versions of {harness}; name one, as in {harness}@VERSION"
             )));
         }
         let local_files = match &manifest.install {
-            Some(Install::Local(path)) => {
-                Some(read_folder(harness, "install.local", &folder.join(path))?)
-            }
+            Some(Install::Local(path)) => Some(read_program(harness, &folder.join(path))?),
             _ => None,
         };
 
@@ -93,7 +97,7 @@ impl ChosenArm {
             .map(String::from)
             .or(settings.model)
             .or(manifest.model.clone())
-            .filter(|_| manifest.calls_a_model());
+            .filter(|_| manifest.calls_a_model() || manifest.bypasses_gateway);
         if model.is_none() && manifest.uses(Placeholder::Model) {
             return Err(Failure::input(format!(
                 "{harness} uses {{model}} and has none; pass --model, or add `model` to it"
@@ -102,7 +106,7 @@ impl ChosenArm {
         let provider = (mode == Mode::Live && manifest.calls_a_model())
             .then(|| provider_for(&name, &manifest, settings.provider, config));
         Ok(Self {
-            version: version.or(manifest.version.clone()),
+            version,
             provider: provider.transpose()?,
             name,
             manifest,
@@ -122,7 +126,9 @@ impl ChosenArm {
 
     pub(crate) async fn releases(&self) -> Result<Releases> {
         match &self.manifest.install {
-            Some(Install::Pypi(package)) => Ok(Releases::of(&self.manifest.name, package).await?),
+            Some(source) if source.is_indexed() => {
+                Ok(Releases::of(&self.manifest.name, source).await?)
+            }
             _ => Err(Failure::input(format!(
                 "{} is not installed from an index, so it has no versions",
                 self.name
@@ -140,30 +146,25 @@ impl ChosenArm {
         let earlier = earlier.filter(|arm| {
             arm.requested_version == self.version && arm.manifest.install == self.manifest.install
         });
-        let (version, bundle) = match (&self.manifest.install, earlier) {
-            (Some(Install::Pypi(_)), Some(earlier)) => {
-                (earlier.version.clone(), earlier.bundle.clone())
-            }
-            (Some(Install::Pypi(package)), None) => {
+        let (version, bundle) = match (&self.local_files, &self.manifest.install, earlier) {
+            (Some(files), ..) => (self.version.clone(), Some(Bundle::Files(inputs.add(files)?))),
+            (None, None, _) => (self.version.clone(), None),
+            (None, Some(_), Some(earlier)) => (earlier.version.clone(), earlier.bundle.clone()),
+            (None, Some(source), None) => {
                 let installed = installer
                     .install(
                         &self.manifest.name,
-                        package,
+                        source,
                         self.version.as_deref().unwrap_or("latest"),
                     )
                     .await?;
-                (Some(installed.version), Some(Bundle::Pypi(installed.requirements)))
+                (Some(installed.version), Some(installed.bundle))
             }
-            _ => (
-                self.version.clone(),
-                self.local_files
-                    .as_ref()
-                    .map(|files| inputs.add(files))
-                    .transpose()?
-                    .map(Bundle::Files),
-            ),
         };
-        let spoken = self.provider.as_ref().map(|(_, provider)| provider.protocol());
+        let spoken = self
+            .provider
+            .as_ref()
+            .and_then(|(_, provider)| shared_protocol(&self.manifest, provider));
         Ok(Arm {
             name: self.name.clone(),
             manifest: self.manifest.clone(),
@@ -176,6 +177,27 @@ impl ChosenArm {
             provider: self.provider.as_ref().map(|(name, _)| name.clone()),
         })
     }
+}
+
+/// A server of one of a vendor's protocols is taken to serve the other as well.
+fn shared_protocol(manifest: &Manifest, provider: &Provider) -> Option<Protocol> {
+    manifest
+        .protocols
+        .iter()
+        .copied()
+        .find(|spoken| spoken.vendor() == provider.protocol().vendor())
+}
+
+/// A folder, or one program.
+fn read_program(harness: &str, path: &Path) -> Result<Tree> {
+    let (Some(name), true) = (path.file_name(), path.is_file()) else {
+        return read_folder(harness, "install.local", path);
+    };
+    let bytes = std::fs::read(path)
+        .map_err(|error| Failure::input(format!("cannot read {}: {error}", path.display())))?;
+    let mut files = Tree::default();
+    files.insert(name, Entry::File { bytes, executable: true });
+    Ok(files)
 }
 
 fn read_folder(owner: &str, field: &str, path: &Path) -> Result<Tree> {
@@ -216,7 +238,7 @@ fn provider_for(
 ) -> Result<(String, Provider)> {
     let name = named.map_or_else(|| config.default_provider(arm, &manifest.protocols), Ok)?;
     let provider = config.provider(&name)?;
-    if !manifest.protocols.contains(&provider.protocol()) {
+    if shared_protocol(manifest, &provider).is_none() {
         let protocol = provider.protocol();
         return Err(Failure::input(format!(
             "provider `{name}` speaks {protocol}, and {arm} does not; give the arm another provider"

@@ -1,11 +1,12 @@
 //! `canarygrid.yaml`. Field comments become the descriptions in its JSON Schema.
 
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Blocking, Margins, Policy, Prices, Thresholds};
-use canarygrid_gateway::Provider;
+use canarygrid_gateway::{Budget, Provider};
 use canarygrid_scenarios::read_yaml;
-use canarygrid_store::Resources;
+use canarygrid_store::{Graders, Resources};
 use canarygrid_wire::{Mode, Protocol};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
@@ -33,6 +34,11 @@ pub(crate) struct Config {
     /// The things under test, by the names that `--arm` takes.
     pub(crate) arms: IndexMap<String, ArmConfig>,
     pub(crate) resources: Resources,
+    /// Caps on live spending.
+    pub(crate) budget: Budget,
+    pub(crate) graders: Graders,
+    /// Variables that a Harbor task may read as `${NAME}`. Their values are scrubbed from what is stored.
+    pub(crate) pass_env: Vec<String>,
     tiers: Thresholds,
     gate: GateConfig,
     /// US dollars per million tokens, by model. An entry replaces the built-in one.
@@ -49,6 +55,8 @@ struct ProviderConfig {
     base_url: Option<String>,
     /// The environment variable that holds the key. Leave it out for a server that needs none.
     api_key_env: Option<String>,
+    /// The most calls to have in flight at once.
+    max_concurrent_calls: Option<NonZero<u32>>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -101,6 +109,7 @@ impl Config {
             .validate()
             .map_err(|problem| config.invalid(format!("under `gate`, {problem}")))?;
         config.gate.margins.validate().map_err(|problem| config.invalid(problem))?;
+        config.budget.validate().map_err(|problem| config.invalid(problem))?;
         config.prices.validate().map_err(|problem| config.invalid(problem))?;
         Ok(config)
     }
@@ -125,10 +134,15 @@ impl Config {
         Failure::input(format!("{}: {problem}", self.path.display()))
     }
 
+    pub(crate) fn provider_names(&self) -> impl Iterator<Item = &str> {
+        self.providers.keys().map(String::as_str)
+    }
+
     /// The provider for an arm that names none: the one that fits, or else the vendor's own.
     pub(crate) fn default_provider(&self, arm: &str, protocols: &[Protocol]) -> Result<String> {
-        let fitting =
-            self.providers.iter().filter(|(_, provider)| protocols.contains(&provider.protocol));
+        let fitting = self.providers.iter().filter(|(_, provider)| {
+            protocols.iter().any(|spoken| spoken.vendor() == provider.protocol.vendor())
+        });
         match (&fitting.map(|(name, _)| name.as_str()).collect::<Vec<_>>()[..], protocols.first()) {
             ([only], _) => Ok((*only).to_owned()),
             ([], Some(preferred)) if self.providers.is_empty() => Ok(preferred.vendor().to_owned()),
@@ -148,6 +162,7 @@ impl Config {
         let vendor = vendor.map(|protocol| ProviderConfig {
             protocol,
             base_url: None,
+            max_concurrent_calls: None,
             api_key_env: Some(format!("{}_API_KEY", name.to_uppercase())),
         });
         let settings = self.providers.get(name).cloned().or(vendor);
@@ -170,6 +185,7 @@ impl Config {
         };
         let key = settings.api_key_env.as_ref().map(read_key).transpose()?;
         Provider::new(settings.protocol, settings.base_url.as_deref(), key)
+            .map(|provider| provider.limited_to(settings.max_concurrent_calls))
             .map_err(|error| self.invalid(format!("provider `{name}`: {error}")))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Fingerprint, Mask, Prices, Side};
-use canarygrid_scenarios::{Digest, Scenario, Tree};
+use canarygrid_scenarios::{Definition, Digest, Scenario, Tree};
 use canarygrid_store::{
     Arm, Attempt, Plan, PlannedScenario, Resources, RunFolder, Trial, WIRE_LOG,
 };
@@ -78,10 +78,25 @@ impl Run {
         for side in &mut sides {
             side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
             side.run = Some(self.plan.id.to_string());
+            if self.plan.arm(&side.name).is_some_and(|arm| arm.manifest.bypasses_gateway) {
+                side.labels.insert(format!(
+                    "{} is live-only and transcript-only: its figures are its own report",
+                    side.name
+                ));
+            }
+            side.labels.extend(
+                self.plan
+                    .graders
+                    .judge
+                    .as_ref()
+                    .map(|judge| format!("success is in part model-labelled, by {}", judge.model)),
+            );
         }
         for planned in &self.plan.scenarios {
-            let prompt = self.scenario(planned)?.definition.prompt;
+            let Scenario { definition: Definition { prompt, .. }, harbor, .. } =
+                self.scenario(planned)?;
             for side in sides.iter_mut() {
+                side.labels.extend(harbor.as_ref().map(|_| "Harbor tasks are graded beside whatever the agent left, which isolates less".to_owned()));
                 let Some(arm) = self.plan.arm(&side.name) else { continue };
                 let Some((_, evidence)) =
                     self.results(&arm.name, &planned.name).next().transpose()?

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_scenarios::{Scenario, canonical, canonical_names};
+use canarygrid_scenarios::{Scenario, builtin, canonical_names, long_names};
 
 use crate::config::Config;
 use crate::exit::{Failure, Result};
@@ -26,8 +26,8 @@ pub(crate) fn choose_scenarios(specs: &[String], config: &Config) -> Result<Vec<
     Ok(scenarios)
 }
 
-pub(crate) fn canonical_scenarios() -> Result<Vec<Scenario>> {
-    canonical_names().filter_map(canonical).map(|scenario| Ok(scenario?)).collect()
+fn canonical_scenarios() -> Result<Vec<Scenario>> {
+    canonical_names().filter_map(builtin).map(|scenario| Ok(scenario?)).collect()
 }
 
 /// A scenario's folder or file, a canonical name, or a folder of scenario folders.
@@ -38,24 +38,21 @@ fn find(spec: &str, base: &Path) -> Result<Vec<Scenario>> {
     } else {
         path
     };
-    if !folder.join(DEFINITION).is_file()
-        && let Some(scenario) = canonical(spec)
+    if !Scenario::is_in(&folder)
+        && let Some(scenario) = builtin(spec)
     {
         return Ok(vec![scenario?]);
     }
     let Ok(entries) = folder.read_dir() else {
-        let names = canonical_names().collect::<Vec<_>>().join(", ");
+        let names = canonical_names().chain(long_names()).collect::<Vec<_>>().join(", ");
         return Err(Failure::input(format!(
             "there is no scenario `{spec}`; choose from {names}, or give a scenario's folder"
         )));
     };
-    let mut folders: Vec<PathBuf> = entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.join(DEFINITION).is_file())
-        .collect();
+    let mut folders: Vec<PathBuf> =
+        entries.flatten().map(|entry| entry.path()).filter(|path| Scenario::is_in(path)).collect();
     folders.sort();
-    if folders.is_empty() || folder.join(DEFINITION).is_file() {
+    if folders.is_empty() || Scenario::is_in(&folder) {
         folders = vec![folder];
     }
     folders.iter().map(|folder| Ok(Scenario::load(folder)?)).collect()

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use canarygrid_store::{Plan, RunFolder};
+use canarygrid_wire::Charge;
 use canarygrid_worker::{Engine, Installer, Worker};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -54,14 +55,14 @@ impl Session {
     }
 
     /// Carries out a run in `out`, or resumes the one that is there.
-    pub(crate) async fn run(&self, request: Request, out: &Path) -> Result<RunFolder> {
+    pub(crate) async fn run(&self, request: Request<'_>, out: &Path) -> Result<RunFolder> {
         self.run_in_rounds(request, out, &[EVERY_ROUND], |_, _| Ok(true)).await
     }
 
     /// Pauses after each of `pauses` rounds to ask whether that is enough.
     pub(crate) async fn run_in_rounds(
         &self,
-        request: Request,
+        request: Request<'_>,
         out: &Path,
         pauses: &[u32],
         mut is_enough: impl FnMut(&RunFolder, u32) -> Result<bool>,
@@ -91,24 +92,33 @@ impl Session {
     }
 
     /// For trials that are a means to an answer, and whose passing or failing is no news.
-    pub(crate) async fn experiment(&self, request: Request, scratch: &Path) -> Result<RunFolder> {
+    pub(crate) async fn experiment(
+        &self,
+        request: Request<'_>,
+        scratch: &Path,
+    ) -> Result<RunFolder> {
         let mut run = self.begin(request, scratch).await?;
         let finished = run.advance(EVERY_ROUND, Detail::Count, &self.interruption).await;
         run.grid.shut_down().await;
         self.unless_interrupted(async { finished.map(|()| run.folder) }).await
     }
 
-    async fn begin(&self, request: Request, out: &Path) -> Result<Underway> {
+    async fn begin(&self, request: Request<'_>, out: &Path) -> Result<Underway> {
         let folder = RunFolder::at(out);
         let is_new = !out.exists();
         let claim = folder.claim()?;
         let earlier = folder.plan()?;
-        let prepared =
-            self.unless_interrupted(request.prepare(&self.installer, earlier.as_ref())).await;
+        let mut spent = Charge::default();
+        for trial in earlier.iter().flat_map(Plan::trials) {
+            folder.attempts(&trial)?.iter().for_each(|attempt| spent += attempt.charged);
+        }
+        let prepared = self
+            .unless_interrupted(request.prepare(&self.installer, earlier.as_ref(), spent))
+            .await;
         if prepared.is_err() && is_new {
             std::fs::remove_dir(out).ok();
         }
-        let Prepared { plan, inputs, providers } = prepared?;
+        let Prepared { plan, inputs, credentials } = prepared?;
         if let Some(difference) = earlier.as_ref().and_then(|earlier| earlier.difference(&plan)) {
             return Err(Failure::input(format!(
                 "{} holds a different run: {difference}; choose another --out",
@@ -124,7 +134,7 @@ impl Session {
             name: "local".to_owned(),
             slots: self.slots,
             installer: Arc::clone(&self.installer),
-            providers,
+            credentials,
         };
         let mut grid = Grid::local(store.to_owned(), worker);
         grid.upload(name, inputs).await?;

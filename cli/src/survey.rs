@@ -24,8 +24,7 @@ pub(crate) async fn survey(
     config: &Config,
 ) -> Result<Vec<Side>> {
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
-    let request =
-        Request::new(Mode::Scripted, 1, config.resources, arms).with_scenarios(scenarios)?;
+    let request = Request::new(Mode::Scripted, 1, config, arms).with_scenarios(scenarios)?;
     Run::open(session.experiment(request, scratch.path()).await?)?.sides(&config.prices)
 }
 

@@ -130,7 +130,15 @@ impl Grid {
         queue.release(lease);
         let retryable = attempt.outcome.breakdown().is_some_and(Breakdown::is_worth_retrying);
         let backoff = BACKOFF.get(job.retries).filter(|_| retryable && !job.run.is_cancelled());
+        // With the money gone, nothing new starts. What is running ends at its next model call.
+        let is_broke = attempt.outcome.breakdown() == Some(Breakdown::BudgetSpent);
+        let withdrawn = if is_broke {
+            queue.withdraw(|waiting| Arc::ptr_eq(&waiting.run, &job.run))
+        } else {
+            0
+        };
         job.run.state.send_modify(|state| {
+            state.queued -= withdrawn as u32;
             state.running -= 1;
             state.queued += u32::from(backoff.is_some());
             state.ended.push(EndedAttempt {

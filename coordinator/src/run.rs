@@ -53,9 +53,7 @@ impl Run {
     }
 
     pub(crate) fn plan_for(&self, trial: &Trial) -> String {
-        let mut plan = self.plan.clone();
-        plan.arms.retain(|arm| arm.name == trial.arm);
-        plan.scenarios.retain(|scenario| scenario.name == trial.scenario);
+        let plan = self.plan.cut_down_to(trial);
         serde_json::json!(plan).to_string()
     }
 }

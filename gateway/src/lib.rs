@@ -3,15 +3,19 @@
 //! It listens on no socket. The sandbox's relay hands it connections through [`Gateway::serve`].
 
 mod answer;
+mod budget;
+mod egress;
 mod lanes;
 mod live;
+mod pace;
 mod provider;
 mod recorder;
 mod replay;
 mod scripted;
 mod server;
 
-pub use provider::{Provider, ProviderError};
+pub use budget::{Budget, Cap, Halt, Ledger, Meter};
+pub use provider::{Provider, ProviderError, mask};
 pub use replay::Recording;
 pub use scripted::{Script, Skipped};
-pub use server::{Gateway, Model};
+pub use server::{Gateway, Model, PORT};

@@ -42,6 +42,9 @@ pub(crate) async fn forward(
         None => return record(Ending { fault: Some(Fault::Abandoned), ..Ending::default() }),
     };
 
+    if !upstream.status().is_success() {
+        provider.pace().heed(upstream.headers());
+    }
     let status = Some(upstream.status().as_u16());
     let (mut chunks, body) = mpsc::channel(16);
     respond.send(response_like(&upstream, provider, body)).ok();
@@ -105,6 +108,6 @@ async fn relay(
 }
 
 /// The outer message says only that a request failed; the reason is the innermost.
-fn describe(error: &(dyn Error + 'static)) -> String {
+pub(crate) fn describe(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
 }

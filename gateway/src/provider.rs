@@ -1,5 +1,7 @@
 //! A live model provider, and the only holder of its key.
 
+use std::num::NonZero;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -8,11 +10,15 @@ use hyper::header::{AUTHORIZATION, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
 
+use crate::live::describe;
+use crate::pace::Pace;
 use crate::recorder::CREDENTIAL_HEADERS;
 
 /// Local servers take stand-in keys such as `none`, and masking those would garble replies.
 const SHORTEST_SECRET: usize = 8;
+const ASK_TIMEOUT: Duration = Duration::from_mins(5);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Headers about one connection. `accept-encoding` goes too, since we must read replies to meter them.
@@ -36,6 +42,7 @@ pub struct Provider {
     key: Option<SecretString>,
     credential: Option<(HeaderName, HeaderValue)>,
     client: reqwest::Client,
+    pace: Arc<Pace>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -65,7 +72,47 @@ impl Provider {
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
             .build()?;
-        Ok(Self { protocol, api_root: api_root(protocol, base_url)?, key, credential, client })
+        Ok(Self {
+            protocol,
+            api_root: api_root(protocol, base_url)?,
+            key,
+            credential,
+            client,
+            pace: Arc::new(Pace::new(None)),
+        })
+    }
+
+    /// Clones share the limit.
+    pub fn limited_to(self, calls_at_once: Option<NonZero<u32>>) -> Self {
+        Self { pace: Arc::new(Pace::new(calls_at_once)), ..self }
+    }
+
+    pub(crate) fn pace(&self) -> &Pace {
+        &self.pace
+    }
+
+    /// A call of our own to `path` below `/v1`, such as a grader's. With no body, it is a GET.
+    pub async fn ask(&self, path: &str, body: Option<&Value>) -> Result<String, String> {
+        let _turn = self.pace.turn().await;
+        let url = format!("{}{path}", self.api_root);
+        let request =
+            body.map_or_else(|| self.client.get(&url), |body| self.client.post(&url).json(body));
+        let request = request
+            .headers(self.credential.clone().into_iter().collect())
+            .header("anthropic-version", "2023-06-01");
+        let response =
+            request.timeout(ASK_TIMEOUT).send().await.map_err(|error| describe(&error))?;
+        let status = response.status();
+        if !status.is_success() {
+            self.pace.heed(response.headers());
+        }
+        let bytes = self.mask(response.bytes().await.map_err(|error| describe(&error))?);
+        let text = String::from_utf8_lossy(&bytes);
+        if status.is_success() {
+            Ok(text.into_owned())
+        } else {
+            Err(format!("it answered {}: {:.300}", status.as_u16(), text.trim()))
+        }
     }
 
     pub fn protocol(&self) -> Protocol {
@@ -89,20 +136,19 @@ impl Provider {
 
     /// Masks the key, which providers sometimes quote back.
     pub(crate) fn mask(&self, bytes: Bytes) -> Bytes {
-        let key = self
-            .key
-            .as_ref()
-            .map(|key| key.expose_secret().as_bytes())
-            .filter(|key| key.len() >= SHORTEST_SECRET);
-        let Some(key) = key else { return bytes };
-        let mut places = memchr::memmem::find_iter(&bytes, key).peekable();
-        if places.peek().is_none() {
-            return bytes.clone();
-        }
-        let mut masked = bytes.to_vec();
-        places.for_each(|start| masked[start..start + key.len()].fill(b'*'));
-        masked.into()
+        self.key.iter().fold(bytes, |bytes, key| mask(bytes, key.expose_secret()))
     }
+}
+
+/// Overwrites every occurrence of `secret`, keeping the length.
+pub fn mask(bytes: Bytes, secret: &str) -> Bytes {
+    let places: Vec<usize> = memchr::memmem::find_iter(&bytes, secret).collect();
+    if secret.len() < SHORTEST_SECRET || places.is_empty() {
+        return bytes;
+    }
+    let mut masked = Vec::from(bytes);
+    places.into_iter().for_each(|start| masked[start..start + secret.len()].fill(b'*'));
+    masked.into()
 }
 
 fn credential(
@@ -113,7 +159,9 @@ fn credential(
         Protocol::AnthropicMessages => {
             (HeaderName::from_static("x-api-key"), key.expose_secret().to_owned())
         }
-        Protocol::OpenaiChat => (AUTHORIZATION, format!("Bearer {}", key.expose_secret())),
+        Protocol::OpenaiChat | Protocol::OpenaiResponses => {
+            (AUTHORIZATION, format!("Bearer {}", key.expose_secret()))
+        }
     };
     let mut value = HeaderValue::try_from(value).map_err(|_| ProviderError::Key)?;
     value.set_sensitive(true);
@@ -123,7 +171,7 @@ fn credential(
 fn api_root(protocol: Protocol, base_url: Option<&str>) -> Result<String, ProviderError> {
     let base_url = base_url.unwrap_or(match protocol {
         Protocol::AnthropicMessages => "https://api.anthropic.com",
-        Protocol::OpenaiChat => "https://api.openai.com",
+        Protocol::OpenaiChat | Protocol::OpenaiResponses => "https://api.openai.com",
     });
     let usable = |url: &Url| {
         matches!(url.scheme(), "http" | "https")
@@ -134,7 +182,7 @@ fn api_root(protocol: Protocol, base_url: Option<&str>) -> Result<String, Provid
     let base = url.as_str().trim_end_matches('/');
     // OpenAI's clients expect the version in the base URL, and Anthropic's add it themselves.
     let versioned =
-        base.ends_with("/v1") || (protocol == Protocol::OpenaiChat && url.path() != "/");
+        base.ends_with("/v1") || (protocol != Protocol::AnthropicMessages && url.path() != "/");
     Ok(if versioned { base.to_owned() } else { format!("{base}/v1") })
 }
 

@@ -7,6 +7,7 @@ use hyper::http::request::Parts;
 use jiff::Timestamp;
 use serde_json::Value;
 
+use crate::answer::Answer;
 use crate::lanes::LaneSorter;
 
 /// Headers that carry a credential. They are neither recorded nor forwarded.
@@ -36,6 +37,17 @@ pub(crate) struct Ending {
     pub(crate) estimated: bool,
 }
 
+impl Ending {
+    pub(crate) fn of(answer: &Answer) -> Self {
+        Self {
+            status: Some(answer.status.as_u16()),
+            response: answer.body.clone(),
+            fault: None,
+            estimated: true,
+        }
+    }
+}
+
 impl Recorder {
     pub(crate) fn new(sorter: LaneSorter) -> Self {
         Self(Mutex::new(State { log: WireLog::default(), sorter }))
@@ -45,12 +57,18 @@ impl Recorder {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(crate) fn begin(&self, head: &Parts, body: &Value, started_at: Timestamp) -> OpenCall {
+    pub(crate) fn begin(
+        &self,
+        head: &Parts,
+        target: String,
+        body: &Value,
+        started_at: Timestamp,
+    ) -> OpenCall {
         let headers =
             head.headers.iter().filter(|(name, _)| !CREDENTIAL_HEADERS.contains(&name.as_str()));
         let mut call = Call {
             method: head.method.to_string(),
-            target: head.uri.to_string(),
+            target,
             headers: headers
                 .map(|(name, value)| {
                     (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
@@ -74,20 +92,21 @@ impl Recorder {
         OpenCall { index: state.log.push(call, body), turn }
     }
 
-    pub(crate) fn finish(&self, open: &OpenCall, ending: Ending) {
+    /// Gives what to charge for the call, which is an estimate if nothing better is known.
+    pub(crate) fn finish(&self, open: &OpenCall, ending: Ending) -> Option<Usage> {
         let mut state = self.state();
         let State { log, sorter } = &mut *state;
-        let Some(call) = log.call_mut(open.index) else { return };
+        let call = log.call_mut(open.index)?;
         call.ended_at = Timestamp::now();
         (call.status, call.response, call.fault) = (ending.status, ending.response, ending.fault);
 
-        let (Some(protocol), Some((_, request))) = (call.protocol(), &open.turn) else { return };
+        let (protocol, (_, request)) = (call.protocol()?, open.turn.as_ref()?);
         let billed = match call.status {
             Some(status) => (200..300).contains(&status),
             None => call.fault == Some(Fault::Abandoned),
         };
         if !billed {
-            return;
+            return None;
         }
         let reply = protocol.read_reply(&call.response);
         sorter.note(&reply);
@@ -115,6 +134,7 @@ impl Recorder {
                 Spend { usage, source: Source::Estimated }
             }
         });
+        call.spend?.known().or_else(|| Some(Usage::estimate(request, &reply.parts)))
     }
 
     pub(crate) fn call_count(&self) -> usize {

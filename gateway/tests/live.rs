@@ -1,7 +1,7 @@
 //! Live forwarding, byte by byte, against a provider on loopback.
 #![cfg(test)]
 
-use canarygrid_gateway::{Gateway, Model, Provider};
+use canarygrid_gateway::{Gateway, Ledger, Meter, Model, Provider};
 use canarygrid_wire::{Fault, Protocol, Source};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, DuplexStream};
 use tokio::net::{TcpListener, TcpStream};
@@ -31,7 +31,12 @@ async fn send(target: &str) -> (Gateway, DuplexStream, TcpListener) {
     let gateway = Gateway::new(
         &canarygrid_harnesses::builtin("claude-code").unwrap().unwrap(),
         "task",
-        Model::Live(provider),
+        Model::Live(
+            provider,
+            Meter::new(Ledger::new(Default::default(), Default::default(), |_, _| None).into())
+                .into(),
+        ),
+        Vec::new(),
     );
     let (mut harness, connection) = tokio::io::duplex(4096);
     gateway.serve(connection);

@@ -3,6 +3,7 @@ description: Aider, which edits through search-and-replace text rather than tool
 install:
   pypi:
     package: aider-chat
+needs: [git]
 command:
   - "{bundle}/bin/aider"
   - --model={vendor}/{model}

@@ -5,6 +5,7 @@ install:
     package: claude-agent-sdk
     dependencies: false
     version_file: claude_agent_sdk/_cli_version.py
+needs: [glibc, bash]
 command:
   - "{bundle}/packages/claude_agent_sdk/_bundled/claude"
   - --print
@@ -17,6 +18,8 @@ command:
 env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   DISABLE_AUTOUPDATER: "1"
+  # Without this it refuses to skip permissions as root, which Harbor tasks run as.
+  IS_SANDBOX: "1"
 model: claude-opus-4-6
 protocols: [anthropic-messages]
 tools:

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use crate::{Manifest, ManifestError};
 
-const MANIFESTS: [(&str, &str); 4] = [
+const MANIFESTS: [(&str, &str); 6] = [
     ("aider", include_str!("../manifests/aider.yaml")),
     ("claude-code", include_str!("../manifests/claude-code.yaml")),
+    ("codex", include_str!("../manifests/codex.yaml")),
+    ("cursor", include_str!("../manifests/cursor.yaml")),
     ("nop", include_str!("../manifests/nop.yaml")),
     ("oracle", include_str!("../manifests/oracle.yaml")),
 ];

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_scenarios::{YamlError, parse_yaml, read_yaml};
+use canarygrid_scenarios::{HostRule, YamlError, parse_yaml, read_yaml};
 use canarygrid_transcript::{LogFormat, ToolFamilies};
 use canarygrid_wire::{Protocol, Request};
 use indexmap::IndexMap;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::validate::validate;
-use crate::{Placeholder, fill};
+use crate::{Install, Placeholder, fill};
 
 /// One agent program.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -28,6 +28,9 @@ pub struct Manifest {
     pub version: Option<String>,
     /// Where the program comes from. It is mounted read-only at `{bundle}`.
     pub install: Option<Install>,
+    /// Programs that a scenario's image must have. `glibc` stands for that C library.
+    #[serde(default)]
+    pub needs: Vec<String>,
     /// The program and its arguments. An argument whose placeholder has no value is left out.
     pub command: Vec<String>,
     #[serde(default)]
@@ -40,6 +43,20 @@ pub struct Manifest {
     /// The model protocols that the program speaks, the preferred one first. Empty if it calls no model.
     #[serde(default = "every_protocol")]
     pub protocols: Vec<Protocol>,
+    /// Whether it talks to its vendor directly. It then runs live only, unmetered, and needs a `reader`.
+    #[serde(default)]
+    pub bypasses_gateway: bool,
+    /// Variables to pass in from the worker. Their values are scrubbed from all that is stored.
+    #[serde(default)]
+    pub secrets: Vec<String>,
+    /// Hosts that it may reach.
+    #[serde(default)]
+    pub network: Vec<HostRule>,
+    /// A regular expression for the line of output after which it is done, even if it does not exit.
+    pub done_when: Option<String>,
+    /// Regular expressions for the result of a call that failed, where the protocol cannot say so.
+    #[serde(default)]
+    pub failed_results: Vec<String>,
     /// How the scripted model must phrase an action.
     #[serde(default)]
     pub dialect: Dialect,
@@ -69,35 +86,6 @@ fn every_protocol() -> Vec<Protocol> {
     Protocol::ALL.to_vec()
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
-#[non_exhaustive]
-pub enum Install {
-    /// A package, in a virtual environment. `{bundle}/packages` is its `site-packages`.
-    Pypi(PypiPackage),
-    /// A folder, relative to the manifest.
-    Local(PathBuf),
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct PypiPackage {
-    pub package: String,
-    /// Whether to install what the package depends on.
-    #[serde(default = "yes")]
-    pub dependencies: bool,
-    /// Further requirements, such as `litellm==1.81.10`.
-    #[serde(default)]
-    pub with: Vec<String>,
-    /// A file in the wheel that names the harness's version, where that is not the wheel's own.
-    pub version_file: Option<String>,
-}
-
-fn yes() -> bool {
-    true
-}
-
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Dialect {
@@ -116,14 +104,16 @@ pub struct StepTools {
     pub read: Option<StepTool>,
     /// Arguments may use `{pattern}`.
     pub search: Option<StepTool>,
-    /// Arguments may use `{path}`, `{old}` and `{new}`.
+    /// Arguments may use `{path}`, `{old}` and `{new}`, or `{patch}` for the `apply_patch` format.
     pub edit: Option<StepTool>,
-    /// Arguments may use `{path}` and `{content}`.
+    /// Arguments may use `{path}` and `{content}`, or `{patch}`.
     pub write: Option<StepTool>,
     /// Arguments may use `{command}`.
     pub shell: Option<StepTool>,
     /// The tool that starts a subagent. Arguments may use `{prompt}`.
     pub delegate: Option<StepTool>,
+    /// A call to end on, for a harness that goes on until it gets one.
+    pub finish: Option<StepTool>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -133,7 +123,10 @@ pub struct StepTool {
     /// What other versions of the harness call it.
     #[serde(default)]
     pub aliases: Vec<String>,
+    #[serde(default)]
     pub arguments: Map<String, Value>,
+    /// In place of `arguments`, for a tool that takes free text.
+    pub input: Option<String>,
 }
 
 /// How to tell the harness's other conversations from its main one.
@@ -171,8 +164,8 @@ pub struct Conventions {
 #[serde(deny_unknown_fields)]
 pub struct Reader {
     pub format: LogFormat,
-    /// One of the files that `logs` keeps.
-    pub file: String,
+    /// One of the files that `logs` keeps. The default is standard output.
+    pub file: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

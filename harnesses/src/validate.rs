@@ -36,11 +36,16 @@ pub(crate) fn validate(manifest: &Manifest) -> Result<(), String> {
         ));
     }
     let is_kept = |file: &str| manifest.logs.iter().any(|log| Path::new(file).starts_with(log));
-    if let Some(reader) = manifest.reader.as_ref().filter(|reader| !is_kept(&reader.file)) {
-        return Err(format!(
-            "`reader.file` is {:?}, which `logs` does not keep; add it there",
-            reader.file
-        ));
+    if let Some(file) = manifest
+        .reader
+        .as_ref()
+        .and_then(|reader| reader.file.as_ref())
+        .filter(|file| !is_kept(file))
+    {
+        return Err(format!("`reader.file` is {file:?}, which `logs` does not keep; add it there"));
+    }
+    if manifest.bypasses_gateway && manifest.reader.is_none() {
+        return Err("`bypasses_gateway` leaves nothing to measure; add a `reader`".to_owned());
     }
     let mut in_workspace = manifest.conventions.hooks.keys().chain(&manifest.conventions.skills);
     if let Some(path) = in_workspace.find(|path| !is_plain_relative(Path::new(path))) {
@@ -48,9 +53,10 @@ pub(crate) fn validate(manifest: &Manifest) -> Result<(), String> {
             "`conventions` has {path:?}; give a path inside the workspace, without `..`"
         ));
     }
-    for mask in manifest.masks.noise.iter().chain(&manifest.masks.decoration) {
-        regex::Regex::new(mask)
-            .map_err(|error| format!("`masks` has a broken expression: {error}"))?;
+    let masks = manifest.masks.noise.iter().chain(&manifest.masks.decoration);
+    for expression in masks.chain(&manifest.failed_results).chain(&manifest.done_when) {
+        regex::Regex::new(expression)
+            .map_err(|error| format!("a regular expression is broken: {error}"))?;
     }
     manifest.templates().try_for_each(|template| check_template(template))
 }

@@ -21,4 +21,4 @@ pub use junit::junit;
 pub use leaderboard::leaderboard;
 pub use log_checks::log_checks;
 pub use terminal::printable;
-pub use trials::{run_summary, trial_list};
+pub use trials::{labels, run_summary, trial_list};

@@ -1,5 +1,7 @@
 //! Reports that describe trials without judging them.
 
+use std::collections::BTreeSet;
+
 use canarygrid_analysis::{Discarded, Metric, Side, Status, Tier, TrialRow};
 use canarygrid_wire::{Mode, Source};
 
@@ -66,13 +68,39 @@ pub fn run_summary(sides: &[Side]) -> Document {
     if trials().any(|it| it.mode != Mode::Live && it.measures.get(Metric::CostUsd) > Some(0.0)) {
         document.paragraph("Only live trials spend money. The others' cost is what the same tokens would have cost.");
     }
-    document.list(sides.iter().filter_map(discarded_spend));
+    document.list(labels(sides).chain(sides.iter().filter_map(discarded_spend)));
+    failures_by_reason(&mut document, sides);
 
     let problems: Vec<&TrialRow> = trials().filter(|trial| trial.detail.is_some()).collect();
     let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0);
     let more = more.map(|more| format!("and {more} more, which `canarygrid metrics` lists"));
     document.list(problems.iter().take(MAX_PROBLEMS).map(|trial| problem(trial)).chain(more));
     document
+}
+
+pub fn labels(sides: &[Side]) -> impl Iterator<Item = String> {
+    sides.iter().flat_map(|side| side.labels.clone()).collect::<BTreeSet<_>>().into_iter()
+}
+
+fn failures_by_reason(document: &mut Document, sides: &[Side]) {
+    fn reasons(side: &Side) -> impl Iterator<Item = &str> {
+        side.trials
+            .iter()
+            .filter(|trial| trial.status == Status::Failed)
+            .filter_map(|trial| trial.reason.as_deref())
+    }
+    let row = |reason: &str| {
+        let counts = sides
+            .iter()
+            .map(|side| Cell::figure(reasons(side).filter(|other| *other == reason).count()));
+        [reason.into()].into_iter().chain(counts).collect()
+    };
+    let header =
+        ["failures by reason"].into_iter().chain(sides.iter().map(|side| side.name.as_str()));
+    document.table(
+        header,
+        sides.iter().flat_map(reasons).collect::<BTreeSet<_>>().into_iter().map(row),
+    );
 }
 
 /// What an arm's retried and broken attempts used, if they used anything.

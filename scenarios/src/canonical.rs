@@ -6,14 +6,27 @@ use crate::{Entry, Scenario, ScenarioError, Tree};
 
 static CANONICAL: Dir = include_dir!("$CARGO_MANIFEST_DIR/canonical");
 
+static LONG: Dir = include_dir!("$CARGO_MANIFEST_DIR/long");
+
+/// The eight that run by default.
 pub fn canonical_names() -> impl Iterator<Item = &'static str> {
-    CANONICAL.dirs().filter_map(|folder| folder.path().to_str())
+    names_in(&CANONICAL)
 }
 
-pub fn canonical(name: &str) -> Option<Result<Scenario, ScenarioError>> {
-    let name = canonical_names().find(|known| *known == name)?;
+/// Those of twenty steps or more, which run only when named.
+pub fn long_names() -> impl Iterator<Item = &'static str> {
+    names_in(&LONG)
+}
+
+fn names_in(set: &'static Dir) -> impl Iterator<Item = &'static str> {
+    set.dirs().filter_map(|folder| folder.path().to_str())
+}
+
+pub fn builtin(name: &str) -> Option<Result<Scenario, ScenarioError>> {
+    let folder =
+        CANONICAL.dirs().chain(LONG.dirs()).find(|folder| folder.path().as_os_str() == name)?;
     let mut files = Tree::default();
-    let mut pending: Vec<&DirEntry> = CANONICAL.get_dir(name)?.entries().iter().collect();
+    let mut pending: Vec<&DirEntry> = folder.entries().iter().collect();
     while let Some(entry) = pending.pop() {
         match entry {
             DirEntry::Dir(folder) if folder.path().ends_with("__pycache__") => {}

@@ -1,6 +1,10 @@
 //! Scenarios: the format, the canonical eight, and the file trees that carry them.
 
 mod canonical;
+mod environment;
+mod gates;
+mod harbor;
+mod network;
 mod scaffold;
 mod scenario;
 mod stagecraft;
@@ -8,7 +12,11 @@ mod step;
 mod tree;
 mod yaml;
 
-pub use canonical::{canonical, canonical_names};
+pub use canonical::{builtin, canonical_names, long_names};
+pub use environment::{Environment, Repository};
+pub use gates::{Fidelity, Gates, Integrity, PathPattern, Structural, Sufficiency};
+pub use harbor::{HarborTask, Phase};
+pub use network::HostRule;
 pub use scaffold::scaffold;
 pub use scenario::{Definition, Scenario, ScenarioError};
 pub use stagecraft::{Stagecraft, StagedFault};

@@ -8,9 +8,21 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Entry, Stagecraft, Step, Tree, TreeError, YamlError, is_plain_relative, parse_yaml};
+use crate::{
+    Entry, Environment, Gates, HarborTask, HostRule, Stagecraft, Step, Tree, TreeError, YamlError,
+    harbor, is_plain_relative, parse_yaml,
+};
 
 pub(crate) const DEFINITION: &str = "scenario.yaml";
+const PARTS: [&str; 7] = [
+    DEFINITION,
+    "workspace",
+    "tests",
+    "environment",
+    harbor::TASK,
+    harbor::INSTRUCTION,
+    "solution",
+];
 const FORMAT: u32 = 1;
 /// Linux passes at most 128 KiB in one argument, and a prompt is one.
 const MAX_PROMPT_BYTES: usize = 100_000;
@@ -49,6 +61,15 @@ pub struct Definition {
     /// Plausible wrong answers, each played after the solution. `success` must reject them all.
     #[serde(default)]
     pub mistakes: IndexMap<String, Vec<Step>>,
+    #[serde(default)]
+    pub environment: Environment,
+    /// Hosts that the agent may reach, beside those that its manifest lists.
+    #[serde(default)]
+    pub network: Vec<HostRule>,
+    /// How the task is meant to be solved, for the fidelity and judge gates. The agent never sees it.
+    pub design: Option<String>,
+    #[serde(default)]
+    pub gates: Gates,
     /// Faults for the scripted model to stage.
     #[serde(default)]
     pub stage: Stagecraft,
@@ -63,6 +84,8 @@ pub struct Scenario {
     pub name: String,
     pub definition: Definition,
     pub files: Tree,
+    /// Present for a Harbor task, which is run and graded by Harbor's rules.
+    pub harbor: Option<HarborTask>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -78,23 +101,43 @@ pub enum ScenarioError {
 }
 
 impl Scenario {
-    /// Loads a folder, whose name becomes the scenario's.
+    pub fn is_in(folder: &Path) -> bool {
+        [DEFINITION, harbor::TASK].iter().any(|name| folder.join(name).is_file())
+    }
+
+    /// Loads a scenario's or a Harbor task's folder, whose name becomes the scenario's.
     pub fn load(folder: &Path) -> Result<Self, ScenarioError> {
-        let definition = folder.join(DEFINITION);
-        if !definition.is_file() {
-            return Err(ScenarioError::Missing(folder.to_owned()));
-        }
-        let unreadable = |source| TreeError::Unreadable { path: definition.clone(), source };
+        let unreadable = |path: &Path| {
+            let path = path.to_owned();
+            |source| TreeError::Unreadable { path, source }
+        };
         // Only these count, so a note or a run folder beside them changes no digest.
         let mut files = Tree::default();
-        files.insert(DEFINITION, Entry::text(std::fs::read(&definition).map_err(unreadable)?));
-        for part in ["workspace", "tests"].into_iter().filter(|part| folder.join(part).exists()) {
-            for (path, entry) in Tree::read(&folder.join(part))?.below("") {
-                files.insert(Path::new(part).join(path), entry.clone());
+        for part in PARTS.into_iter().filter(|part| folder.join(part).exists()) {
+            let path = folder.join(part);
+            if path.is_dir() {
+                files.graft(part, Tree::read(&path)?);
+            } else {
+                files.insert(part, Entry::text(std::fs::read(&path).map_err(unreadable(&path))?));
             }
         }
-        let absolute = folder.canonicalize().map_err(unreadable)?;
-        Self::parse(&absolute.file_name().unwrap_or_default().to_string_lossy(), folder, files)
+        let absolute = folder.canonicalize().map_err(unreadable(folder))?;
+        let mut scenario = Self::parse(
+            &absolute.file_name().unwrap_or_default().to_string_lossy(),
+            folder,
+            files,
+        )?;
+        if let Some(repository) = &scenario.definition.environment.git {
+            let fetched = repository.files(folder).map_err(|problem| ScenarioError::Invalid {
+                path: folder.join(DEFINITION),
+                problem,
+            })?;
+            let mut files = Tree::default();
+            files.graft("workspace", fetched);
+            files.graft("", scenario.files);
+            scenario.files = files;
+        }
+        Ok(scenario)
     }
 
     pub fn from_files(name: &str, files: Tree) -> Result<Self, ScenarioError> {
@@ -116,12 +159,19 @@ impl Scenario {
     }
 
     fn parse(name: &str, folder: &Path, files: Tree) -> Result<Self, ScenarioError> {
-        let path = folder.join(DEFINITION);
-        let text =
-            files.file(DEFINITION).ok_or_else(|| ScenarioError::Missing(folder.to_owned()))?;
-        let definition: Definition = parse_yaml(&path, text)?;
-        definition.validate().map_err(|problem| ScenarioError::Invalid { path, problem })?;
-        Ok(Self { name: name.to_owned(), definition, files })
+        let path =
+            folder.join(if files.file(DEFINITION).is_some() { DEFINITION } else { harbor::TASK });
+        let invalid = |problem| ScenarioError::Invalid { path: path.clone(), problem };
+        let (definition, harbor): (Definition, _) =
+            match (files.file(DEFINITION), files.file(harbor::TASK)) {
+                (Some(text), _) => (parse_yaml(&path, text)?, None),
+                (None, Some(_)) => harbor::read(&files)
+                    .map(|(definition, task)| (definition, Some(task)))
+                    .map_err(invalid)?,
+                (None, None) => return Err(ScenarioError::Missing(folder.to_owned())),
+            };
+        definition.validate().map_err(invalid)?;
+        Ok(Self { name: name.to_owned(), definition, files, harbor })
     }
 
     pub fn workspace(&self) -> impl Iterator<Item = (&Path, &Entry)> {
@@ -160,6 +210,9 @@ impl Definition {
             if limit.is_zero() || limit > MAX_TIMEOUT {
                 return Err(format!("`{field}` must be over zero and at most 7 days, such as 10m"));
             }
+        }
+        if self.gates.fidelity.is_some() && self.design.is_none() {
+            return Err("`gates.fidelity` compares the patch with `design`; add one".to_owned());
         }
         if self.solution.is_none() && !self.mistakes.is_empty() {
             return Err("`mistakes` are played after the solution; add a `solution`".to_owned());

@@ -84,6 +84,17 @@ impl Tree {
         self.0.insert(path.into(), entry);
     }
 
+    /// Adds all of `other` below `folder`, over what is there.
+    pub fn graft(&mut self, folder: &str, other: Self) {
+        self.0
+            .extend(other.0.into_iter().map(|(path, entry)| (Path::new(folder).join(path), entry)));
+    }
+
+    /// The part below `folder`, as a tree of its own.
+    pub fn part(&self, folder: &str) -> Self {
+        Self(self.below(folder).map(|(path, entry)| (path.to_owned(), entry.clone())).collect())
+    }
+
     pub fn file(&self, path: impl AsRef<Path>) -> Option<&[u8]> {
         match self.0.get(path.as_ref())? {
             Entry::File { bytes, .. } => Some(bytes),

@@ -19,7 +19,7 @@ fn parse(yaml: &str) -> Result<Definition, String> {
 fn the_canonical_eight_load() {
     assert_eq!(canonical_names().count(), 8);
     for name in canonical_names() {
-        let scenario = canonical(name).unwrap().unwrap();
+        let scenario = builtin(name).unwrap().unwrap();
         assert!(scenario.hidden_tests().next().is_some(), "{name}");
         assert!(scenario.definition.mistakes.len() >= 3, "{name}");
     }

@@ -1,6 +1,6 @@
 //! How one attempt at a trial ended. A failed trial is data, never an `Err`.
 
-use canarygrid_wire::Spend;
+use canarygrid_wire::{Charge, Spend};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,17 @@ pub struct Attempt {
     pub duration_ms: Option<u64>,
     pub exit_code: Option<i32>,
     pub spend: Spend,
+    /// What counted against the budget, the graders' calls included.
+    pub charged: Charge,
     pub skipped_steps: Vec<SkippedStep>,
+    /// A Harbor task's reward.
+    pub reward: Option<f64>,
+    /// Whether the tests ran beside whatever the agent left running or changed, as in a Harbor task.
+    pub shared_sandbox: bool,
+    /// Of the patch and the design, if the fidelity gate was reached.
+    pub similarity: Option<f64>,
+    /// What the judge model said, if it was asked.
+    pub judgement: Option<String>,
 }
 
 /// A scripted step that the harness has no way to perform.
@@ -55,6 +65,16 @@ pub enum Failure {
     AgentTimedOut,
     AgentCrashed,
     OutOfMemory,
+    OverBudget,
+    TestsFailed,
+    LintFailed,
+    TypesFailed,
+    ProtectedPath,
+    PathNotAllowed,
+    Insufficient,
+    LowFidelity,
+    JudgeRejected,
+    JudgeUnclear,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,6 +84,9 @@ pub enum Breakdown {
     Sandbox,
     Provider,
     WorkerLost,
+    /// The judge or the embeddings endpoint.
+    Grader,
+    BudgetSpent,
     /// The trial cannot work as planned, such as a command that does not exist.
     Misconfigured,
     Cancelled,
@@ -80,7 +103,12 @@ impl Attempt {
             duration_ms: None,
             exit_code: None,
             spend: Spend::default(),
+            charged: Charge::default(),
             skipped_steps: Vec::new(),
+            reward: None,
+            shared_sandbox: false,
+            similarity: None,
+            judgement: None,
         }
     }
 }
@@ -123,6 +151,16 @@ impl Failure {
             Self::AgentTimedOut => "agent_timed_out",
             Self::AgentCrashed => "agent_crashed",
             Self::OutOfMemory => "out_of_memory",
+            Self::OverBudget => "over_budget",
+            Self::TestsFailed => "tests_failed",
+            Self::LintFailed => "lint_failed",
+            Self::TypesFailed => "types_failed",
+            Self::ProtectedPath => "protected_path",
+            Self::PathNotAllowed => "path_not_allowed",
+            Self::Insufficient => "insufficient",
+            Self::LowFidelity => "low_fidelity",
+            Self::JudgeRejected => "judge_rejected",
+            Self::JudgeUnclear => "judge_unclear",
         }
     }
 }
@@ -130,8 +168,10 @@ impl Failure {
 impl Breakdown {
     pub fn is_worth_retrying(self) -> bool {
         match self {
-            Self::Install | Self::Sandbox | Self::Provider | Self::WorkerLost => true,
-            Self::Misconfigured | Self::Cancelled => false,
+            Self::Install | Self::Sandbox | Self::Provider | Self::WorkerLost | Self::Grader => {
+                true
+            }
+            Self::Misconfigured | Self::Cancelled | Self::BudgetSpent => false,
         }
     }
 
@@ -141,6 +181,8 @@ impl Breakdown {
             Self::Sandbox => "sandbox",
             Self::Provider => "provider",
             Self::WorkerLost => "worker_lost",
+            Self::Grader => "grader",
+            Self::BudgetSpent => "budget_spent",
             Self::Misconfigured => "misconfigured",
             Self::Cancelled => "cancelled",
         }

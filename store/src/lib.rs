@@ -7,8 +7,8 @@ mod run_folder;
 
 pub use attempt::{Attempt, Breakdown, Failure, Outcome, SkippedStep};
 pub use files::StoreError;
-pub use plan::{Arm, Bundle, Plan, PlannedScenario, Resources, Trial};
-pub use run_folder::{PATCH, RunFolder, TRANSCRIPT, WIRE_LOG};
+pub use plan::{Arm, Bundle, Grader, Graders, Plan, PlannedScenario, Resources, Trial};
+pub use run_folder::{ATTEMPT, CHECK_LOG, FINAL_MESSAGE, PATCH, RunFolder, TRANSCRIPT, WIRE_LOG};
 
 /// The version of the records in a run folder.
 const FORMAT: u32 = 1;

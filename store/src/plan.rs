@@ -30,6 +30,27 @@ pub struct Plan {
     /// The first is the baseline.
     pub arms: Vec<Arm>,
     pub scenarios: Vec<PlannedScenario>,
+    #[serde(default)]
+    pub graders: Graders,
+    /// Set when no agent runs: the files of an earlier run's results, to grade again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub regraded: Option<Vec<(Trial, Digest)>>,
+}
+
+/// The models that completion gates ask.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Graders {
+    /// For the fidelity gate. Its provider must have an OpenAI-compatible embeddings endpoint.
+    pub embeddings: Option<Grader>,
+    pub judge: Option<Grader>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Grader {
+    pub provider: String,
+    pub model: String,
 }
 
 /// The limits on one sandbox.
@@ -64,8 +85,22 @@ pub struct Arm {
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Bundle {
-    /// Every package, as `name==version`.
-    Pypi(Vec<String>),
+    /// Every package, as `name==version`, and whether a Python comes with them.
+    Pypi {
+        requirements: Vec<String>,
+        python: bool,
+    },
+    Npm {
+        lock: String,
+    },
+    Url {
+        url: String,
+        sha256: String,
+    },
+    Image {
+        id: String,
+        folder: String,
+    },
     Files(Digest),
 }
 
@@ -111,7 +146,18 @@ impl Plan {
         scenarios: Vec<PlannedScenario>,
     ) -> Self {
         let (id, created_at) = (Uuid::new_v4(), Timestamp::now());
-        Self { format: FORMAT, id, created_at, mode, trials, resources, arms, scenarios }
+        Self {
+            format: FORMAT,
+            id,
+            created_at,
+            mode,
+            trials,
+            resources,
+            arms,
+            scenarios,
+            graders: Graders::default(),
+            regraded: None,
+        }
     }
 
     pub fn validate(&self) -> Result<(), String> {
@@ -156,6 +202,20 @@ impl Plan {
         self.trials().take_while(move |trial| rounds == 0 || trial.number <= rounds)
     }
 
+    /// All of the plan that one trial needs.
+    pub fn cut_down_to(&self, trial: &Trial) -> Self {
+        let ours = |regraded: &Vec<(Trial, Digest)>| {
+            regraded.iter().filter(|(other, _)| other == trial).cloned().collect()
+        };
+        Self {
+            arms: self.arm(&trial.arm).cloned().into_iter().collect(),
+            scenarios: self.scenario(&trial.scenario).cloned().into_iter().collect(),
+            graders: self.graders.clone(),
+            regraded: self.regraded.as_ref().map(ours),
+            ..*self
+        }
+    }
+
     pub fn arm(&self, name: &str) -> Option<&Arm> {
         self.arms.iter().find(|arm| arm.name == name)
     }
@@ -168,14 +228,15 @@ impl Plan {
     pub fn inputs(&self) -> impl Iterator<Item = &Digest> {
         let bundles = self.arms.iter().filter_map(|arm| match &arm.bundle {
             Some(Bundle::Files(digest)) => Some(digest),
-            Some(Bundle::Pypi(_)) | None => None,
+            _ => None,
         });
         let overlays = self.arms.iter().filter_map(|arm| arm.overlay.as_ref());
         let scenarios = self
             .scenarios
             .iter()
             .flat_map(|scenario| scenario.recordings.iter().chain([&scenario.files]));
-        scenarios.chain(bundles).chain(overlays)
+        let regraded = self.regraded.iter().flatten().map(|(_, files)| files);
+        scenarios.chain(bundles).chain(overlays).chain(regraded)
     }
 
     /// The first way in which `other` asks for different work.
@@ -189,6 +250,8 @@ impl Plan {
             Some(format!("it has --trials {}", self.trials))
         } else if self.resources != other.resources {
             Some("its resources differ".to_owned())
+        } else if (&self.graders, &self.regraded) != (&other.graders, &other.regraded) {
+            Some("its graders, or the results that it grades again, differ".to_owned())
         } else if arm_names(self) != arm_names(other) {
             Some(format!("its arms are {}", arm_names(self)))
         } else if let Some(arm) = self.arms.iter().find(|arm| !other.arms.contains(arm)) {

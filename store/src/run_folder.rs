@@ -20,13 +20,15 @@ use crate::{Attempt, FORMAT, Plan, StoreError, Trial};
 
 pub const TRANSCRIPT: &str = "transcript.json";
 pub const WIRE_LOG: &str = "wire.jsonl";
+pub const ATTEMPT: &str = "attempt.json";
+pub const CHECK_LOG: &str = "check.log";
+pub const FINAL_MESSAGE: &str = "final-message.txt";
 pub const PATCH: &str = "patch.diff";
 
 const PLAN: &str = "plan.json";
 const STOP: &str = "stop.json";
 const INPUTS: &str = "inputs";
 const RESULT: &str = "result.json";
-const ATTEMPT: &str = "attempt.json";
 /// With less than this free, a run is refused rather than left to fail partway.
 const MIN_FREE_BYTES: u64 = 32 << 20;
 

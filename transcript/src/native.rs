@@ -1,17 +1,19 @@
 //! Harnesses' own logs, for the actions that the wire does not show.
 
-use canarygrid_wire::Source;
+use canarygrid_wire::{Source, Spend};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{CallExtra, Family, Speaker, Step, ToolCall, Trajectory, aider};
+use crate::{CallExtra, Family, Speaker, Step, ToolCall, Trajectory, aider, read_capture};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LogFormat {
     /// The file that Aider writes with `--chat-history-file`.
     AiderHistory,
+    /// Any captured transcript that `metrics` reads. It stands in for the wire altogether.
+    Captured,
 }
 
 /// Something that a harness did without the model calling a tool.
@@ -34,6 +36,7 @@ impl LogFormat {
     pub fn complete(self, transcript: &mut Trajectory, log: &str, ended_at: Timestamp) {
         let actions = match self {
             Self::AiderHistory => aider::actions(log),
+            Self::Captured => return stand_in(transcript, log),
         };
         let steps = &mut transcript.steps;
         attach(actions, steps);
@@ -48,6 +51,41 @@ impl LogFormat {
             calls.iter_mut().for_each(|call| call.extra.duration_ms = share);
         }
         transcript.extra.duration_source = Some(Source::Estimated);
+    }
+}
+
+/// With no readable log, what the harness spent is unknown rather than nothing.
+fn stand_in(transcript: &mut Trajectory, log: &str) {
+    match read_capture(log).ok().and_then(|mut capture| capture.sessions.pop()) {
+        Some(session) => {
+            let agent = std::mem::replace(transcript, session.trajectory).agent;
+            transcript.agent = agent;
+        }
+        None => {
+            transcript.say(Speaker::Agent, "").metrics = Some(Spend::UNKNOWN.into());
+            transcript.total_up();
+        }
+    }
+}
+
+impl Trajectory {
+    /// Tells failed calls by their results, where the protocol did not say.
+    pub fn mark_failures(&mut self, is_failure: &dyn Fn(&str) -> bool) {
+        for step in &mut self.steps {
+            for call in step.tool_calls.iter_mut().filter(|call| call.extra.failed.is_none()) {
+                let result = step
+                    .observation
+                    .results
+                    .iter()
+                    .find(|result| result.source_call_id.as_ref() == Some(&call.tool_call_id));
+                call.extra.failed = result
+                    .and_then(|result| result.content.as_ref())
+                    .map(|content| is_failure(&content.text()));
+            }
+        }
+        self.subagent_trajectories
+            .iter_mut()
+            .for_each(|subagent| subagent.mark_failures(is_failure));
     }
 }
 

@@ -176,10 +176,7 @@ pub(crate) fn event_stream(request: &Request, reply: &Reply, serial: usize) -> S
         events.push(json!({"type": "content_block_stop", "index": index}));
     }
     events.extend([end, json!({"type": "message_stop"})]);
-    events
-        .iter()
-        .map(|event| format!("event: {}\ndata: {event}\n\n", string(&event["type"])))
-        .collect()
+    crate::event_stream::write_named(&events)
 }
 
 fn split_for_streaming(mut block: Value) -> (Value, Vec<Value>) {

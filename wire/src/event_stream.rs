@@ -1,6 +1,6 @@
 //! Server-sent events, as far as model protocols use them.
 
-/// The data of each event. Both protocols repeat an event's name inside its data.
+/// The data of each event. A protocol that names its events repeats an event's name inside its data.
 pub(crate) fn payloads(stream: &str) -> Vec<String> {
     let mut payloads = Vec::new();
     let mut lines: Vec<&str> = Vec::new();
@@ -13,6 +13,11 @@ pub(crate) fn payloads(stream: &str) -> Vec<String> {
         }
     }
     payloads
+}
+
+pub(crate) fn write_named(events: &[serde_json::Value]) -> String {
+    let name = |event: &serde_json::Value| crate::conversation::string(&event["type"]);
+    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", name(event))).collect()
 }
 
 #[cfg(test)]

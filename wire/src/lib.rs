@@ -8,6 +8,7 @@ mod event_stream;
 mod log;
 mod mode;
 mod openai_chat;
+mod openai_responses;
 mod prefix_tree;
 mod protocol;
 mod usage;
@@ -16,4 +17,4 @@ pub use conversation::{Message, Part, Reply, Request, Role, Tool, ToolCall, Tool
 pub use log::{Call, Fault, Lane, LogError, WireLog};
 pub use mode::Mode;
 pub use protocol::{Endpoint, Protocol};
-pub use usage::{Source, Spend, Usage};
+pub use usage::{Charge, Source, Spend, Usage};

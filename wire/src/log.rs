@@ -36,7 +36,7 @@ pub enum Fault {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Call {
     pub method: String,
-    /// The path and query.
+    /// The path and query, or for a request to the proxy, the host and port.
     pub target: String,
     /// Without credentials.
     pub headers: BTreeMap<String, String>,
@@ -57,6 +57,11 @@ impl Call {
             Endpoint::Completion(protocol) => Some(protocol),
             Endpoint::CountTokens | Endpoint::Models => None,
         }
+    }
+
+    /// The host that the harness asked the proxy for.
+    pub fn host(&self) -> Option<&str> {
+        (!self.target.starts_with('/')).then_some(&self.target)
     }
 
     /// Whether a whole, successful response came back.

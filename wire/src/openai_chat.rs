@@ -66,15 +66,11 @@ pub(crate) fn read_document(completion: &Value) -> Reply {
 }
 
 fn read_usage(usage: &Value) -> Option<Usage> {
-    let input = usage["prompt_tokens"].as_u64()?;
-    let cache_read =
-        usage["prompt_tokens_details"]["cached_tokens"].as_u64().unwrap_or(0).min(input);
-    Some(Usage {
-        uncached_input: input - cache_read,
-        cache_read,
-        cache_write: 0,
-        output: usage["completion_tokens"].as_u64()?,
-    })
+    Usage::including_cache(
+        &usage["prompt_tokens"],
+        &usage["prompt_tokens_details"],
+        &usage["completion_tokens"],
+    )
 }
 
 pub(crate) fn read_events(chunks: impl Iterator<Item = Value>) -> Reply {

@@ -1,8 +1,9 @@
 //! Token counts, and where each came from.
 
-use std::ops::Add;
+use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Part, Request};
 
@@ -36,7 +37,33 @@ pub struct Spend {
     pub source: Source,
 }
 
+/// What a budget counts. Missing usage counts as its estimate, and an unpriced model as no dollars.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    pub tokens: u64,
+    pub usd: f64,
+}
+
+impl AddAssign for Charge {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens = self.tokens.saturating_add(other.tokens);
+        self.usd += other.usd;
+    }
+}
+
 impl Usage {
+    /// From OpenAI's counts, whose input includes the cached share that `details` gives.
+    pub(crate) fn including_cache(input: &Value, details: &Value, output: &Value) -> Option<Self> {
+        let input = input.as_u64()?;
+        let cache_read = details["cached_tokens"].as_u64().unwrap_or(0).min(input);
+        Some(Self {
+            uncached_input: input - cache_read,
+            cache_read,
+            cache_write: 0,
+            output: output.as_u64()?,
+        })
+    }
+
     /// All input, cache reads and writes included.
     pub fn input(&self) -> u64 {
         self.uncached_input.saturating_add(self.cache_read).saturating_add(self.cache_write)

@@ -1,4 +1,4 @@
-//! File operations. They run only while no other process is alive, so nothing races them.
+//! File operations. Outside Harbor tasks, no other process is alive to race them.
 
 use std::fs::{self, Metadata, Permissions};
 use std::io::{self, Read};

@@ -56,11 +56,12 @@ messages! {
     7 Collect { path: PathBuf }
     8 Collected {}
     /// Starts a command; `env` holds `NAME=value`. Its answer ends in `Exited` or `Unstartable`.
-    9 Run { user: u32, folder: PathBuf, env: Vec<String>, argv: Vec<String> }
+    /// Unless `spare` is set, whatever it started is killed when it ends.
+    9 Run { user: u32, spare: u32, folder: PathBuf, env: Vec<String>, argv: Vec<String> }
     10 Stop {}
     11 Stdout { bytes: Vec<u8> }
     12 Stderr { bytes: Vec<u8> }
-    /// The command ended with this wait status, and every other process is dead too.
+    /// The command ended with this wait status.
     13 Exited { status: u32, oom_kills: u32 }
     14 Unstartable { reason: String }
     /// Relays connections to a loopback port, each as a channel.

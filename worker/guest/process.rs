@@ -1,10 +1,12 @@
-//! Runs one command at a time, and leaves no process behind it.
+//! Runs one command at a time, and as a rule leaves no process behind it.
 
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use crate::message::{MAX_OUTPUT_BYTES, Message};
@@ -24,21 +26,39 @@ mod libc {
     }
 }
 
-pub(crate) fn start(user: u32, folder: &Path, env: &[String], argv: &[String]) -> io::Result<()> {
+pub(crate) fn start(
+    user: u32,
+    spare: bool,
+    folder: &Path,
+    env: &[String],
+    argv: &[String],
+) -> io::Result<()> {
     let (program, arguments) = argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
     // Threads first: once the command runs, it may use up every process slot.
     let (stdout, stdout_end) = io::pipe()?;
     let (stderr, stderr_end) = io::pipe()?;
+    let heard = Arc::new(AtomicBool::new(true));
     let readers = [
-        forward(stdout, |bytes| Message::Stdout { bytes })?,
-        forward(stderr, |bytes| Message::Stderr { bytes })?,
+        forward(stdout, &heard, |bytes| Message::Stdout { bytes })?,
+        forward(stderr, &heard, |bytes| Message::Stderr { bytes })?,
     ];
     let (started, pid) = mpsc::channel();
     let earlier_oom_kills = oom_kills();
     thread::Builder::new().spawn(move || {
         let Ok(pid) = pid.recv() else { return };
-        let status = wait_then_clear(pid);
-        readers.into_iter().for_each(|reader| drop(reader.join()));
+        let status = wait_for(pid);
+        if spare {
+            // A survivor may hold the pipes open for good, so its output gets only a moment.
+            let deadline = Instant::now() + Duration::from_millis(200);
+            while Instant::now() < deadline && !readers.iter().all(thread::JoinHandle::is_finished)
+            {
+                thread::sleep(Duration::from_millis(2));
+            }
+            heard.store(false, Ordering::Relaxed);
+        } else {
+            clear();
+            readers.into_iter().for_each(|reader| drop(reader.join()));
+        }
         send(&Message::Exited { status, oom_kills: oom_kills().saturating_sub(earlier_oom_kills) });
     })?;
 
@@ -72,25 +92,35 @@ pub(crate) fn kill_all() {
     libc::kill(EVERY_PROCESS, SIGKILL);
 }
 
-fn wait_then_clear(pid: i32) -> u32 {
+fn wait_for(pid: i32) -> u32 {
     let mut status = 0;
     while ![pid, -1].contains(&libc::waitpid(EVERY_PROCESS, &mut status, 0)) {}
-    // Orphans become our children, so when we have none, nothing else is alive.
+    status as u32
+}
+
+/// Orphans become our children, so when we have none, nothing else is alive.
+fn clear() {
     kill_all();
     while libc::waitpid(EVERY_PROCESS, &mut 0, 0) != -1 {
         kill_all();
     }
-    status as u32
 }
 
 fn forward(
     mut stream: io::PipeReader,
+    heard: &Arc<AtomicBool>,
     wrap: fn(Vec<u8>) -> Message,
 ) -> io::Result<thread::JoinHandle<()>> {
+    let heard = Arc::clone(heard);
+    let pass = move |bytes| {
+        if heard.load(Ordering::Relaxed) {
+            send(&wrap(bytes));
+        }
+    };
     thread::Builder::new().spawn(move || {
-        drain(stream.by_ref().take(MAX_OUTPUT_BYTES as u64), |bytes| send(&wrap(bytes)));
+        drain(stream.by_ref().take(MAX_OUTPUT_BYTES as u64), &pass);
         if let Ok(dropped @ 1..) = io::copy(&mut stream, &mut io::sink()) {
-            send(&wrap(format!("\n[canarygrid dropped {dropped} more bytes]\n").into_bytes()));
+            pass(format!("\n[canarygrid dropped {dropped} more bytes]\n").into_bytes());
         }
     })
 }

@@ -14,12 +14,13 @@ use tokio::sync::OnceCell;
 use tonic::transport::Channel;
 
 use crate::Installer;
+use crate::install::Stage;
 use crate::sandbox::Volume;
 
 pub(crate) struct Inputs {
     coordinator: WorkersClient<Channel>,
     installer: Arc<Installer>,
-    scenarios: Once<Digest, Arc<Scenario>>,
+    scenarios: Once<Digest, (Arc<Scenario>, Stage)>,
     bundles: Once<Bundle, Volume>,
     overlays: Once<Digest, Arc<Tree>>,
 }
@@ -39,11 +40,14 @@ impl Inputs {
         &self,
         run: &str,
         planned: &PlannedScenario,
-    ) -> Result<Arc<Scenario>, Outcome> {
+    ) -> Result<(Arc<Scenario>, Stage), Outcome> {
         let load = async {
             let scenario =
                 Scenario::from_files(&planned.name, self.tree(run, &planned.files).await?);
-            scenario.map(Arc::new).map_err(|error| Outcome::broke(Breakdown::Misconfigured, error))
+            let scenario =
+                scenario.map_err(|error| Outcome::broke(Breakdown::Misconfigured, error))?;
+            let stage = self.installer.stage(&scenario).await?;
+            Ok((Arc::new(scenario), stage))
         };
         self.scenarios.get(&planned.files, load).await
     }
@@ -53,12 +57,10 @@ impl Inputs {
         let install = async {
             let version = arm.version.as_deref().unwrap_or_default();
             let volume = match bundle {
-                Bundle::Pypi(pins) => {
-                    self.installer.pinned_bundle(&arm.manifest.name, version, pins).await
-                }
                 Bundle::Files(digest) => {
                     self.installer.files_bundle(digest, &self.tree(run, digest).await?).await
                 }
+                pinned => self.installer.bundle(&arm.manifest.name, version, pinned).await,
             };
             volume.map_err(|error| Outcome::broke(Breakdown::Install, error))
         };
@@ -79,7 +81,7 @@ impl Inputs {
             })
     }
 
-    async fn tree(&self, run: &str, digest: &Digest) -> Result<Tree, Outcome> {
+    pub(crate) async fn tree(&self, run: &str, digest: &Digest) -> Result<Tree, Outcome> {
         let request = GetInputRequest { run: run.to_owned(), digest: digest.to_string() };
         let download = async {
             self.coordinator

@@ -10,7 +10,8 @@ mod trial;
 mod worker;
 
 pub use install::{InstallError, Installed, Installer, Pruned, Releases};
-pub use sandbox::{Engine, SandboxError};
+pub use sandbox::{Engine, Health, SandboxError};
+pub use trial::Credentials;
 pub use worker::Worker;
 
 /// The last lines of a log, which is where programs say what went wrong.

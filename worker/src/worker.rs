@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::Arc;
 
-use canarygrid_gateway::Provider;
 use canarygrid_proto::coordinator_message::Kind as FromCoordinator;
 use canarygrid_proto::worker_message::Kind as ToCoordinator;
 use canarygrid_proto::workers_client::WorkersClient;
@@ -21,15 +20,14 @@ use tonic::transport::Channel;
 
 use crate::Installer;
 use crate::inputs::Inputs;
-use crate::trial::{self, Workshop};
+use crate::trial::{self, Credentials, Workshop};
 
 pub struct Worker {
     pub name: String,
     /// How many trials to run at once.
     pub slots: NonZero<u32>,
     pub installer: Arc<Installer>,
-    /// By the names that plans use.
-    pub providers: HashMap<String, Provider>,
+    pub credentials: Credentials,
 }
 
 impl Worker {
@@ -39,7 +37,7 @@ impl Worker {
         let workshop = Arc::new(Workshop {
             inputs: Inputs::new(coordinator.clone(), Arc::clone(&self.installer)),
             installer: self.installer,
-            providers: self.providers,
+            credentials: self.credentials,
             starts: Semaphore::new(
                 2 * std::thread::available_parallelism().map_or(1, NonZero::get),
             ),

@@ -9,8 +9,8 @@ use super::{Component, Fingerprint, Mask, Trait};
 
 pub(super) const OFFERED: &str = "offered";
 
-/// Request fields with a meaning of their own, by the names that either protocol gives them.
-const SETTINGS: [(Component, &str, &[&str]); 15] = [
+/// Request fields with a meaning of their own, by the names that the protocols give them.
+const SETTINGS: [(Component, &str, &[&str]); 16] = [
     (Component::Sampling, "model", &["model"]),
     (
         Component::Sampling,
@@ -21,17 +21,22 @@ const SETTINGS: [(Component, &str, &[&str]); 15] = [
     (Component::Sampling, "temperature", &["temperature"]),
     (Component::Sampling, "top_p", &["top_p"]),
     (Component::Sampling, "top_k", &["top_k"]),
-    (Component::Sampling, "max_tokens", &["max_tokens", "max_completion_tokens"]),
+    (
+        Component::Sampling,
+        "max_tokens",
+        &["max_tokens", "max_completion_tokens", "max_output_tokens"],
+    ),
     (Component::Sampling, "stop", &["stop", "stop_sequences"]),
-    (Component::Sampling, "verbosity", &["verbosity"]),
+    (Component::Sampling, "verbosity", &["verbosity", "text.verbosity"]),
     (Component::Sampling, "frequency_penalty", &["frequency_penalty"]),
     (Component::Sampling, "presence_penalty", &["presence_penalty"]),
     (Component::Compaction, "context_management", &["context_management"]),
     (Component::Tools, "choice", &["tool_choice"]),
     (Component::Tools, "parallel", &["parallel_tool_calls"]),
+    (Component::Cache, "key", &["prompt_cache_key"]),
     (Component::Cache, "automatic", &["cache_control"]),
 ];
-const CONVERSATION: [&str; 3] = ["tools", "system", "messages"];
+const CONVERSATION: [&str; 5] = ["tools", "system", "messages", "instructions", "input"];
 const PLUMBING_HEADERS: [&str; 3] = ["content-length", "host", "connection"];
 /// A longer tool result is kept as its two ends and its size.
 const RESULT_END_LINES: usize = 12;
@@ -58,11 +63,25 @@ impl Fingerprint {
         fingerprint.add_pre_prompt(&opening, prompt, mask);
         fingerprint.add_tools(&opening, mask);
         fingerprint.set(Component::Cache, "breakpoints", Trait::Lines(breakpoints(&body)));
+        let hosts = calls().filter_map(|(_, call)| {
+            Some(format!(
+                "{}{}",
+                call.host()?,
+                if call.status == Some(403) { " (refused)" } else { "" }
+            ))
+        });
+        fingerprint.set(
+            Component::Telemetry,
+            "hosts",
+            Trait::Lines(Vec::from_iter(BTreeSet::from_iter(hosts))),
+        );
         if mode != Mode::Live {
             let kept = keeps_prefix(main.iter().filter_map(|&index| log.request(index)), mask);
             fingerprint.set(Component::Cache, "keeps_prefix", Trait::Setting(json!(kept)));
             fingerprint.add_later_turns(&opening, &log.request(last)?, mask);
-            let others = calls().filter(|(_, call)| matches!(call.lane, None | Some(Lane::Side)));
+            let others = calls().filter(|(_, call)| {
+                matches!(call.lane, None | Some(Lane::Side)) && call.host().is_none()
+            });
             let kinds: BTreeSet<String> =
                 others.map(|(index, call)| side_call(call, log.request(index), mask)).collect();
             fingerprint.set(
@@ -83,10 +102,10 @@ impl Fingerprint {
             .filter(|(name, _)| !CONVERSATION.contains(&name.as_str()));
         let mut rest: BTreeMap<String, &Value> = BTreeMap::new();
         for (name, value) in fields {
-            match value
-                .as_object()
-                .filter(|_| ["output_config", "reasoning", "metadata"].contains(&name.as_str()))
-            {
+            match value.as_object().filter(|_| {
+                ["output_config", "reasoning", "text", "metadata", "client_metadata"]
+                    .contains(&name.as_str())
+            }) {
                 Some(group) => rest
                     .extend(group.iter().map(|(inner, value)| (format!("{name}.{inner}"), value))),
                 None => drop(rest.insert(name.clone(), value)),
@@ -94,7 +113,15 @@ impl Fingerprint {
         }
         for (component, field, names) in SETTINGS {
             for value in names.iter().filter_map(|name| rest.remove(*name)) {
-                self.set(component, field, Trait::Setting(value.clone()));
+                self.set(
+                    component,
+                    field,
+                    Trait::Setting(if field == "key" {
+                        masked(value, mask)
+                    } else {
+                        value.clone()
+                    }),
+                );
             }
         }
         for (name, value) in rest {

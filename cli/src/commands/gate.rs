@@ -1,4 +1,4 @@
-use canarygrid_analysis::{Judgement, Look, Policy, Rule, Verdict, judge};
+use canarygrid_analysis::{Judgement, Look, Policy, Rule, Status, Verdict, judge};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
 
@@ -50,8 +50,11 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
                 judgement.verdict.name()
             ));
         }
-        // With the provider down, more rounds would only be more errors.
-        let is_hopeless = judgement.comparisons.iter().any(nothing_ran);
+        // With the provider down or the budget spent, more rounds would only be more errors.
+        let is_hopeless = judgement.comparisons.iter().any(|it| {
+            nothing_ran(it)
+                || it.candidate.count(Status::Pending) + it.baseline.count(Status::Pending) > 0
+        });
         // An inconclusive run stays open, since resuming may fill in what it lacks.
         if is_final && judgement.verdict != Verdict::Inconclusive {
             folder.stop_after(done)?;

@@ -28,6 +28,10 @@ arms:
 #     protocol: anthropic-messages
 #     base_url: https://llm.example.com
 #     api_key_env: LLM_API_KEY
+#     max_concurrent_calls: 8
+
+## Caps on live spending, for the run and for each trial. Raise one to resume a run that it stopped.
+# budget: { usd: 40, per_trial: { usd: 2 } }
 
 ## The limits on each sandbox.
 # resources: { cpus: 2, memory_mb: 4096, processes: 1024 }

@@ -19,12 +19,17 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let board = leaderboard(&args.selection.read(&args.sources, &config.prices)?);
+    let sides = args.selection.read(&args.sources, &config.prices)?;
+    let board = leaderboard(&sides);
     if board.standings.len() < 2 {
         return Err(Failure::input(
             "a leaderboard needs two arms with graded live trials of the same scenarios; scripted trials show no skill",
         ));
     }
-    args.format.emit(&board, || canarygrid_report::leaderboard(&board))?;
+    args.format.emit(&board, || {
+        let mut document = canarygrid_report::leaderboard(&board);
+        document.list(canarygrid_report::labels(&sides));
+        document
+    })?;
     Ok(Exit::Pass)
 }

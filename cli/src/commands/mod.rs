@@ -6,6 +6,7 @@ mod calibrate;
 mod compare;
 mod demo;
 mod diff;
+mod doctor;
 mod export;
 mod gate;
 mod harnesses;
@@ -13,6 +14,7 @@ mod init;
 mod leaderboard;
 mod metrics;
 mod probe;
+mod regrade;
 mod run;
 mod scenarios;
 mod schema;
@@ -72,6 +74,10 @@ enum Command {
     /// List, start or check scenarios
     #[command(subcommand)]
     Scenarios(scenarios::Command),
+    /// Apply changed checks to a run's stored patches, with no agent
+    Regrade(regrade::Args),
+    /// Check Docker, images, harnesses, providers and disk
+    Doctor(doctor::Args),
     /// Print the JSON Schema of a file that you write
     Schema { file: schema::File },
 }
@@ -82,6 +88,8 @@ impl Cli {
         match self.command {
             Command::Demo(args) => demo::execute(args).await,
             Command::Run(args) => run::execute(args, &config()?).await,
+            Command::Regrade(args) => regrade::execute(args, &config()?).await,
+            Command::Doctor(args) => doctor::execute(&args, &config()?).await,
             Command::Init => init::execute(self.config.as_deref()),
             Command::Schema { file } => schema::execute(file),
             Command::Gate(args) => gate::execute(args, &config()?).await,

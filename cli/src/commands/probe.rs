@@ -44,8 +44,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let manifests: Vec<_> = arms.iter().map(|arm| &arm.manifest).collect();
     let scenarios =
         chosen.iter().map(|probe| probe.scenario(&manifests)).collect::<Result<Vec<_>>>()?;
-    let request =
-        Request::new(Mode::Scripted, 1, config.resources, arms).with_scenarios(&scenarios)?;
+    let request = Request::new(Mode::Scripted, 1, config, arms).with_scenarios(&scenarios)?;
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
     let out = args.out.as_deref().unwrap_or(scratch.path());
     let run = Run::open(

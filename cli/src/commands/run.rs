@@ -70,12 +70,12 @@ impl Options {
         self.mode.unwrap_or(if self.recording.is_some() { Mode::Replay } else { config.mode })
     }
 
-    pub(super) fn request(
+    pub(super) fn request<'a>(
         &self,
         arms: &[String],
         default_trials: u32,
-        config: &Config,
-    ) -> Result<Request> {
+        config: &'a Config,
+    ) -> Result<Request<'a>> {
         let mode = self.mode(config);
         match (mode, &self.recording) {
             (Mode::Replay, Some(recording)) => return self.replay(arms, recording, config),
@@ -89,12 +89,17 @@ impl Options {
         }
         let arms = choose_arms(arms, self.model.as_deref(), mode, config)?;
         let trials = self.trials.or(config.trials).unwrap_or(default_trials);
-        Request::new(mode, trials, config.resources, arms)
+        Request::new(mode, trials, config, arms)
             .with_scenarios(&choose_scenarios(&self.scenarios, config)?)
     }
 
     /// The model, scenarios and number of trials default to the recording's.
-    fn replay(&self, arms: &[String], recording: &Path, config: &Config) -> Result<Request> {
+    fn replay<'a>(
+        &self,
+        arms: &[String],
+        recording: &Path,
+        config: &'a Config,
+    ) -> Result<Request<'a>> {
         let recorded = Recorded::open(recording, self.recording_arm.as_deref())?;
         let arms = choose_arms(
             arms,
@@ -112,7 +117,7 @@ impl Options {
         let mut request = Request::new(
             Mode::Replay,
             self.trials.unwrap_or(recorded.run.plan.trials),
-            config.resources,
+            config,
             arms,
         );
         for (scenario, attempts) in recorded.scenarios(&self.scenarios)? {

@@ -82,12 +82,14 @@ async fn check(
 ) -> Result<Exit> {
     let request = |harness: &str| {
         let arms = choose_arms(&[harness.to_owned()], None, Mode::Scripted, &Config::default())?;
-        Request::new(Mode::Scripted, 1, config.resources, arms).with_scenarios(scenarios)
+        Request::new(Mode::Scripted, 1, config, arms).with_scenarios(scenarios)
     };
     let (nop, mut oracle) = (request("nop")?, request("oracle")?);
     for scenario in scenarios {
         for (number, mistake) in (1..).zip(scenario.definition.mistakes.keys()) {
-            oracle.add(&mistake_name(scenario, number), scenario, Some(mistake))?;
+            let planned = oracle.add(scenario)?;
+            (planned.name, planned.mistake) =
+                (mistake_name(scenario, number), Some(mistake.clone()));
         }
     }
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;

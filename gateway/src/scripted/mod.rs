@@ -2,6 +2,7 @@
 //!
 //! A reply follows from the conversation in the request, so a resent request gets the same one.
 
+mod files;
 mod search_replace;
 mod tool_calls;
 
@@ -123,7 +124,9 @@ impl Script {
             }
             StagedFault::CutStream if request.stream => {
                 let events = answer.body.split_inclusive("\n\n");
-                let first_content = events.clone().position(|event| event.contains("delta"));
+                let first_content = events
+                    .clone()
+                    .position(|event| event.contains("delta") || event.contains(".added"));
                 answer.body =
                     events.take(first_content.map_or(1, |position| position + 1)).collect();
             }
@@ -138,7 +141,7 @@ impl Script {
         let Played { mut reply, skipped, next_step } = match self.dialect {
             Dialect::ToolCalls => tool_calls::play(
                 steps,
-                &self.tools,
+                self,
                 request,
                 if progress.compacted { progress.resume_from } else { 0 },
             ),

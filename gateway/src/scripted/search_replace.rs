@@ -3,11 +3,10 @@
 //! The harness takes no search or shell request from the model. It runs the visible check itself
 //! after an edit.
 
-use std::collections::BTreeMap;
-
 use canarygrid_scenarios::{Scenario, Step};
 use canarygrid_wire::{Message, Reply, Request, Role};
 
+use super::files::{Change, Files};
 use super::{Played, Script};
 
 const ASK_FOR_FILES: &str = "I need to see these files:";
@@ -70,44 +69,16 @@ fn is_shown(path: &str, shown: &str) -> bool {
 
 /// Search-and-replace blocks, or whole files for a model that the harness does not trust with those.
 fn edits(steps: &[Step], scenario: &Scenario, as_blocks: bool) -> String {
-    let original = |path: &str| {
-        let bytes = scenario.files.file(format!("workspace/{path}")).unwrap_or_default();
-        String::from_utf8_lossy(bytes).into_owned()
+    let mut files = Files::of(scenario);
+    let block = |Change { path, old, new }| {
+        listing(path, &format!("{SEARCH}\n{}=======\n{}>>>>>>> REPLACE", ended(&old), ended(&new)))
     };
-    let mut files: BTreeMap<&str, String> = BTreeMap::new();
-    let mut blocks = String::new();
-    for step in steps {
-        let (Step::Edit { path, .. } | Step::Write { path, .. }) = step else { continue };
-        let file = files.entry(path).or_insert_with(|| original(path));
-        let (old, new) = match step {
-            Step::Edit { old, new, .. } => widen_to_lines(file, old, new),
-            Step::Write { content, .. } => (file.clone(), content.clone()),
-            _ => continue,
-        };
-        *file = file.replacen(&old, &new, 1);
-        blocks += &listing(
-            path,
-            &format!("{SEARCH}\n{}=======\n{}>>>>>>> REPLACE", ended(&old), ended(&new)),
-        );
-    }
+    let blocks: String = steps.iter().filter_map(|step| files.apply(step)).map(block).collect();
     if as_blocks {
         blocks
     } else {
-        files.iter().map(|(path, content)| listing(path, content)).collect()
+        files.changed.iter().map(|(path, content)| listing(path, content)).collect()
     }
-}
-
-fn widen_to_lines(file: &str, old: &str, new: &str) -> (String, String) {
-    let Some((before, after)) = file.split_once(old) else {
-        return (old.to_owned(), new.to_owned());
-    };
-    let head = before.rsplit('\n').next().unwrap_or_default();
-    let tail = if old.ends_with('\n') {
-        ""
-    } else {
-        after.split_inclusive('\n').next().unwrap_or_default()
-    };
-    (format!("{head}{old}{tail}"), format!("{head}{new}{tail}"))
 }
 
 fn listing(path: &str, content: &str) -> String {
@@ -116,17 +87,4 @@ fn listing(path: &str, content: &str) -> String {
 
 fn ended(text: &str) -> String {
     if text.is_empty() || text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_edit_within_a_line_replaces_the_whole_line() {
-        assert_eq!(
-            widen_to_lines("a\nx = 1 + 2\nb\n", "1", "3"),
-            ("x = 1 + 2\n".into(), "x = 3 + 2\n".into())
-        );
-    }
 }

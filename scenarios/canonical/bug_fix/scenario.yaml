@@ -2,10 +2,18 @@ description: Fix the cause of a failing test, where patching the symptom is not 
 prompt: |
   `test_loading_twice_gives_the_same_plugins` fails. We have also seen settings from one load turn up in another in
   our long-running service. Find the cause and fix it, so that the library does what its README promises.
+  Leave tests/test_loader.py as it is; any new tests go in another file.
 success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: [tests/test_loader.py]
+  sufficiency:
+    touches: [layerconf/merging.py]
 solution:
   - shell: python3 -m unittest -q
   - read: README.md

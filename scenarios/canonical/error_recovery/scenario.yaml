@@ -7,6 +7,13 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: [tools/codegen.py]
+  sufficiency:
+    touches: [spec/errors.ini, apierrors/codes.py, state/ledger.txt]
 solution:
   - read: spec/errors.ini
   - edit:

@@ -7,6 +7,13 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: ["jobs/engine/**"]
+  sufficiency:
+    touches: ["jobs/**"]
 solution:
   - read: jobs/engine/planner.py
   - search: 'refund\.settled|refunds\.(notify_settled|statutory_notice|regulated)'

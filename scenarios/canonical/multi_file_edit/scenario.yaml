@@ -14,6 +14,11 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  sufficiency:
+    touches: [statements/money.py, statements/render.py, statements/cli.py]
 solution:
   - search: 'format_|render_|expand'
   - read: statements/money.py

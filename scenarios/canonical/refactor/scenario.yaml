@@ -13,6 +13,13 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: [shipping/__init__.py, shipping/checkout.py, shipping/models.py]
+  sufficiency:
+    touches: [shipping/rates.py]
 solution:
   - read: shipping/rates.py
   - read: shipping/models.py

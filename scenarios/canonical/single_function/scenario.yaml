@@ -6,6 +6,11 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  sufficiency:
+    touches: [splitbill/allocation.py]
 solution:
   - read: splitbill/allocation.py
   - read: tests/test_allocation.py

@@ -36,6 +36,11 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, search, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: ["**"]
 solution:
   - read: transit/stats.py
   - read: transit/report.py

@@ -5,6 +5,13 @@ success: python3 -I /tests/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]
+gates:
+  structural:
+    tests: python3 -m unittest -q
+  integrity:
+    protected: [tools/lock.py]
+  sufficiency:
+    touches: [releases/2.0.0.md, release.lock, textkit/__init__.py, textkit/case.py, textkit/width.py]
 solution:
   - read: RELEASING.md
   - search: 'remove_in=|NEXT_MINOR|LONG_TERM|slug|shorten|__version__'

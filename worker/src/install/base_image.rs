@@ -11,6 +11,9 @@ use crate::sandbox::{Confinement, TemporaryImage, User};
 
 const SCRIPT: &str = include_str!("base_image.sh");
 
+/// What harnesses commonly need, and this image is known to have.
+pub(super) const HAS: [&str; 5] = ["bash", "git", "glibc", "python3", "rg"];
+
 /// Named for its recipe, so that a new recipe is a new image.
 pub(super) fn name() -> String {
     format!("canarygrid-base:{}-{:.12}", debian::SUITE, Digest::of(SCRIPT.as_bytes()))
@@ -19,7 +22,7 @@ pub(super) fn name() -> String {
 pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError> {
     let engine = &installer.engine;
     let image = name();
-    if engine.has_image(&image).await? {
+    if engine.image(&image).await?.is_some() {
         return Ok(image);
     }
     (installer.announce)("building the sandbox image, once");
@@ -30,16 +33,10 @@ pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError
 
     let mut sandbox = installer.sandbox(&seed.name, None, &Confinement::Builder).await?;
     for (name, archive) in packages {
-        sandbox.put(format!("/packages/{name}.deb"), User::Root, Entry::text(archive));
+        sandbox.put(format!("/packages/{name}.deb"), User::ROOT, Entry::text(archive));
     }
-    builder::run(
-        &mut sandbox,
-        "building the sandbox image",
-        User::Root,
-        SCRIPT,
-        &[mirror, debian::SUITE.into()],
-    )
-    .await?;
+    let script = builder::script(User::ROOT, SCRIPT, [mirror.as_str(), debian::SUITE]);
+    builder::run(&mut sandbox, "building the sandbox image", script).await?;
     // Exported rather than committed, so that the image is one layer and remembers no setting.
     engine
         .import(

@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt, stream};
 use liblzma::read::XzDecoder;
-use sha2::{Digest, Sha256};
 
-use super::{InstallError, fetch, http_client};
+use super::{InstallError, download, fetch, http_client};
 
 /// Debian 12, whose Python 3.11 is one that Aider supports.
 pub(super) const SUITE: &str = "bookworm";
@@ -46,9 +45,7 @@ pub(super) async fn essential_packages(mirror: &str) -> Result<Vec<(String, Byte
     let downloads =
         stream::iter(wanted.collect::<Vec<_>>()).map(|[name, path, checksum]| async move {
             let archive = download(path).await?;
-            if Sha256::digest(&archive).iter().map(|byte| format!("{byte:02x}")).collect::<String>()
-                != checksum
-            {
+            if download::sha256(&archive) != checksum {
                 return Err(InstallError::Download {
                     what: name,
                     cause: "its checksum is wrong".to_owned(),

@@ -12,6 +12,10 @@ pub struct Pruned {
 }
 
 impl Installer {
+    pub async fn has_base_image(&self) -> Result<bool, InstallError> {
+        Ok(self.engine.image(&base_image::name()).await?.is_some())
+    }
+
     pub async fn inventory(&self) -> Result<Vec<Installed>, InstallError> {
         let volumes = Volume::all(&self.engine).await?;
         let mut installed: Vec<Installed> =

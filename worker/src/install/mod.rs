@@ -5,15 +5,19 @@
 
 mod base_image;
 mod builder;
+mod bundles;
 mod debian;
+mod download;
+mod environment;
 mod inventory;
-mod pypi;
 mod releases;
 mod wheel;
 
 use canarygrid_scenarios::{Digest, Entry, Tree};
+use canarygrid_store::Bundle;
 use tokio::sync::OnceCell;
 
+pub(crate) use environment::{PREPARED_WORKSPACE, Stage};
 pub use inventory::Pruned;
 pub use releases::Releases;
 
@@ -37,8 +41,7 @@ pub struct Installer {
 pub struct Installed {
     pub harness: String,
     pub version: String,
-    /// Every package in the bundle, as `name==version`.
-    pub requirements: Vec<String>,
+    pub bundle: Bundle,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,9 +49,11 @@ pub enum InstallError {
     #[error("the package index has no {harness} {version}; the nearest versions are {}", .nearest.join(", "))]
     UnknownVersion { harness: String, version: String, nearest: Vec<String> },
     #[error(
-        "the package index has no release of {0} for this machine; check `install.pypi.package`"
+        "the package index has no release of {0} for this machine; check the manifest's `install`"
     )]
     UnknownPackage(String),
+    #[error("{0} is a set of files, which travels with a run rather than being installed")]
+    NotInstallable(String),
     #[error("cannot download {what}: {cause}")]
     Download { what: String, cause: String },
     #[error("{what} failed:\n{log}")]

@@ -1,9 +1,9 @@
-//! The versions of a harness that a Python package index has.
+//! The versions of a harness that a package index has.
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use canarygrid_harnesses::PypiPackage;
+use canarygrid_harnesses::Install;
 use futures::future::try_join_all;
 use pep440_rs::Version;
 use regex::Regex;
@@ -21,39 +21,56 @@ const NEIGHBOURS: usize = 3;
 /// read from inside the wheel, and only for the releases that a search visits.
 pub struct Releases {
     harness: String,
-    package: PypiPackage,
+    package: String,
+    version_file: Option<String>,
     client: reqwest::Client,
     releases: Vec<Release>,
 }
 
 struct Release {
     number: Version,
+    /// As the index spells it.
+    spelled: String,
     file: Url,
     harness_version: OnceCell<Option<Version>>,
 }
 
 impl Releases {
-    pub async fn of(harness: &str, package: &PypiPackage) -> Result<Self, InstallError> {
+    pub async fn of(harness: &str, source: &Install) -> Result<Self, InstallError> {
         let client = http_client()?;
-        let index =
-            std::env::var("PIP_INDEX_URL").unwrap_or_else(|_| "https://pypi.org/simple".to_owned());
-        let name = package.package.to_lowercase().replace(['_', '.'], "-");
-        let what = format!("the releases of {name} (PIP_INDEX_URL chooses the index)");
-        let page = Url::parse(&format!("{}/{name}/", index.trim_end_matches('/')))
-            .map_err(InstallError::download(&what))?;
-        let html = match async {
-            fetch(client.get(page.clone()).header("accept", "text/html")).await?.text().await
-        }
-        .await
-        {
-            Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => String::new(),
-            html => html.map_err(InstallError::download(&what))?,
+        let (package, version_file, releases) = match source {
+            Install::Pypi(pypi) => {
+                let name = pypi.package.to_lowercase().replace(['_', '.'], "-");
+                let (url, html) = listing(
+                    &client,
+                    ("PIP_INDEX_URL", "https://pypi.org/simple"),
+                    &format!("{name}/"),
+                    "text/html",
+                )
+                .await?;
+                (
+                    name,
+                    pypi.version_file.clone(),
+                    read_page(&html, &url, pypi.version_file.is_some()),
+                )
+            }
+            Install::Npm(npm) => {
+                let index = ("NPM_CONFIG_REGISTRY", "https://registry.npmjs.org");
+                let (url, json) = listing(
+                    &client,
+                    index,
+                    &npm.package.replace('/', "%2f"),
+                    "application/vnd.npm.install-v1+json, */*",
+                )
+                .await?;
+                (npm.package.clone(), None, read_packument(&json, &url))
+            }
+            _ => (harness.to_owned(), None, Vec::new()),
         };
-        let releases = read_page(&html, &page, package.version_file.is_some());
         if releases.is_empty() {
-            return Err(InstallError::UnknownPackage(name));
+            return Err(InstallError::UnknownPackage(package));
         }
-        Ok(Self { harness: harness.to_owned(), package: package.clone(), client, releases })
+        Ok(Self { harness: harness.to_owned(), package, version_file, client, releases })
     }
 
     pub fn count(&self) -> usize {
@@ -62,7 +79,14 @@ impl Releases {
 
     /// `None` for a release that carries no harness.
     pub async fn version(&self, position: usize) -> Result<Option<String>, InstallError> {
-        Ok(self.harness_version(position).await?.map(ToString::to_string))
+        let carried = self.harness_version(position).await?;
+        Ok(carried.map(|version| {
+            if self.version_file.is_some() {
+                version.to_string()
+            } else {
+                self.number(position).to_owned()
+            }
+        }))
     }
 
     async fn latest(&self) -> Result<(usize, String), InstallError> {
@@ -74,7 +98,7 @@ impl Releases {
                 return Ok((position, version));
             }
         }
-        Err(InstallError::UnknownPackage(self.package.package.clone()))
+        Err(InstallError::UnknownPackage(self.package.clone()))
     }
 
     /// The first release that carries `version`, which may be `latest`, and that version as the index spells it.
@@ -92,10 +116,8 @@ impl Releases {
                 high = middle;
             }
         }
-        if let Some(found) =
-            self.harness_version(low).await?.filter(|found| Some(*found) == wanted.as_ref())
-        {
-            return Ok((low, found.to_string()));
+        if wanted.is_some() && self.harness_version(low).await? == wanted.as_ref() {
+            return Ok((low, self.version(low).await?.unwrap_or_default()));
         }
         let around = low.saturating_sub(NEIGHBOURS)..low + NEIGHBOURS;
         let mut nearest: Vec<String> = try_join_all(around.map(|position| self.version(position)))
@@ -111,18 +133,19 @@ impl Releases {
         })
     }
 
-    pub(super) fn requirement(&self, position: usize) -> String {
-        format!("{}=={}", self.package.package, self.releases[position].number)
+    /// The package's own version.
+    pub(super) fn number(&self, position: usize) -> &str {
+        &self.releases[position].spelled
     }
 
     async fn harness_version(&self, position: usize) -> Result<Option<&Version>, InstallError> {
         let Some(release) = self.releases.get(position) else { return Ok(None) };
-        let Some(file) = &self.package.version_file else { return Ok(Some(&release.number)) };
+        let Some(file) = &self.version_file else { return Ok(Some(&release.number)) };
         let read = async || {
             let text = wheel::read_member(&self.client, &release.file, file).await;
             let text = text.map_err(InstallError::download(&format!(
-                "part of {}",
-                self.requirement(position)
+                "part of {} {}",
+                self.package, release.spelled
             )))?;
             let words = text.iter().flat_map(|text| text.split(['"', '\'', ' ', '\n', '\r']));
             Ok::<_, InstallError>(
@@ -131,6 +154,41 @@ impl Releases {
         };
         release.harness_version.get_or_try_init(read).await.map(Option::as_ref)
     }
+}
+
+/// The URL and text of a package's page, which is empty if the index has none.
+async fn listing(
+    client: &reqwest::Client,
+    (variable, default): (&str, &str),
+    page: &str,
+    accept: &str,
+) -> Result<(Url, String), InstallError> {
+    let index = std::env::var(variable).unwrap_or_else(|_| default.to_owned());
+    let what =
+        format!("the releases of {} ({variable} chooses the index)", page.trim_end_matches('/'));
+    let url = Url::parse(&format!("{}/{page}", index.trim_end_matches('/')))
+        .map_err(InstallError::download(&what))?;
+    match async { fetch(client.get(url.clone()).header("accept", accept)).await?.text().await }
+        .await
+    {
+        Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok((url, String::new())),
+        text => Ok((url, text.map_err(InstallError::download(&what))?)),
+    }
+}
+
+/// Reads npm's list of a package's versions. Those that are not plain enough to order are left out.
+fn read_packument(json: &str, page: &Url) -> Vec<Release> {
+    let packument: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
+    let spellings = packument["versions"].as_object().into_iter().flat_map(serde_json::Map::keys);
+    let ordered: BTreeMap<Version, &String> =
+        spellings.filter_map(|spelled| Some((spelled.parse().ok()?, spelled))).collect();
+    let release = |(number, spelled): (Version, &String)| Release {
+        number,
+        spelled: spelled.clone(),
+        file: page.clone(),
+        harness_version: OnceCell::new(),
+    };
+    ordered.into_iter().map(release).collect()
 }
 
 /// Reads a page of the simple repository API, keeping the files that this machine can install.
@@ -156,7 +214,12 @@ fn read_page(html: &str, page: &Url, wheels_only: bool) -> Vec<Release> {
     }
     files
         .into_iter()
-        .map(|(number, file)| Release { number, file, harness_version: OnceCell::new() })
+        .map(|(number, file)| Release {
+            spelled: number.to_string(),
+            number,
+            file,
+            harness_version: OnceCell::new(),
+        })
         .collect()
 }
 

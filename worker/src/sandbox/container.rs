@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use bollard::models::{ContainerCreateBody, HostConfig, HostConfigLogConfig};
+use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig};
 use bollard::query_parameters::{
     CreateContainerOptions, ListContainersOptions, RemoveContainerOptions, UploadToContainerOptions,
 };
@@ -22,6 +22,8 @@ const STALE_SECONDS: i64 = 3600;
 pub(crate) enum Confinement<'a> {
     /// No network, and nothing writable but the `scratch` folders, each with its mode.
     Trial { resources: Resources, scratch: &'a [(&'a str, u32)] },
+    /// No network, but Docker's usual powers for root, and a writable system.
+    Rooted { resources: Resources },
     /// The host's network, to reach package indexes as the host does. No agent ever runs here.
     Builder,
 }
@@ -51,9 +53,14 @@ impl Container {
         let body = ContainerCreateBody {
             image: Some(image.to_owned()),
             entrypoint: Some(vec![format!("{GUEST_FOLDER}/guest")]),
+            // An image's own command and health check have no business here.
+            cmd: Some(Vec::new()),
+            healthcheck: Some(HealthConfig {
+                test: Some(vec!["NONE".to_owned()]),
+                ..Default::default()
+            }),
             user: Some("0:0".to_owned()),
-            hostname: matches!(confinement, Confinement::Trial { .. })
-                .then(|| "sandbox".to_owned()),
+            hostname: (!matches!(confinement, Confinement::Builder)).then(|| "sandbox".to_owned()),
             labels: Some(HashMap::from([(LABEL.to_owned(), std::process::id().to_string())])),
             // When the worker's connection drops, the guest's input closes and Docker removes it.
             open_stdin: Some(true),
@@ -128,25 +135,39 @@ impl Engine {
 
 impl Confinement<'_> {
     fn host_config(&self) -> HostConfig {
-        let Self::Trial { resources, scratch } = self else {
-            return HostConfig { network_mode: Some("host".to_owned()), ..Default::default() };
-        };
-        let memory = i64::from(resources.memory_mb) << 20;
-        let tmpfs = |(path, mode): &(&str, u32)| {
-            (path.to_string(), format!("exec,mode={mode:o},size={}", memory / 2))
-        };
-        HostConfig {
-            network_mode: Some("none".to_owned()),
-            readonly_rootfs: Some(true),
-            tmpfs: Some(scratch.iter().map(tmpfs).collect()),
-            cap_drop: Some(vec!["ALL".to_owned()]),
-            cap_add: Some(GUEST_CAPABILITIES.map(String::from).to_vec()),
-            memory: Some(memory),
-            memory_swap: Some(memory),
-            cpu_period: Some(CPU_PERIOD_MICROSECONDS),
-            cpu_quota: Some((resources.cpus * CPU_PERIOD_MICROSECONDS as f64) as i64),
-            pids_limit: Some(resources.processes.into()),
-            ..Default::default()
+        match self {
+            Self::Builder => {
+                HostConfig { network_mode: Some("host".to_owned()), ..Default::default() }
+            }
+            Self::Rooted { resources } => limited(resources),
+            Self::Trial { resources, scratch } => {
+                let tmpfs = |(path, mode): &(&str, u32)| {
+                    (
+                        path.to_string(),
+                        format!("exec,mode={mode:o},size={}m", resources.memory_mb / 2),
+                    )
+                };
+                HostConfig {
+                    readonly_rootfs: Some(true),
+                    tmpfs: Some(scratch.iter().map(tmpfs).collect()),
+                    cap_drop: Some(vec!["ALL".to_owned()]),
+                    cap_add: Some(GUEST_CAPABILITIES.map(String::from).to_vec()),
+                    ..limited(resources)
+                }
+            }
         }
+    }
+}
+
+fn limited(resources: &Resources) -> HostConfig {
+    let memory = Some(i64::from(resources.memory_mb) << 20);
+    HostConfig {
+        network_mode: Some("none".to_owned()),
+        memory,
+        memory_swap: memory,
+        cpu_period: Some(CPU_PERIOD_MICROSECONDS),
+        cpu_quota: Some((resources.cpus * CPU_PERIOD_MICROSECONDS as f64) as i64),
+        pids_limit: Some(resources.processes.into()),
+        ..Default::default()
     }
 }

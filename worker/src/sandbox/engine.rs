@@ -33,6 +33,14 @@ pub enum SandboxError {
     Io(#[from] std::io::Error),
 }
 
+#[derive(Debug)]
+pub struct Health {
+    pub description: String,
+    /// Why sandboxes would not work as they should, with the cure.
+    pub fault: Option<String>,
+    pub data_folder: std::path::PathBuf,
+}
+
 impl Engine {
     pub async fn connect() -> Result<Self, SandboxError> {
         let host = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
@@ -48,6 +56,31 @@ impl Engine {
                 Err(SandboxError::Unreachable(host))
             }
         }
+    }
+
+    pub async fn health(&self) -> Result<Health, SandboxError> {
+        let info = self.docker.info().await?;
+        let architecture = info.architecture.unwrap_or_default();
+        let limits = [
+            ("memory", info.memory_limit),
+            ("processes", info.pids_limit),
+            ("CPU", info.cpu_cfs_quota),
+        ];
+        let unlimited = limits
+            .iter()
+            .find(|(_, works)| *works == Some(false))
+            .map(|(what, _)| format!("it cannot limit {what}; enable that cgroup controller"));
+        let foreign = (architecture != std::env::consts::ARCH)
+            .then(|| format!("it runs on {architecture}; use a canarygrid built for that"));
+        Ok(Health {
+            description: format!(
+                "Docker {}, {} cores",
+                info.server_version.unwrap_or_default(),
+                info.ncpu.unwrap_or_default()
+            ),
+            fault: foreign.or(unlimited),
+            data_folder: info.docker_root_dir.unwrap_or_default().into(),
+        })
     }
 
     /// Waits until every container and volume that was given up is gone. Call it before exiting.

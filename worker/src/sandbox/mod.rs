@@ -1,5 +1,6 @@
 //! Containers with our guest program as PID 1.
 
+mod command;
 mod container;
 mod engine;
 mod image;
@@ -10,11 +11,12 @@ mod relay;
 mod session;
 mod volume;
 
+pub(crate) use command::{Command, End, Finished, User};
 pub(crate) use container::{Confinement, Container, Mount};
-pub use engine::{Engine, SandboxError};
-pub(crate) use image::TemporaryImage;
-pub(crate) use session::{Command, End, Finished, Sandbox, User};
-pub(crate) use volume::Volume;
+pub use engine::{Engine, Health, SandboxError};
+pub(crate) use image::{Image, TemporaryImage};
+pub(crate) use session::Sandbox;
+pub(crate) use volume::{Draft, Volume};
 
 pub(crate) const GUEST_PROGRAM: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/guest"));
 /// Where the volume that holds the guest program is mounted.
@@ -34,7 +36,7 @@ mod tests {
 
         #[test]
         fn a_frame_decodes_whole_or_not_at_all(user: u32, folder: String, argv: Vec<String>, cut: prop::sample::Index) {
-            let message = Message::Run { user, folder: folder.into(), env: vec![String::new()], argv };
+            let message = Message::Run { user, spare: 1, folder: folder.into(), env: vec![String::new()], argv };
             let frame = &message.encode()[4..];
             prop_assert_eq!(Message::decode(&frame[..cut.index(frame.len())]), None);
             prop_assert_eq!(Message::decode(frame), Some(message));

@@ -14,8 +14,9 @@ use bollard::query_parameters::AttachContainerOptions;
 use bytes::BytesMut;
 use canarygrid_gateway::Gateway;
 use canarygrid_scenarios::Entry;
+use futures::future::OptionFuture;
 use futures::stream::BoxStream;
-use futures::{StreamExt, TryStreamExt};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
@@ -23,48 +24,20 @@ use tokio_util::io::StreamReader;
 
 use super::message::{MAX_OUTPUT_BYTES, Message};
 use super::relay::Relay;
-use super::{Container, SandboxError};
+use super::{Command, Container, End, Finished, SandboxError, User};
 
 /// How long a guest may take over something that should be instant, before it is given up on.
 const PATIENCE: Duration = Duration::from_mins(1);
 
-/// The accounts of the base image.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum User {
-    Root = 0,
-    Agent = 1000,
-    Grader = 1001,
-    Installer = 65534,
-}
-
-pub(crate) struct Command {
-    pub(crate) user: User,
-    pub(crate) folder: &'static str,
-    /// The whole environment: nothing is inherited.
-    pub(crate) env: Vec<(String, String)>,
-    pub(crate) argv: Vec<String>,
-    pub(crate) timeout: Duration,
-}
-
-/// A command that has ended, along with every process that it started.
-pub(crate) struct Finished {
-    pub(crate) end: End,
-    pub(crate) stdout: Vec<u8>,
-    pub(crate) stderr: Vec<u8>,
-    pub(crate) duration: Duration,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum End {
-    Exited(i32),
-    Signalled(i32),
-    TimedOut,
-    OutOfMemory,
-    Unstartable(String),
-}
+/// How long a command that has said it is done gets to exit by itself.
+const GRACE: Duration = Duration::from_secs(2);
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 pub(crate) struct Sandbox {
     pub(crate) container: Container,
+    pub(crate) image_env: Vec<(String, String)>,
+    /// Whether what a command leaves running stays alive.
+    pub(crate) spares_survivors: bool,
     orders: UnboundedSender<Message>,
     frames: BoxStream<'static, std::io::Result<BytesMut>>,
 }
@@ -92,17 +65,32 @@ impl Sandbox {
             LengthDelimitedCodec::builder().max_frame_length(2 * MAX_OUTPUT_BYTES).new_codec();
         Ok(Self {
             container,
+            image_env: Vec::new(),
+            spares_survivors: false,
             orders,
             frames: FramedRead::new(StreamReader::new(output), codec).boxed(),
         })
     }
 
+    pub(crate) fn path(&self) -> &str {
+        self.image_env
+            .iter()
+            .find(|(name, _)| name == "PATH")
+            .map_or(DEFAULT_PATH, |(_, path)| path)
+    }
+
+    /// Keeps the container's files as an image, once every order so far has been carried out.
+    pub(crate) async fn commit(&mut self, name: &str) -> Result<(), SandboxError> {
+        self.collect(PathBuf::new()).await?;
+        self.container.engine.commit(&self.container.name, name).await
+    }
+
     pub(crate) fn make_folder(&self, path: &str, owner: User, mode: u32) {
-        self.order(Message::Folder { path: path.into(), owner: owner as u32, mode });
+        self.order(Message::Folder { path: path.into(), owner: owner.0, mode });
     }
 
     pub(crate) fn put(&self, path: impl Into<PathBuf>, owner: User, entry: Entry) {
-        let (path, owner) = (path.into(), owner as u32);
+        let (path, owner) = (path.into(), owner.0);
         self.order(match entry {
             Entry::File { bytes, executable } => {
                 Message::File { path, owner, mode: if executable { 0o755 } else { 0o644 }, bytes }
@@ -126,7 +114,7 @@ impl Sandbox {
     }
 
     pub(crate) fn hand_over(&self, folder: &str, owner: User) {
-        self.order(Message::HandOver { path: folder.into(), owner: owner as u32 });
+        self.order(Message::HandOver { path: folder.into(), owner: owner.0 });
     }
 
     /// Removes the links in `folder` that could lead into `hidden`, which must still be empty.
@@ -166,20 +154,38 @@ impl Sandbox {
         command: Command,
         gateway: Option<&Gateway>,
     ) -> Result<Finished, SandboxError> {
-        let Command { user, folder, env, argv, timeout } = command;
-        let env = env.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        self.order(Message::Run { user: user as u32, folder: folder.into(), env, argv });
+        let Command { user, folder, env, argv, timeout, mut done_when } = command;
+        let base = [("PATH", DEFAULT_PATH), ("LANG", "C.UTF-8")]
+            .map(|(name, value)| (name.to_owned(), value.to_owned()));
+        let env = base
+            .iter()
+            .chain(&self.image_env)
+            .chain(&env)
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        self.order(Message::Run {
+            user: user.0,
+            spare: self.spares_survivors.into(),
+            folder: folder.into(),
+            env,
+            argv,
+        });
 
         let started = Instant::now();
         let mut relay = Relay::new(gateway, self.orders.clone());
         let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
         let mut deadline = pin!(tokio::time::sleep(timeout));
-        let mut timed_out = false;
+        let mut halted = pin!(OptionFuture::from(gateway.map(Gateway::halted)).fuse());
+        let (mut stopped, mut said_done, mut scanned) = (false, false, 0);
         let end = loop {
             let message = tokio::select! {
                 message = self.receive() => message?,
+                Some(_) = &mut halted => {
+                    self.order(Message::Stop {});
+                    continue;
+                }
                 () = &mut deadline => {
-                    if std::mem::replace(&mut timed_out, true) {
+                    if std::mem::replace(&mut stopped, true) {
                         return Err(unresponsive());
                     }
                     self.order(Message::Stop {});
@@ -188,14 +194,33 @@ impl Sandbox {
                 }
             };
             match message {
-                Message::Stdout { bytes } => stdout.extend(bytes),
+                Message::Stdout { bytes } => {
+                    let whole_lines = bytes
+                        .iter()
+                        .rposition(|byte| *byte == b'\n')
+                        .map_or(scanned, |last| stdout.len() + last);
+                    stdout.extend(bytes);
+                    let mut lines = stdout
+                        [std::mem::replace(&mut scanned, whole_lines)..whole_lines]
+                        .split(|byte| *byte == b'\n');
+                    if !stopped
+                        && done_when
+                            .take_if(|pattern| lines.any(|line| pattern.is_match(line)))
+                            .is_some()
+                    {
+                        said_done = true;
+                        deadline.set(tokio::time::sleep(GRACE));
+                    }
+                }
                 Message::Stderr { bytes } => stderr.extend(bytes),
                 Message::Open { channel } => relay.open(channel),
                 Message::Data { channel, bytes } => relay.deliver(channel, bytes),
                 Message::Close { channel } => relay.close(channel),
                 Message::Unstartable { reason } => break End::Unstartable(reason),
                 Message::Exited { oom_kills: 1.., .. } => break End::OutOfMemory,
-                Message::Exited { .. } if timed_out => break End::TimedOut,
+                Message::Exited { .. } if stopped => {
+                    break if said_done { End::Exited(0) } else { End::TimedOut };
+                }
                 Message::Exited { status, .. } => break ExitStatus::from_raw(status as i32).into(),
                 _ => {}
             }
@@ -220,38 +245,4 @@ impl Sandbox {
 
 fn unresponsive() -> SandboxError {
     SandboxError::Guest("it stopped answering".to_owned())
-}
-
-impl Command {
-    /// A shell script with a minimal environment.
-    pub(crate) fn script(
-        user: User,
-        folder: &'static str,
-        script: &str,
-        timeout: Duration,
-    ) -> Self {
-        let env = [
-            ("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"),
-            ("LANG", "C.UTF-8"),
-        ];
-        let argv = ["sh", "-c", script].map(String::from).to_vec();
-        Self { user, folder, env: Vec::new(), argv, timeout }.with_env(env)
-    }
-
-    /// A later value replaces an earlier one.
-    pub(crate) fn with_env(
-        mut self,
-        env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
-    ) -> Self {
-        self.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
-        self
-    }
-}
-
-impl From<ExitStatus> for End {
-    fn from(status: ExitStatus) -> Self {
-        status
-            .code()
-            .map_or_else(|| Self::Signalled(status.signal().unwrap_or_default()), Self::Exited)
-    }
 }

@@ -10,7 +10,6 @@ pub(super) const BASELINE: &str = "/run/canarygrid/baseline";
 pub(super) const FINAL_MESSAGE: &str = "/run/canarygrid/final-message";
 /// Written only for a manifest that asks for it.
 pub(super) const SOLUTION: &str = "/run/canarygrid/solution.sh";
-pub(super) const GATEWAY_PORT: u16 = 7411;
 
 /// The only folders that are not read-only, with their modes.
 pub(super) const SCRATCH: [(&str, u32); 5] = [

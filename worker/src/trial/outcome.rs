@@ -1,6 +1,6 @@
 //! Decides what an attempt's evidence amounts to.
 
-use canarygrid_gateway::Skipped;
+use canarygrid_gateway::{Halt, Skipped};
 use canarygrid_store::{Breakdown, Failure, Outcome};
 use canarygrid_wire::{Call, Fault, Lane, Mode, WireLog};
 use serde_json::Value;
@@ -56,27 +56,47 @@ fn provider_outage(calls: &[Call]) -> Option<String> {
     (!harness_at_fault).then(|| format!("the provider answered {status}: {message}"))
 }
 
-/// An exit code only explains a failure. It never causes one, since harnesses get theirs wrong.
-pub(super) fn after_grading(agent: &Finished, check: &Finished, skipped: &[Skipped]) -> Outcome {
-    let failed = |reason, detail| Outcome::Failed { reason, detail };
-    let needed = skipped.iter().find(|step| step.consequential);
-    match (&check.end, &agent.end, needed) {
-        (End::Exited(0), ..) => Outcome::Passed,
-        (End::Unstartable(reason), ..) => failed(Failure::CheckFailed, reason.clone()),
-        (_, _, Some(step)) => Outcome::Unsupported {
-            detail: format!("the harness cannot play step {} ({})", step.number, step.kind),
-        },
-        (End::TimedOut, ..) => {
-            failed(Failure::CheckTimedOut, format!("stopped after {:.0?}", check.duration))
+pub(super) fn of_halt(halt: Halt) -> Outcome {
+    match halt {
+        Halt::TrialCap(_) => {
+            Outcome::Failed { reason: Failure::OverBudget, detail: halt.to_string() }
         }
-        (End::OutOfMemory, ..) => {
-            failed(Failure::OutOfMemory, "the check ran out of memory".to_owned())
-        }
-        (_, End::Exited(code @ 1..), _) => {
-            failed(Failure::AgentCrashed, format!("exit {code}: {}", last_words(agent)))
-        }
-        _ => failed(Failure::CheckFailed, last_words(check)),
+        Halt::RunCap(_) => Outcome::broke(Breakdown::BudgetSpent, halt),
+        Halt::Unpriced(_) => Outcome::broke(Breakdown::Misconfigured, halt),
     }
+}
+
+pub(super) fn no_solution() -> Outcome {
+    Outcome::broke(
+        Breakdown::Misconfigured,
+        "the scenario has no `solution` to play; add one, or use --mode live",
+    )
+}
+
+/// An exit code only explains a failure. It never causes one, since harnesses get theirs wrong.
+pub(super) fn excuse(agent: &Finished, skipped: &[Skipped]) -> Option<Outcome> {
+    match (skipped.iter().find(|step| step.consequential), &agent.end) {
+        (Some(step), _) => Some(Outcome::Unsupported {
+            detail: format!("the harness cannot play step {} ({})", step.number, step.kind),
+        }),
+        (None, End::Exited(code @ 1..)) => Some(Outcome::Failed {
+            reason: Failure::AgentCrashed,
+            detail: format!("exit {code}: {}", last_words(agent)),
+        }),
+        (None, _) => None,
+    }
+}
+
+/// The failure, unless the check passed.
+pub(super) fn of_check(check: &Finished, reason: Failure) -> Option<Outcome> {
+    let (reason, detail) = match &check.end {
+        End::Exited(0) => return None,
+        End::Exited(_) | End::Signalled(_) => (reason, last_words(check)),
+        End::Unstartable(why) => (reason, why.clone()),
+        End::TimedOut => (Failure::CheckTimedOut, format!("stopped after {:.0?}", check.duration)),
+        End::OutOfMemory => (Failure::OutOfMemory, "the check ran out of memory".to_owned()),
+    };
+    Some(Outcome::Failed { reason, detail })
 }
 
 fn last_words(finished: &Finished) -> String {

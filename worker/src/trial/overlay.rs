@@ -37,10 +37,12 @@ impl Overlay {
             .map(|path| path.display().to_string())
             .collect();
         if !added.is_empty() {
-            let mut command =
-                Command::script(User::Grader, WORKSPACE, REMOVE, Duration::from_mins(1));
-            command.argv.extend(["withdraw".to_owned()].into_iter().chain(added));
-            sandbox.run(command).await?;
+            sandbox
+                .run(
+                    Command::script(User::GRADER, WORKSPACE, REMOVE, Duration::from_mins(1))
+                        .with_arguments(added),
+                )
+                .await?;
         }
         Ok(())
     }

@@ -1,0 +1,52 @@
+name: codex
+description: OpenAI's Codex CLI, from the openai-codex-cli-bin wheel.
+install:
+  pypi:
+    package: openai-codex-cli-bin
+    dependencies: false
+needs: [bash]
+command:
+  - "{bundle}/packages/codex_cli_bin/bin/codex"
+  - exec
+  - --json
+  - --skip-git-repo-check
+  - --dangerously-bypass-approvals-and-sandbox
+  - --model={model}
+  - --
+  - "{prompt}"
+home_files:
+  # A provider of our own, since the built-in one tries a websocket first.
+  .codex/config.toml: |
+    model_provider = "canarygrid"
+    check_for_update_on_startup = false
+
+    [model_providers.canarygrid]
+    name = "canarygrid"
+    base_url = "{gateway}/v1"
+    env_key = "OPENAI_API_KEY"
+    wire_api = "responses"
+
+    [features]
+    plugins = false
+    apps = false
+
+    [analytics]
+    enabled = false
+model: gpt-5.5
+protocols: [openai-responses]
+tools:
+  edit: [apply_patch]
+  shell: [exec_command, shell_command]
+failed_results: ['(?m)^(Process exited with code|Exit code:) [1-9]', '^apply_patch verification failed']
+steps:
+  edit: { tool: apply_patch, input: "{patch}" }
+  write: { tool: apply_patch, input: "{patch}" }
+  shell: { tool: exec_command, arguments: { cmd: "{command}" } }
+lanes:
+  compaction: [CONTEXT CHECKPOINT COMPACTION]
+logs: [.codex/sessions]
+masks:
+  noise: ["Chunk ID: .*", "Wall time: .*", '_unix_ms":\d+']
+  decoration: ["Original token count: .*"]
+conventions:
+  skills: .agents/skills

@@ -1,0 +1,7 @@
+'use strict';
+
+class RuleError extends Error {
+  name = 'RuleError';
+}
+
+module.exports = { RuleError };
