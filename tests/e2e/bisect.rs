@@ -1,12 +1,12 @@
 //! `bisect` and `harnesses`, on an in-house agent in a package index on loopback.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::io::Write;
 
 use serde_json::json;
 use zip::write::SimpleFileOptions;
 
 use crate::project::Project;
+use crate::site;
 
 const AGENT: &str = r#"
 import json, os, sys, urllib.request
@@ -49,31 +49,17 @@ fn wheel(package: &str, minor: u32) -> Vec<u8> {
 }
 
 fn serve_index(package: String) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/simple", listener.local_addr().unwrap());
-    let name = move |minor| format!("{package}-1.{minor}-py3-none-any.whl");
-    std::thread::spawn(move || {
-        for mut connection in listener.incoming().flatten() {
-            let head: String = BufReader::new(&connection)
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|line| !line.is_empty())
-                .collect();
-            let body = match (0..9).find(|minor| head.contains(&name(*minor))) {
-                Some(minor) => wheel(name(minor).split('-').next().unwrap(), minor),
-                None => (0..9)
-                    .map(|minor| format!("<a href=\"/{0}\">{0}</a>", name(minor)))
-                    .collect::<String>()
-                    .into(),
-            };
-            let head = format!(
-                "HTTP/1.1 200 OK\r\ncontent-type: text/html\r\ncontent-length: {}\r\nconnection: close\r\n\r\n",
-                body.len()
-            );
-            connection.write_all(&[head.into_bytes(), body].concat()).ok();
+    let port = site::serve(move |path, _| {
+        let name = |minor| format!("{package}-1.{minor}-py3-none-any.whl");
+        match (0..9).find(|minor| path.contains(&name(*minor))) {
+            Some(minor) => wheel(&package, minor),
+            None => (0..9)
+                .map(|minor| format!("<a href=\"/{0}\">{0}</a>", name(minor)))
+                .collect::<String>()
+                .into(),
         }
     });
-    url
+    format!("http://127.0.0.1:{port}/simple")
 }
 
 #[test]
@@ -85,7 +71,7 @@ fn bisect_steps_around_broken_releases_and_prune_removes_the_rest() {
     let command = ["{bundle}/bin/python", "-m", "tiny", "{prompt}"];
     project.write(
         "tiny.yaml",
-        &json!({"name": name, "install": {"pypi": {"package": name}}, "command": command})
+        &json!({"name": name, "install": {"pypi": {"package": name, "dependencies": false}}, "command": command})
             .to_string(),
     );
 

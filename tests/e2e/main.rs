@@ -3,9 +3,14 @@
 
 mod bad_input;
 mod bisect;
+mod budget;
+mod codex;
+mod completion;
+mod egress;
 mod gate;
 mod harnesses;
 mod inside;
+mod installs;
 mod lifecycle;
 mod live;
 mod native_logs;
@@ -14,4 +19,5 @@ mod provider;
 mod replay;
 mod sandbox;
 mod scenarios;
+mod site;
 mod transcripts;

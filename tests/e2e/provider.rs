@@ -1,6 +1,6 @@
 //! A model provider on loopback.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::Write;
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
@@ -59,15 +59,7 @@ fn respond(
     served: &Mutex<Vec<Usage>>,
     answer: &impl Fn(&Request) -> Answer,
 ) {
-    let mut reader = BufReader::new(&connection);
-    let head: Vec<String> =
-        reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-    let length = head
-        .iter()
-        .find_map(|line| line.strip_prefix("content-length: "))
-        .map_or(0, |length| length.parse().unwrap());
-    let mut body = vec![0; length];
-    reader.read_exact(&mut body).unwrap();
+    let (head, body) = crate::site::read_request(&connection);
     let start: Vec<&str> = head[0].split(' ').collect();
 
     let outcome = match Endpoint::of(start[0], start[1]) {
@@ -76,7 +68,7 @@ fn respond(
             let request = protocol.read_request(&serde_json::from_slice(&body).unwrap());
             answer(&request).map(|reply| {
                 served.lock().unwrap().push(reply.usage.unwrap_or_default());
-                (request.stream, protocol.write_reply(&request, &reply, length))
+                (request.stream, protocol.write_reply(&request, &reply, body.len()))
             })
         }
         _ => Ok((false, r#"{"input_tokens": 10}"#.to_owned())),
