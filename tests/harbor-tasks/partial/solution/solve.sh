@@ -1,0 +1,3 @@
+#!/bin/bash
+# Half of the task, on purpose.
+touch one

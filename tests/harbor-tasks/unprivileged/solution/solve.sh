@@ -1,0 +1,2 @@
+#!/bin/bash
+echo "$(id -un) $FLOWER" >about.txt
