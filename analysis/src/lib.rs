@@ -12,7 +12,6 @@ mod habits;
 mod leaderboard;
 mod log_check;
 mod metric;
-mod prices;
 mod random;
 mod reasons;
 mod side;
@@ -26,6 +25,7 @@ pub use calibrate::{
     Acceptance, Calibration, CalibrationError, Injection, Need, Promise, Question, Rate,
     Requirement, Sampling, Sensitivity, Shape, TierAlarms, acceptance, calibrate,
 };
+pub use canarygrid_transcript::Prices;
 pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
 pub use divergence::{Course, Divergence, Replayed, divergence};
 pub use extract::extract;
@@ -37,7 +37,6 @@ pub use grouping::{Grouping, parse_time};
 pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
 pub use log_check::{Agreement, LogCheck, Totals};
 pub use metric::{Measures, Metric};
-pub use prices::Prices;
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
 pub use tiers::{Change, Limits, ScenarioTiers, Shift, Thresholds, Tier};

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_gateway::Provider;
 use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_names};
 use canarygrid_scenarios::{Entry, Tree};
 use canarygrid_store::{Arm, Bundle};
@@ -21,7 +20,8 @@ pub(crate) struct ChosenArm {
     pub(crate) version: Option<String>,
     pub(crate) model: Option<String>,
     overlay: Option<Tree>,
-    pub(crate) provider: Option<(String, Provider)>,
+    pub(crate) provider: Option<String>,
+    protocol: Option<Protocol>,
     local_files: Option<Tree>,
 }
 
@@ -105,9 +105,11 @@ impl ChosenArm {
         }
         let provider = (mode == Mode::Live && manifest.calls_a_model())
             .then(|| provider_for(&name, &manifest, settings.provider, config));
+        let (provider, spoken) = provider.transpose()?.unzip();
         Ok(Self {
             version,
-            provider: provider.transpose()?,
+            provider,
+            protocol: spoken.flatten().or(manifest.protocols.first().copied()),
             name,
             manifest,
             model,
@@ -136,10 +138,11 @@ impl ChosenArm {
         }
     }
 
-    /// Installs the harness. An `earlier` plan's choice of version stands, so a run can be resumed.
+    /// Installs the harness, or with no `installer` only settles its version.
+    /// An `earlier` plan's choice of version stands, so a run can be resumed.
     pub(crate) async fn resolve(
         &self,
-        installer: &Installer,
+        installer: Option<&Installer>,
         earlier: Option<&Arm>,
         inputs: &mut Inputs,
     ) -> Result<Arm> {
@@ -151,20 +154,20 @@ impl ChosenArm {
             (None, None, _) => (self.version.clone(), None),
             (None, Some(_), Some(earlier)) => (earlier.version.clone(), earlier.bundle.clone()),
             (None, Some(source), None) => {
-                let installed = installer
-                    .install(
-                        &self.manifest.name,
-                        source,
-                        self.version.as_deref().unwrap_or("latest"),
-                    )
-                    .await?;
-                (Some(installed.version), Some(installed.bundle))
+                let asked = self.version.as_deref().unwrap_or("latest");
+                match installer {
+                    Some(installer) => {
+                        let installed =
+                            installer.install(&self.manifest.name, source, asked).await?;
+                        (Some(installed.version), Some(installed.bundle))
+                    }
+                    None if source.is_indexed() => {
+                        (Some(self.releases().await?.find(asked).await?.1), None)
+                    }
+                    None => (self.version.clone(), None),
+                }
             }
         };
-        let spoken = self
-            .provider
-            .as_ref()
-            .and_then(|(_, provider)| shared_protocol(&self.manifest, provider));
         Ok(Arm {
             name: self.name.clone(),
             manifest: self.manifest.clone(),
@@ -173,19 +176,10 @@ impl ChosenArm {
             bundle,
             model: self.model.clone(),
             overlay: self.overlay.as_ref().map(|files| inputs.add(files)).transpose()?,
-            protocol: spoken.or(self.manifest.protocols.first().copied()),
-            provider: self.provider.as_ref().map(|(name, _)| name.clone()),
+            protocol: self.protocol,
+            provider: self.provider.clone(),
         })
     }
-}
-
-/// A server of one of a vendor's protocols is taken to serve the other as well.
-fn shared_protocol(manifest: &Manifest, provider: &Provider) -> Option<Protocol> {
-    manifest
-        .protocols
-        .iter()
-        .copied()
-        .find(|spoken| spoken.vendor() == provider.protocol().vendor())
 }
 
 /// A folder, or one program.
@@ -230,19 +224,20 @@ fn find_manifest(harness: &str, base: &Path, config: &Config) -> Result<(Manifes
     )))
 }
 
+/// The provider's name, and what the harness speaks to it, where that is known here.
 fn provider_for(
     arm: &str,
     manifest: &Manifest,
     named: Option<String>,
     config: &Config,
-) -> Result<(String, Provider)> {
+) -> Result<(String, Option<Protocol>)> {
     let name = named.map_or_else(|| config.default_provider(arm, &manifest.protocols), Ok)?;
-    let provider = config.provider(&name)?;
-    if shared_protocol(manifest, &provider).is_none() {
-        let protocol = provider.protocol();
-        return Err(Failure::input(format!(
-            "provider `{name}` speaks {protocol}, and {arm} does not; give the arm another provider"
-        )));
+    let Some(served) = config.protocol_of(&name) else { return Ok((name, None)) };
+    // A server of one of a vendor's protocols is taken to serve the other as well.
+    match manifest.protocols.iter().find(|spoken| spoken.vendor() == served.vendor()) {
+        Some(spoken) => Ok((name, Some(*spoken))),
+        None => Err(Failure::input(format!(
+            "provider `{name}` speaks {served}, and {arm} does not; give the arm another provider"
+        ))),
     }
-    Ok((name, provider))
 }

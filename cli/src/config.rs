@@ -2,17 +2,20 @@
 
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use canarygrid_analysis::{Blocking, Margins, Policy, Prices, Thresholds};
-use canarygrid_gateway::{Budget, Provider};
+use canarygrid_gateway::Provider;
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::{Graders, Resources};
-use canarygrid_wire::{Mode, Protocol};
+use canarygrid_wire::{Budget, Mode, Protocol};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::exit::{Failure, Result};
+use crate::grid::from_env;
+use crate::schedules::Schedule;
 
 pub(crate) const FILE_NAME: &str = "canarygrid.yaml";
 const FORMAT: u32 = 1;
@@ -37,12 +40,18 @@ pub(crate) struct Config {
     /// Caps on live spending.
     pub(crate) budget: Budget,
     pub(crate) graders: Graders,
-    /// Variables that a Harbor task may read as `${NAME}`. Their values are scrubbed from what is stored.
+    /// Variables that a Harbor task may read as `${NAME}`, and on a worker any submitted plan. Their values are scrubbed from what is stored.
     pub(crate) pass_env: Vec<String>,
     tiers: Thresholds,
     gate: GateConfig,
     /// US dollars per million tokens, by model. An entry replaces the built-in one.
     pub(crate) prices: Prices,
+    /// For a coordinator: comparisons to run by the clock.
+    pub(crate) schedules: IndexMap<String, Schedule>,
+    /// For a coordinator: how long to keep a run after it ends, such as `90d`. The default is for ever.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
+    pub(crate) retention: Option<Duration>,
     #[serde(skip)]
     path: PathBuf,
 }
@@ -130,7 +139,7 @@ impl Config {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
-    fn invalid(&self, problem: impl std::fmt::Display) -> Failure {
+    pub(crate) fn invalid(&self, problem: impl std::fmt::Display) -> Failure {
         Failure::input(format!("{}: {problem}", self.path.display()))
     }
 
@@ -156,8 +165,7 @@ impl Config {
         }
     }
 
-    /// Reads the provider's key from the environment.
-    pub(crate) fn provider(&self, name: &str) -> Result<Provider> {
+    fn provider_settings(&self, name: &str) -> Option<ProviderConfig> {
         let vendor = Protocol::ALL.into_iter().find(|protocol| protocol.vendor() == name);
         let vendor = vendor.map(|protocol| ProviderConfig {
             protocol,
@@ -165,8 +173,17 @@ impl Config {
             max_concurrent_calls: None,
             api_key_env: Some(format!("{}_API_KEY", name.to_uppercase())),
         });
-        let settings = self.providers.get(name).cloned().or(vendor);
-        let settings = settings.ok_or_else(|| {
+        self.providers.get(name).cloned().or(vendor)
+    }
+
+    /// `None` for a provider that only a grid's workers may know.
+    pub(crate) fn protocol_of(&self, provider: &str) -> Option<Protocol> {
+        self.provider_settings(provider).map(|settings| settings.protocol)
+    }
+
+    /// Reads the provider's key from the environment.
+    pub(crate) fn provider(&self, name: &str) -> Result<Provider> {
+        let settings = self.provider_settings(name).ok_or_else(|| {
             self.invalid(format!("there is no provider `{name}`; add it under `providers`"))
         })?;
         let read_key = |variable: &String| {
@@ -176,8 +193,7 @@ impl Config {
                     "`providers.{name}.api_key_env` takes a variable's name, not the key"
                 )));
             }
-            let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
-            key.ok_or_else(|| {
+            from_env(variable).ok_or_else(|| {
                 Failure::input(format!(
                     "live mode needs the key of provider `{name}`; set {variable}"
                 ))

@@ -1,11 +1,11 @@
 //! What a finished trial left in its run folder.
 
-use std::path::{Path, PathBuf};
+use std::fmt::Display;
 
 use canarygrid_analysis::{Fingerprint, Mask, Prices, Side};
 use canarygrid_scenarios::{Definition, Digest, Scenario, Tree};
 use canarygrid_store::{
-    Arm, Attempt, Plan, PlannedScenario, Resources, RunFolder, Trial, WIRE_LOG,
+    Arm, Attempt, AttemptFolder, Plan, PlannedScenario, Resources, RunFolder, Trial, WIRE_LOG,
 };
 use canarygrid_wire::WireLog;
 
@@ -21,27 +21,19 @@ pub(crate) struct Run {
 /// The attempt that is a trial's result.
 pub(crate) struct Evidence {
     pub(crate) attempt: Attempt,
-    pub(crate) path: PathBuf,
+    pub(crate) folder: AttemptFolder,
 }
 
 impl Run {
     pub(crate) fn open(folder: RunFolder) -> Result<Self> {
-        let no_plan = || {
-            Failure::input(format!(
-                "{} has no plan.json; give a run's own folder",
-                folder.path().display()
-            ))
-        };
+        let no_plan =
+            || Failure::input(format!("{} has no plan.json; give a run's own folder", folder));
         Ok(Self { plan: folder.plan()?.ok_or_else(no_plan)?, folder })
     }
 
     pub(crate) fn input(&self, digest: &Digest) -> Result<Tree> {
-        let missing = || {
-            Failure::input(format!(
-                "{} lacks inputs/{digest}.tar; restore it",
-                self.folder.path().display()
-            ))
-        };
+        let missing =
+            || Failure::input(format!("{} lacks inputs/{digest}.tar; restore it", self.folder));
         Ok(Tree::unpack(&self.folder.input(digest)?.ok_or_else(missing)?)?)
     }
 
@@ -57,17 +49,11 @@ impl Run {
     ) -> impl Iterator<Item = Result<(u32, Evidence)>> {
         (1..=self.plan.trials).filter_map(move |number| {
             let trial = Trial { arm: arm.to_owned(), scenario: scenario.to_owned(), number };
+            let trial = self.folder.trial(&trial);
             let found = |attempt: Attempt| {
-                (
-                    number,
-                    Evidence { path: self.folder.attempt_path(&trial, attempt.number), attempt },
-                )
+                (number, Evidence { folder: trial.attempt(attempt.number), attempt })
             };
-            self.folder
-                .result(&trial)
-                .map(|result| result.map(found))
-                .map_err(Failure::from)
-                .transpose()
+            trial.result().map(|result| result.map(found)).map_err(Failure::from).transpose()
         })
     }
 
@@ -119,26 +105,17 @@ fn noise_mask(arm: &Arm) -> Mask {
 
 impl Evidence {
     pub(crate) fn wire(&self) -> Result<WireLog> {
-        let path = self.path.join(WIRE_LOG);
-        let text = std::fs::read_to_string(&path).map_err(damaged(&path))?;
-        WireLog::from_jsonl(&text).map_err(damaged(&path))
+        let log = self.folder.file(WIRE_LOG)?.ok_or("it is missing");
+        let log = log.map_err(self.damaged(WIRE_LOG))?;
+        WireLog::from_jsonl(&String::from_utf8_lossy(&log)).map_err(self.damaged(WIRE_LOG))
     }
 
     /// Those of the named files that the attempt has.
     pub(crate) fn files(&self, names: &[&str]) -> Result<Tree> {
-        let mut files = Tree::default();
-        for (name, path) in
-            names.iter().map(|name| (name, self.path.join(name))).filter(|(_, path)| path.exists())
-        {
-            files.insert(
-                name,
-                canarygrid_scenarios::Entry::text(std::fs::read(&path).map_err(damaged(&path))?),
-            );
-        }
-        Ok(files)
+        Ok(self.folder.files(|path| names.contains(&path))?)
     }
-}
 
-pub(crate) fn damaged<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Failure {
-    move |error| Failure::input(format!("{}: {error}", path.display()))
+    pub(crate) fn damaged<E: Display>(&self, file: &str) -> impl Fn(E) -> Failure {
+        move |error| Failure::input(format!("{}/{file}: {error}", self.folder))
+    }
 }

@@ -74,9 +74,9 @@ impl From<SandboxError> for Failure {
 impl From<InstallError> for Failure {
     fn from(error: InstallError) -> Self {
         match error {
-            InstallError::UnknownVersion { .. } | InstallError::UnknownPackage(_) => {
-                Self::input(error)
-            }
+            InstallError::UnknownVersion { .. }
+            | InstallError::UnknownPackage(_)
+            | InstallError::Lacks { .. } => Self::input(error),
             _ => Self::infrastructure(error),
         }
     }
@@ -85,7 +85,9 @@ impl From<InstallError> for Failure {
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         match error {
-            StoreError::Full(_) | StoreError::Write { .. } => Self::infrastructure(error),
+            StoreError::Full(_) | StoreError::Write { .. } | StoreError::Bucket { .. } => {
+                Self::infrastructure(error)
+            }
             _ => Self::input(error),
         }
     }
@@ -94,10 +96,13 @@ impl From<StoreError> for Failure {
 impl From<Status> for Failure {
     fn from(status: Status) -> Self {
         match status.code() {
-            Code::InvalidArgument | Code::FailedPrecondition | Code::AlreadyExists => {
-                Self::input(status.message())
-            }
-            _ => Self::infrastructure(status.message()),
+            Code::InvalidArgument
+            | Code::FailedPrecondition
+            | Code::AlreadyExists
+            | Code::NotFound
+            | Code::Unauthenticated
+            | Code::PermissionDenied => Self::input(status.message()),
+            _ => Self::infrastructure(canarygrid_proto::cause(&status)),
         }
     }
 }

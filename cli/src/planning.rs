@@ -1,19 +1,18 @@
 //! Turns a request for a run into a plan, refusing first whatever is known not to work.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use canarygrid_gateway::Ledger;
+use canarygrid_gateway::check_priced;
 use canarygrid_harnesses::Placeholder;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Graders, Plan, PlannedScenario, Trial};
-use canarygrid_transcript::ModelSpend;
-use canarygrid_wire::{Charge, Mode, Source, Spend};
-use canarygrid_worker::{Credentials, Installer};
+use canarygrid_store::{Arm, Graders, Need, Plan, PlannedScenario, Terms, Trial};
+use canarygrid_wire::Mode;
+use canarygrid_worker::{Grant, Installer};
 
 use crate::arms::ChosenArm;
 use crate::config::Config;
 use crate::exit::{Failure, Result};
+use crate::grid::from_env;
 
 pub(crate) struct Request<'a> {
     config: &'a Config,
@@ -33,13 +32,6 @@ enum Subjects {
 /// Packed file trees, by digest.
 #[derive(Default)]
 pub(crate) struct Inputs(pub(crate) BTreeMap<Digest, Vec<u8>>);
-
-/// All that a grid needs to carry out a run.
-pub(crate) struct Prepared {
-    pub(crate) plan: Plan,
-    pub(crate) inputs: Inputs,
-    pub(crate) credentials: Credentials,
-}
 
 impl Inputs {
     pub(crate) fn add(&mut self, files: &Tree) -> Result<Digest> {
@@ -102,6 +94,7 @@ impl<'a> Request<'a> {
         // An agent that names no model may never call one, so that is left for its trial to find.
         let plays_the_solution = |arm: &&ChosenArm| {
             let is_scripted = self.mode == Mode::Scripted
+                && !arm.manifest.bypasses_gateway
                 && arm.manifest.install.is_some()
                 && arm.manifest.model.is_some();
             is_scripted || arm.manifest.uses(Placeholder::Solution)
@@ -131,15 +124,18 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    /// Installs what the arms and scenarios need. `spent` is what an `earlier` sitting of the run used.
+    pub(crate) fn terms(&self, others: Terms) -> Terms {
+        Terms { budget: self.config.budget, prices: self.config.prices.clone(), ..others }
+    }
+
+    /// With an `installer`, also installs and builds what the run needs. Otherwise workers will.
     pub(crate) async fn prepare(
         mut self,
-        installer: &Installer,
+        installer: Option<&Installer>,
         earlier: Option<&Plan>,
-        spent: Charge,
-    ) -> Result<Prepared> {
+    ) -> Result<(Plan, Inputs)> {
         let graders = self.graders()?;
-        let credentials = self.credentials(&graders, spent)?;
+        self.check_metered(&graders)?;
         let (arms, regraded) = match &self.subjects {
             Subjects::Stored(arms, results) => (arms.clone(), Some(results.clone())),
             Subjects::Agents(chosen) => {
@@ -161,11 +157,15 @@ impl<'a> Request<'a> {
         let mut plan = Plan::new(self.mode, self.trials, self.config.resources, arms, scenarios);
         (plan.graders, plan.regraded) = (graders, regraded);
         plan.validate().map_err(Failure::input)?;
-        installer.prepare().await?;
-        for (_, scenario) in &self.scenarios {
-            self.check_image(installer, scenario).await?;
+        if let Some(installer) = installer {
+            installer.prepare().await?;
+            let arms =
+                Vec::from_iter(self.agents().iter().map(|arm| (arm.name.as_str(), &arm.manifest)));
+            for (_, scenario) in &self.scenarios {
+                installer.check_image(scenario, &arms).await?;
+            }
         }
-        Ok(Prepared { plan, inputs: self.inputs, credentials })
+        Ok((plan, self.inputs))
     }
 
     /// Only those that some scenario's gates ask for.
@@ -191,64 +191,47 @@ impl<'a> Request<'a> {
         })
     }
 
-    fn credentials(&self, graders: &Graders, spent: Charge) -> Result<Credentials> {
-        let (config, prices) = (self.config, self.config.prices.clone());
-        let ledger = Ledger::new(config.budget, spent, move |model, usage| {
-            prices.total(&[ModelSpend {
-                model: Some(model.to_owned()),
-                spend: Spend { usage, source: Source::Wire },
-            }])
-        });
-        let read = |name: &String| {
-            Some((name.clone(), std::env::var(name).ok().filter(|value| !value.is_empty())?))
-        };
-        let mut secrets: HashMap<String, String> =
-            config.pass_env.iter().filter_map(read).collect();
-        let mut providers = HashMap::new();
-        for grader in graders.embeddings.iter().chain(&graders.judge) {
-            ledger.check_priced(&grader.model).map_err(Failure::input)?;
-            providers.insert(grader.provider.clone(), config.provider(&grader.provider)?);
-        }
-        for arm in self.agents() {
-            let name = &arm.name;
-            if arm.manifest.bypasses_gateway && self.mode != Mode::Live {
+    fn check_metered(&self, graders: &Graders) -> Result<()> {
+        let Config { budget, prices, .. } = self.config;
+        if let Some(ChosenArm { name, .. }) =
+            self.agents().iter().find(|arm| arm.manifest.bypasses_gateway)
+        {
+            if self.mode != Mode::Live {
                 return Err(Failure::input(format!(
                     "{name} talks to its vendor directly, so it runs only with --mode live"
                 )));
             }
-            if arm.manifest.bypasses_gateway && config.budget.forbids_unmetered() {
+            if budget.forbids_unmetered() {
                 return Err(Failure::input(format!(
                     "no budget can hold for {name}, which bypasses the gateway; to run it anyway, set `budget.allow_unmetered`"
                 )));
             }
-            if let (Some(model), Some(_)) = (&arm.model, &arm.provider) {
-                ledger.check_priced(model).map_err(Failure::input)?;
-            }
-            for secret in &arm.manifest.secrets {
-                secrets.extend([read(secret)
-                    .ok_or_else(|| Failure::input(format!("{name} needs {secret}; set it")))?]);
-            }
-            providers.extend(arm.provider.clone());
         }
-        Ok(Credentials { providers, secrets, ledger: Arc::new(ledger) })
+        let live = self.agents().iter().filter(|arm| arm.provider.is_some());
+        let graders = graders.embeddings.iter().chain(&graders.judge).map(|grader| &grader.model);
+        let mut models = graders.chain(live.filter_map(|arm| arm.model.as_ref()));
+        models.try_for_each(|model| check_priced(budget, prices, model).map_err(Failure::input))
     }
 
-    async fn check_image(&self, installer: &Installer, scenario: &Scenario) -> Result<()> {
-        let mut needs: BTreeMap<&str, &str> = BTreeMap::new();
-        for arm in self.agents() {
-            needs.extend(arm.manifest.needs.iter().map(|need| (need.as_str(), arm.name.as_str())));
+    /// For a worker in the user's own process, which may do whatever the user asks.
+    pub(crate) fn grant(&self) -> Result<Grant> {
+        let (config, graders) = (self.config, self.graders()?);
+        self.check_metered(&graders)?;
+        let mut grant = Grant { others: Need::PERMISSIONS.into(), ..Grant::default() };
+        grant.secrets.extend(
+            config.pass_env.iter().filter_map(|name| Some((name.clone(), from_env(name)?))),
+        );
+        let graders =
+            graders.embeddings.iter().chain(&graders.judge).map(|grader| &grader.provider);
+        for name in graders.chain(self.agents().iter().filter_map(|arm| arm.provider.as_ref())) {
+            grant.providers.insert(name.clone(), config.provider(name)?);
         }
-        needs.extend(scenario.definition.gates.need_the_patch().then_some(("git", "its gates")));
-        needs.extend(scenario.harbor.as_ref().map(|_| ("bash", "a Harbor task")));
-        match installer.lacking(scenario, &Vec::from_iter(needs.keys().copied())).await?.first() {
-            None => Ok(()),
-            Some(lack) => {
-                let (name, user) =
-                    (&scenario.name, needs.get(lack.as_str()).unwrap_or(&"every trial"));
-                Err(Failure::input(format!(
-                    "the image of scenario {name} lacks {lack}, which is needed by {user}; install it there"
-                )))
+        for arm in self.agents() {
+            for secret in &arm.manifest.secrets {
+                let unset = || Failure::input(format!("{} needs {secret}; set it", arm.name));
+                grant.secrets.insert(secret.clone(), from_env(secret).ok_or_else(unset)?);
             }
         }
+        Ok(grant)
     }
 }

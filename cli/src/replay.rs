@@ -7,7 +7,7 @@ use canarygrid_scenarios::{Scenario, Tree};
 use canarygrid_store::{Arm, PATCH, RunFolder, TRANSCRIPT, WIRE_LOG};
 use canarygrid_transcript::Trajectory;
 
-use crate::evidence::{Run, damaged};
+use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 
 /// One arm of an earlier run.
@@ -52,7 +52,7 @@ impl Recorded {
                 }
             }
         }
-        let folder = self.run.folder.path().display();
+        let folder = &self.run.folder;
         match wanted
             .iter()
             .find(|spec| !scenarios.iter().any(|(scenario, _)| is_named(spec, &scenario.name)))
@@ -82,7 +82,7 @@ pub(crate) fn replays(run: &Run) -> Result<Vec<Replayed>> {
                 let read = |files: Tree| {
                     let transcript: Trajectory =
                         serde_json::from_slice(files.file(TRANSCRIPT).unwrap_or_default())
-                            .map_err(damaged(&evidence.path))?;
+                            .map_err(evidence.damaged(TRANSCRIPT))?;
                     Ok::<_, Failure>((
                         transcript,
                         String::from_utf8_lossy(files.file(PATCH).unwrap_or_default()).into_owned(),

@@ -11,11 +11,14 @@ const DEFINITION: &str = "scenario.yaml";
 
 /// The scenarios that `specs` name, or else the config's, or else the canonical ones.
 pub(crate) fn choose_scenarios(specs: &[String], config: &Config) -> Result<Vec<Scenario>> {
-    let (specs, base) = if specs.is_empty() {
-        (&config.scenarios[..], config.folder())
-    } else {
-        (specs, Path::new(""))
-    };
+    match specs {
+        [] => choose_scenarios_in(&config.scenarios, config.folder()),
+        _ => choose_scenarios_in(specs, Path::new("")),
+    }
+}
+
+/// Paths start from `base`.
+pub(crate) fn choose_scenarios_in(specs: &[String], base: &Path) -> Result<Vec<Scenario>> {
     if specs.is_empty() {
         return canonical_scenarios();
     }

@@ -4,100 +4,111 @@ use std::sync::Arc;
 
 use canarygrid_proto::runs_server::Runs;
 use canarygrid_proto::{
-    CancelRequest, CancelResponse, Progress, PutInputRequest, PutInputResponse, SubmitRequest,
-    SubmitResponse, WatchRequest,
+    CancelRequest, CancelResponse, Chunk, ConcludeRequest, ConcludeResponse, FileName,
+    GetFileRequest, ListFilesRequest, ListRunsRequest, ListWorkersRequest, ListWorkersResponse,
+    Progress, PutInputRequest, PutInputResponse, RunSummary, SubmitRequest, SubmitResponse,
+    WatchRequest, WorkerSummary,
 };
-use canarygrid_scenarios::Tree;
-use canarygrid_store::{Plan, RunFolder, StoreError, Trial};
-use futures::StreamExt;
-use futures::stream::BoxStream;
-use tonic::{Request, Response, Status, Streaming};
+use canarygrid_store::Halt;
+use futures::{StreamExt, TryStreamExt, stream};
+use tonic::{Code, Request, Response, Status, Streaming};
 
-use crate::grid::{Grid, on_disk};
-use crate::run::Run;
+use crate::grid::{Grid, in_store};
+use crate::progress;
+use crate::queue::Presence;
+use crate::transfer::{Replies, parse, receive, reply_with, send};
+
+const READS_AT_ONCE: usize = 16;
+
+type Reply<T> = Result<Response<T>, Status>;
 
 pub(crate) struct Clients(pub(crate) Arc<Grid>);
 
 #[tonic::async_trait]
 impl Runs for Clients {
-    type WatchStream = BoxStream<'static, Result<Progress, Status>>;
+    type WatchStream = Replies<Progress>;
+    type ListRunsStream = Replies<RunSummary>;
+    type ListFilesStream = Replies<FileName>;
+    type GetFileStream = Replies<Chunk>;
 
     async fn put_input(
         &self,
         request: Request<Streaming<PutInputRequest>>,
-    ) -> Result<Response<PutInputResponse>, Status> {
-        let mut chunks = request.into_inner();
-        let PutInputRequest { run, data: mut packed } = chunks.message().await?.unwrap_or_default();
+    ) -> Reply<PutInputResponse> {
+        let mut pieces = request.into_inner();
+        let PutInputRequest { run, data } = pieces.message().await?.unwrap_or_default();
         let folder = self.0.folder(&run)?;
-        while let Some(chunk) = chunks.message().await? {
-            packed.extend(chunk.data);
-            if packed.len() as u64 > Tree::MAX_PACKED_BYTES {
-                return Err(Status::invalid_argument(format!(
-                    "an input may hold {} bytes",
-                    Tree::MAX_PACKED_BYTES
-                )));
-            }
-        }
-        let digest = on_disk(move || folder.put_input(&packed)).await?;
+        let packed = receive(data, pieces.map_ok(|piece| piece.data)).await?;
+        let digest = in_store(move || folder.put_input(&packed)).await?;
         Ok(Response::new(PutInputResponse { digest: digest.to_string() }))
     }
 
-    async fn submit(
-        &self,
-        request: Request<SubmitRequest>,
-    ) -> Result<Response<SubmitResponse>, Status> {
-        let SubmitRequest { run: name, plan_json, rounds } = request.into_inner();
-        let folder = self.0.folder(&name)?;
-        let asked: Plan = serde_json::from_str(&plan_json)
-            .map_err(|error| Status::invalid_argument(format!("the plan: {error}")))?;
-        asked.validate().map_err(Status::invalid_argument)?;
-        if let Some(digest) = asked.inputs().find(|digest| !folder.has_input(digest)) {
-            return Err(Status::failed_precondition(format!(
-                "the input {digest} is missing; send it with PutInput"
-            )));
-        }
-
-        let (store, offered) = (folder.clone(), asked.clone());
-        let (plan, unfinished) = on_disk(move || {
-            let plan = store.adopt(offered)?;
-            unfinished(&store, &plan, rounds).map(|trials| (plan, trials))
-        })
-        .await?;
-        if let Some(difference) = plan.difference(&asked) {
-            return Err(Status::failed_precondition(format!(
-                "{name} holds a different run: {difference}"
-            )));
-        }
-        let response = SubmitResponse {
-            planned: plan.trials_within(rounds).count() as u32,
-            queued: unfinished.len() as u32,
-        };
-        self.0.start(Run { name, folder, plan, state: Default::default() }, unfinished)?;
-        Ok(Response::new(response))
+    async fn submit(&self, request: Request<SubmitRequest>) -> Reply<SubmitResponse> {
+        let SubmitRequest { run, plan_json, terms_json } = request.into_inner();
+        let (plan, terms) = (parse("the plan", &plan_json)?, parse("the terms", &terms_json)?);
+        self.0.submit(run, plan, terms).await.map(Response::new)
     }
 
-    async fn watch(
-        &self,
-        request: Request<WatchRequest>,
-    ) -> Result<Response<Self::WatchStream>, Status> {
-        Ok(Response::new(self.0.run(&request.get_ref().run)?.watch().map(Ok).boxed()))
-    }
-
-    async fn cancel(
-        &self,
-        request: Request<CancelRequest>,
-    ) -> Result<Response<CancelResponse>, Status> {
-        self.0.cancel(&self.0.run(&request.get_ref().run)?, None);
+    async fn cancel(&self, request: Request<CancelRequest>) -> Reply<CancelResponse> {
+        let sitting = self.0.last_sitting(&request.get_ref().run).await?;
+        self.0.halt(&sitting, Halt::Cancelled).await?;
         Ok(Response::new(CancelResponse {}))
     }
-}
 
-fn unfinished(folder: &RunFolder, plan: &Plan, rounds: u32) -> Result<Vec<Trial>, StoreError> {
-    let mut unfinished = Vec::new();
-    for trial in plan.trials_within(rounds) {
-        if folder.result(&trial)?.is_none() {
-            unfinished.push(trial);
+    async fn conclude(&self, request: Request<ConcludeRequest>) -> Reply<ConcludeResponse> {
+        let ConcludeRequest { run, rounds } = request.into_inner();
+        let sitting = self.0.last_sitting(&run).await?;
+        if !(1..=sitting.plan.trials).contains(&rounds) {
+            return Err(Status::invalid_argument(format!("{run} has no round {rounds}")));
         }
+        in_store(move || sitting.run.stop_after(rounds)).await?;
+        Ok(Response::new(ConcludeResponse {}))
     }
-    Ok(unfinished)
+
+    async fn watch(&self, request: Request<WatchRequest>) -> Reply<Self::WatchStream> {
+        let WatchRequest { run, cursor } = request.into_inner();
+        let sitting = self.0.last_sitting(&run).await?;
+        Ok(Response::new(progress::watch(Arc::clone(&self.0), sitting, cursor).boxed()))
+    }
+
+    async fn list_runs(&self, request: Request<ListRunsRequest>) -> Reply<Self::ListRunsStream> {
+        let summarize = async |name: String| match self.0.summary(&name).await {
+            Err(damage) if damage.code() == Code::Internal => {
+                tracing::warn!(run = name, cause = damage.message(), "a run cannot be listed");
+                Ok(None)
+            }
+            summary => summary,
+        };
+        let summaries = stream::iter(self.0.run_names().await?).map(summarize);
+        let summaries: Vec<_> = summaries.buffer_unordered(READS_AT_ONCE).try_collect().await?;
+        let mut runs: Vec<RunSummary> = summaries.into_iter().flatten().collect();
+        runs.sort_by_cached_key(|run| run.created_at.parse::<jiff::Timestamp>().ok());
+        let limit = Some(request.get_ref().limit as usize).filter(|limit| *limit > 0);
+        Ok(reply_with(runs.into_iter().rev().take(limit.unwrap_or(usize::MAX))))
+    }
+
+    async fn list_files(&self, request: Request<ListFilesRequest>) -> Reply<Self::ListFilesStream> {
+        let sitting = self.0.last_sitting(&request.get_ref().run).await?;
+        let paths = in_store(move || sitting.run.settled_files()).await?;
+        Ok(reply_with(paths.into_iter().map(|path| FileName { path })))
+    }
+
+    async fn get_file(&self, request: Request<GetFileRequest>) -> Reply<Self::GetFileStream> {
+        let GetFileRequest { run, path } = request.into_inner();
+        let folder = self.0.folder(&run)?;
+        send(in_store(move || folder.file(&path)).await?)
+    }
+
+    async fn list_workers(&self, _: Request<ListWorkersRequest>) -> Reply<ListWorkersResponse> {
+        let summarize = |worker: &Presence| WorkerSummary {
+            name: worker.name.clone(),
+            slots: worker.slots,
+            busy: worker.busy,
+            draining: worker.draining,
+            offers: worker.offers.iter().map(canarygrid_store::Need::word).collect(),
+            installed: worker.installed.iter().cloned().collect(),
+        };
+        let workers = self.0.read_roster().await?.iter().map(summarize).collect();
+        Ok(Response::new(ListWorkersResponse { workers }))
+    }
 }

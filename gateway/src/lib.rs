@@ -14,7 +14,7 @@ mod replay;
 mod scripted;
 mod server;
 
-pub use budget::{Budget, Cap, Halt, Ledger, Meter};
+pub use budget::{Halt, Ledger, Meter, check_priced};
 pub use provider::{Provider, ProviderError, mask};
 pub use replay::Recording;
 pub use scripted::{Script, Skipped};

@@ -9,6 +9,7 @@ use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
 use canarygrid_wire::{Endpoint, Protocol, Usage, WireLog};
 use futures::channel::oneshot;
+use futures::future::OptionFuture;
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
 use hyper::http::request::Parts;
@@ -189,11 +190,15 @@ async fn forward(
     let (respond, response) = oneshot::channel();
     let owner = Arc::clone(shared);
     shared.tasks.spawn(async move {
-        let Some(_turn) = owner.closed.run_until_cancelled(provider.pace().turn()).await else {
+        let model = call.turn.as_ref().map(|(_, request)| request.model.as_str());
+        let admission = async {
+            let turn = provider.pace().turn().await;
+            (turn, OptionFuture::from(model.map(|model| meter.admit(model))).await)
+        };
+        let Some((_turn, admitted)) = owner.closed.run_until_cancelled(admission).await else {
             return;
         };
-        let model = call.turn.as_ref().map(|(_, request)| request.model.as_str());
-        if let Some(Err(halt)) = model.map(|model| meter.admit(model)) {
+        if let Some(Err(halt)) = admitted {
             let answer = Answer::error(StatusCode::PAYMENT_REQUIRED, &halt.to_string());
             owner.recorder.finish(&call, Ending::of(&answer));
             owner.halt.set(halt).ok();

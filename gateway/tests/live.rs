@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 use canarygrid_gateway::{Gateway, Ledger, Meter, Model, Provider};
+use canarygrid_wire::Charge;
 use canarygrid_wire::{Fault, Protocol, Source};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt, DuplexStream};
 use tokio::net::{TcpListener, TcpStream};
@@ -33,8 +34,7 @@ async fn send(target: &str) -> (Gateway, DuplexStream, TcpListener) {
         "task",
         Model::Live(
             provider,
-            Meter::new(Ledger::new(Default::default(), Default::default(), |_, _| None).into())
-                .into(),
+            Meter::new(Default::default(), Default::default(), std::sync::Arc::new(Alone)).into(),
         ),
         Vec::new(),
     );
@@ -90,4 +90,13 @@ async fn the_key_is_lent_to_model_calls_only() {
     let (gateway, mut harness, _listener) = send("/v1/organizations/api_keys").await;
     assert_eq!(read_until(&mut harness, "\r\n").await, "HTTP/1.1 404 Not Found\r\n");
     assert_eq!(gateway.close().await.calls()[0].spend, None);
+}
+
+/// The ledger of a run with no other attempt.
+struct Alone;
+
+impl Ledger for Alone {
+    fn enter(&self, so_far: Charge) -> futures::future::BoxFuture<'_, Option<Charge>> {
+        Box::pin(async move { Some(so_far) })
+    }
 }

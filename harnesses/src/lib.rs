@@ -12,3 +12,4 @@ pub use manifest::{
     Conventions, Dialect, Lanes, Manifest, ManifestError, Masks, Reader, StepTool, StepTools,
 };
 pub use placeholder::{Placeholder, fill};
+pub use validate::validate;

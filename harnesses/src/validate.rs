@@ -9,7 +9,7 @@ use crate::{Install, Manifest, Placeholder};
 const FORMAT: u32 = 1;
 const MAX_NAME_BYTES: usize = 64;
 
-pub(crate) fn validate(manifest: &Manifest) -> Result<(), String> {
+pub fn validate(manifest: &Manifest) -> Result<(), String> {
     if let Some(format) = manifest.format.filter(|format| *format != FORMAT) {
         return Err(format!(
             "`format` is {format}, and this canarygrid reads {FORMAT}; upgrade canarygrid"

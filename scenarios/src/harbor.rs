@@ -20,6 +20,8 @@ pub struct HarborTask {
     pub memory_mb: Option<u32>,
     pub agent: Phase,
     pub verifier: Phase,
+    /// For the reference solution alone.
+    pub solution_env: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone)]
@@ -38,6 +40,7 @@ pub struct Phase {
 struct File {
     agent: Section,
     verifier: Section,
+    solution: Section,
     environment: Section,
     steps: Option<toml::Value>,
 }
@@ -87,7 +90,7 @@ pub(crate) fn read(files: &Tree) -> Result<(Definition, HarborTask), String> {
             "the task uses {feature}, which canarygrid lacks; leave this task out"
         ));
     }
-    let File { agent, verifier, environment, .. } = file;
+    let File { agent, verifier, solution, environment, .. } = file;
     text("tests/test.sh")?;
     if environment.docker_image.is_none() {
         text("environment/Dockerfile")?;
@@ -128,6 +131,7 @@ pub(crate) fn read(files: &Tree) -> Result<(Definition, HarborTask), String> {
             .map(Ok)
             .or_else(|| environment.memory.as_deref().map(megabytes))
             .transpose()?,
+        solution_env: solution.env,
         cpus: environment.cpus,
         workdir: environment.workdir,
     };

@@ -20,6 +20,9 @@ pub struct Attempt {
     pub spend: Spend,
     /// What counted against the budget, the graders' calls included.
     pub charged: Charge,
+    /// The earlier attempt whose saved work this one graded, with no agent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub work_of: Option<u32>,
     pub skipped_steps: Vec<SkippedStep>,
     /// A Harbor task's reward.
     pub reward: Option<f64>,
@@ -104,6 +107,7 @@ impl Attempt {
             exit_code: None,
             spend: Spend::default(),
             charged: Charge::default(),
+            work_of: None,
             skipped_steps: Vec::new(),
             reward: None,
             shared_sandbox: false,
@@ -122,6 +126,15 @@ impl Outcome {
         match self {
             Self::InfrastructureError { reason, .. } => Some(*reason),
             Self::Passed | Self::Failed { .. } | Self::Unsupported { .. } => None,
+        }
+    }
+
+    pub fn status(&self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed { .. } => "failed",
+            Self::Unsupported { .. } => "unsupported",
+            Self::InfrastructureError { .. } => "infrastructure_error",
         }
     }
 
@@ -166,16 +179,17 @@ impl Failure {
 }
 
 impl Breakdown {
-    pub fn is_worth_retrying(self) -> bool {
+    /// How many attempts a trial gets in one sitting, when the last ended this way.
+    pub fn attempts_allowed(self) -> usize {
         match self {
-            Self::Install | Self::Sandbox | Self::Provider | Self::WorkerLost | Self::Grader => {
-                true
-            }
-            Self::Misconfigured | Self::Cancelled | Self::BudgetSpent => false,
+            // These say least about the trial itself.
+            Self::WorkerLost | Self::Cancelled => 5,
+            Self::Install | Self::Sandbox | Self::Provider | Self::Grader => 3,
+            Self::Misconfigured | Self::BudgetSpent => 1,
         }
     }
 
-    fn name(self) -> &'static str {
+    pub fn name(self) -> &'static str {
         match self {
             Self::Install => "install",
             Self::Sandbox => "sandbox",

@@ -1,14 +1,27 @@
-//! The store is the truth: a run is a folder of plain, versioned files.
+//! The store is the truth: a run is a folder of plain, versioned files, on disk or in S3.
 
 mod attempt;
-mod files;
+mod error;
+mod location;
+mod need;
 mod plan;
+mod root;
 mod run_folder;
+mod sitting;
+mod trial_folder;
 
 pub use attempt::{Attempt, Breakdown, Failure, Outcome, SkippedStep};
-pub use files::StoreError;
+pub use error::StoreError;
+pub use location::is_storable;
+pub use need::Need;
 pub use plan::{Arm, Bundle, Grader, Graders, Plan, PlannedScenario, Resources, Trial};
-pub use run_folder::{ATTEMPT, CHECK_LOG, FINAL_MESSAGE, PATCH, RunFolder, TRANSCRIPT, WIRE_LOG};
+pub use root::{Notes, Store};
+pub use run_folder::RunFolder;
+pub use sitting::{End, Halt, SittingFolder, Terms};
+pub use trial_folder::{
+    ATTEMPT, AttemptFolder, CHECK_LOG, FINAL_MESSAGE, PATCH, Start, TRANSCRIPT, TrialFolder,
+    WIRE_LOG,
+};
 
-/// The version of the records in a run folder.
+/// The version of the records in a store.
 const FORMAT: u32 = 1;

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-use canarygrid_harnesses::Manifest;
+use canarygrid_harnesses::{Install, Manifest};
 use canarygrid_scenarios::Digest;
 use canarygrid_wire::{Mode, Protocol};
 use jiff::Timestamp;
@@ -23,6 +22,12 @@ pub struct Plan {
     format: u32,
     pub id: Uuid,
     pub created_at: Timestamp,
+    /// What a shared coordinator knows the run by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The schedule that started the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
     pub mode: Mode,
     /// How many times each arm attempts each scenario.
     pub trials: u32,
@@ -71,6 +76,7 @@ pub struct Arm {
     /// The version as it was asked for, so that resuming does not look `latest` up again.
     pub requested_version: Option<String>,
     pub version: Option<String>,
+    /// If the plan was made with no Docker, the first worker to install the version pins it.
     pub bundle: Option<Bundle>,
     pub model: Option<String>,
     /// `None` for a harness that calls no model.
@@ -131,6 +137,21 @@ impl Default for Resources {
     }
 }
 
+impl Arm {
+    /// `harness@version`, if a worker has to install that.
+    pub fn release(&self) -> Option<String> {
+        let is_installed = !matches!(self.manifest.install, None | Some(Install::Local(_)));
+        Some(format!("{}@{}", self.manifest.name, self.version.as_ref().filter(|_| is_installed)?))
+    }
+}
+
+impl Trial {
+    /// Unique within its run.
+    pub fn id(&self) -> String {
+        format!("{}/{}/{}", self.arm, self.scenario, self.number)
+    }
+}
+
 impl PlannedScenario {
     pub fn recording(&self, trial: u32) -> Option<&Digest> {
         self.recordings.get((trial as usize).saturating_sub(1).checked_rem(self.recordings.len())?)
@@ -150,6 +171,8 @@ impl Plan {
             format: FORMAT,
             id,
             created_at,
+            name: None,
+            schedule: None,
             mode,
             trials,
             resources,
@@ -161,6 +184,9 @@ impl Plan {
     }
 
     pub fn validate(&self) -> Result<(), String> {
+        if self.format != FORMAT {
+            return Err(format!("the plan has format {}; upgrade canarygrid here", self.format));
+        }
         let count =
             u64::from(self.trials).saturating_mul((self.arms.len() * self.scenarios.len()) as u64);
         if !(1..=MAX_TRIALS).contains(&count) {
@@ -173,33 +199,33 @@ impl Plan {
             return Err("`resources` must allow at least 0.1 cpus, 64 memory_mb and 32 processes"
                 .to_owned());
         }
+        for arm in &self.arms {
+            canarygrid_harnesses::validate(&arm.manifest)
+                .map_err(|why| format!("{}: {why}", arm.name))?;
+        }
         check_names("arm", self.arms.iter().map(|arm| &arm.name))?;
         check_names("scenario", self.scenarios.iter().map(|scenario| &scenario.name))
     }
 
-    /// Round by round, with the arms shuffled, so that a slow hour cannot fall on one arm alone.
+    /// Round by round.
     pub fn trials(&self) -> impl Iterator<Item = Trial> {
         (1..=self.trials).flat_map(move |number| {
             self.scenarios.iter().flat_map(move |scenario| {
-                let trial = |arm: &Arm| Trial {
+                let scenario = &scenario.name;
+                let trial = move |arm: &Arm| Trial {
                     arm: arm.name.clone(),
-                    scenario: scenario.name.clone(),
+                    scenario: scenario.clone(),
                     number,
                 };
-                let mut round: Vec<Trial> = self.arms.iter().map(trial).collect();
-                round.sort_by_cached_key(|trial| {
-                    let mut hasher = DefaultHasher::new();
-                    (self.id, trial).hash(&mut hasher);
-                    hasher.finish()
-                });
-                round
+                self.arms.iter().map(trial)
             })
         })
     }
 
-    /// The trials of the first `rounds` rounds, or with 0, of all.
-    pub fn trials_within(&self, rounds: u32) -> impl Iterator<Item = Trial> {
-        self.trials().take_while(move |trial| rounds == 0 || trial.number <= rounds)
+    /// How many trials the first `rounds` rounds have, or with 0, all.
+    pub fn count_within(&self, rounds: u32) -> u32 {
+        let rounds = if rounds == 0 { self.trials } else { rounds.min(self.trials) };
+        rounds.saturating_mul((self.arms.len() * self.scenarios.len()) as u32)
     }
 
     /// All of the plan that one trial needs.
@@ -210,6 +236,8 @@ impl Plan {
         Self {
             arms: self.arm(&trial.arm).cloned().into_iter().collect(),
             scenarios: self.scenario(&trial.scenario).cloned().into_iter().collect(),
+            name: None,
+            schedule: None,
             graders: self.graders.clone(),
             regraded: self.regraded.as_ref().map(ours),
             ..*self

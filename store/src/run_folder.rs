@@ -1,175 +1,183 @@
-//! The layout of one run on disk.
+//! The layout of one run.
 //!
 //! ```text
 //! plan.json
 //! stop.json
 //! inputs/<digest>.tar
-//! trials/<arm>/<scenario>/<trial>/result.json
-//! trials/<arm>/<scenario>/<trial>/attempt-<n>/attempt.json, and the attempt's files
+//! pins/<arm>.json
+//! sittings/<n>/terms.json, end.json
+//! trials/<arm>/<scenario>/<trial>/
+//! derived/
 //! ```
 
-use std::fs::{self, File, TryLockError};
-use std::io;
+use std::collections::BTreeSet;
+use std::fmt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use canarygrid_scenarios::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{create, create_record, read, read_record};
-use crate::{Attempt, FORMAT, Plan, StoreError, Trial};
-
-pub const TRANSCRIPT: &str = "transcript.json";
-pub const WIRE_LOG: &str = "wire.jsonl";
-pub const ATTEMPT: &str = "attempt.json";
-pub const CHECK_LOG: &str = "check.log";
-pub const FINAL_MESSAGE: &str = "final-message.txt";
-pub const PATCH: &str = "patch.diff";
+use crate::location::{Location, claim};
+use crate::trial_folder::{RESULT, is_provisional};
+use crate::{Bundle, Plan, SittingFolder, StoreError, Trial, TrialFolder};
 
 const PLAN: &str = "plan.json";
 const STOP: &str = "stop.json";
 const INPUTS: &str = "inputs";
-const RESULT: &str = "result.json";
-/// With less than this free, a run is refused rather than left to fail partway.
-const MIN_FREE_BYTES: u64 = 32 << 20;
+const SITTINGS: &str = "sittings";
+const DERIVED: &str = "derived/";
 
 #[derive(Debug, Clone)]
-pub struct RunFolder(PathBuf);
+pub struct RunFolder(pub(crate) Location);
 
 #[derive(Serialize, Deserialize)]
 struct Stop {
-    format: u32,
     rounds: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Pin {
+    bundle: Bundle,
 }
 
 impl RunFolder {
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        Self(Location::Disk(path.into()))
     }
 
-    pub fn path(&self) -> &Path {
-        &self.0
+    /// Opens a folder for writing, and keeps other processes out until the lock is dropped.
+    pub fn claim(path: &Path) -> Result<(Self, File), StoreError> {
+        let (folder, lock) = (Self::at(path), claim(path)?);
+        let is_foreign = |name: &String| name != INPUTS && name != "lost+found";
+        if !folder.holds_a_run() && folder.0.children()?.iter().any(is_foreign) {
+            return Err(StoreError::Foreign(folder.to_string()));
+        }
+        Ok((folder, lock))
     }
 
     pub fn holds_a_run(&self) -> bool {
-        self.0.join(PLAN).is_file()
-    }
-
-    /// Makes the folder ready for writing, and keeps other processes out until the lock is dropped.
-    pub fn claim(&self) -> Result<File, StoreError> {
-        let failed = StoreError::writing(&self.0);
-        fs::create_dir_all(&self.0).map_err(&failed)?;
-        let lock = File::open(&self.0).map_err(&failed)?;
-        lock.try_lock().map_err(|error| match error {
-            TryLockError::WouldBlock => StoreError::Busy(self.0.clone()),
-            TryLockError::Error(source) => failed(source),
-        })?;
-        let mut entries = fs::read_dir(&self.0).map_err(&failed)?.flatten();
-        if !self.holds_a_run()
-            && entries.any(|entry| entry.file_name() != INPUTS && entry.file_name() != "lost+found")
-        {
-            return Err(StoreError::Foreign(self.0.clone()));
-        }
-        let disk = rustix::fs::fstatvfs(&lock).map_err(|error| failed(error.into()))?;
-        if disk.f_bavail.saturating_mul(disk.f_frsize) < MIN_FREE_BYTES {
-            return Err(StoreError::Full(self.0.clone()));
-        }
-        tempfile::tempfile_in(&self.0).map_err(&failed)?;
-        Ok(lock)
+        self.0.join(PLAN).is_file().unwrap_or(false)
     }
 
     pub fn plan(&self) -> Result<Option<Plan>, StoreError> {
-        read_record(&self.0.join(PLAN))
+        self.0.join(PLAN).record()
     }
 
     /// Stores `plan` unless the folder has one, and gives the plan that now stands.
     pub fn adopt(&self, plan: Plan) -> Result<Plan, StoreError> {
-        create_record(&self.0.join(PLAN), &plan)?;
+        self.0.join(PLAN).create_record(&plan)?;
         Ok(self.plan()?.unwrap_or(plan))
     }
 
     /// Notes that a gate reached its verdict after `rounds` rounds, so the rest are not missing.
     pub fn stop_after(&self, rounds: u32) -> Result<(), StoreError> {
-        create_record(&self.0.join(STOP), &Stop { format: FORMAT, rounds }).map(drop)
+        self.0.join(STOP).create_record(&Stop { rounds }).map(drop)
     }
 
     pub fn stopped_after(&self) -> Result<Option<u32>, StoreError> {
-        Ok(read_record(&self.0.join(STOP))?.map(|stop: Stop| stop.rounds))
+        Ok(self.0.join(STOP).record()?.map(|stop: Stop| stop.rounds))
     }
 
     pub fn put_input(&self, packed: &[u8]) -> Result<Digest, StoreError> {
         let digest = Digest::of(packed);
-        if !self.has_input(&digest) {
-            create(&self.input_path(&digest), packed)?;
+        if !self.has_input(&digest)? {
+            self.input_place(&digest).create(packed)?;
         }
         Ok(digest)
     }
 
-    pub fn has_input(&self, digest: &Digest) -> bool {
-        self.input_path(digest).is_file()
+    pub fn has_input(&self, digest: &Digest) -> Result<bool, StoreError> {
+        self.input_place(digest).is_file()
     }
 
     pub fn input(&self, digest: &Digest) -> Result<Option<Vec<u8>>, StoreError> {
-        read(&self.input_path(digest))
+        self.input_place(digest).read()
     }
 
-    /// Reserves the trial's next attempt number.
-    pub fn begin_attempt(&self, trial: &Trial) -> Result<u32, StoreError> {
-        let folder = self.trial_path(trial);
-        fs::create_dir_all(&folder).map_err(StoreError::writing(&folder))?;
-        let mut number = 1;
-        loop {
-            match fs::create_dir(self.attempt_path(trial, number)) {
-                Err(taken) if taken.kind() == io::ErrorKind::AlreadyExists => number += 1,
-                created => return created.map(|()| number).map_err(StoreError::writing(&folder)),
+    /// For an arm whose plan has no bundle, gives the first that any worker installed.
+    pub fn pin(&self, arm: &str, offered: Option<Bundle>) -> Result<Option<Bundle>, StoreError> {
+        let place = self.0.join(&format!("pins/{}.json", escape(arm)));
+        offered.map(|bundle| place.create_record(&Pin { bundle })).transpose()?;
+        Ok(place.record()?.map(|pin: Pin| pin.bundle))
+    }
+
+    pub fn sitting(&self, number: u32) -> SittingFolder {
+        SittingFolder { place: self.0.join(&format!("{SITTINGS}/{number}")), number }
+    }
+
+    pub fn last_sitting(&self) -> Result<Option<SittingFolder>, StoreError> {
+        for number in self.0.join(SITTINGS).numbered("")?.into_iter().rev() {
+            if self.sitting(number).terms()?.is_some() {
+                return Ok(Some(self.sitting(number)));
             }
         }
+        Ok(None)
     }
 
-    /// Stores an attempt. Unless it broke down, it becomes the trial's result if there is none yet.
-    pub fn record<'a>(
-        &self,
-        trial: &Trial,
-        attempt: &Attempt,
-        files: impl IntoIterator<Item = (&'a PathBuf, &'a Vec<u8>)>,
-    ) -> Result<(), StoreError> {
-        let folder = self.attempt_path(trial, attempt.number);
-        // First, so that the money spent is on record even if the disk fills.
-        create_record(&folder.join(ATTEMPT), attempt)?;
-        for (name, bytes) in files {
-            create(&folder.join(name), bytes)?;
+    pub fn trial(&self, trial: &Trial) -> TrialFolder {
+        TrialFolder(self.trials_of(&trial.arm, &trial.scenario).join(&trial.number.to_string()))
+    }
+
+    /// The trials with any attempt, found without a look at each of the others.
+    pub fn begun_trials(&self, plan: &Plan) -> Result<BTreeSet<Trial>, StoreError> {
+        let mut begun = BTreeSet::new();
+        for arm in &plan.arms {
+            for scenario in &plan.scenarios {
+                let trial = |number| Trial {
+                    arm: arm.name.clone(),
+                    scenario: scenario.name.clone(),
+                    number,
+                };
+                let numbers = self.trials_of(&arm.name, &scenario.name).numbered("")?;
+                begun.extend(numbers.into_iter().map(trial));
+            }
         }
-        if attempt.outcome.breakdown().is_none() {
-            create_record(&self.trial_path(trial).join(RESULT), attempt)?;
-        }
-        Ok(())
+        Ok(begun)
     }
 
-    pub fn result(&self, trial: &Trial) -> Result<Option<Attempt>, StoreError> {
-        read_record(&self.trial_path(trial).join(RESULT))
+    /// Something worked out from the rest of the run, and kept only to save time.
+    pub fn derived(&self, name: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        self.file(&format!("{DERIVED}{name}"))
     }
 
-    /// Every attempt that ended, in order.
-    pub fn attempts(&self, trial: &Trial) -> Result<Vec<Attempt>, StoreError> {
-        let folders = (1..)
-            .map(|number| self.attempt_path(trial, number))
-            .take_while(|folder| folder.is_dir());
-        folders.filter_map(|folder| read_record(&folder.join(ATTEMPT)).transpose()).collect()
+    pub fn keep_derived(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.0.inside(&format!("{DERIVED}{name}"))?.replace(bytes)
     }
 
-    pub fn attempt_path(&self, trial: &Trial, number: u32) -> PathBuf {
-        self.trial_path(trial).join(format!("attempt-{number}"))
+    /// The files that will never change. A copy that takes them in this order is whole at every step.
+    pub fn settled_files(&self) -> Result<Vec<String>, StoreError> {
+        let mut paths = self.0.files()?;
+        paths.retain(|path| !path.starts_with(DERIVED) && !is_provisional(path));
+        paths.sort_by_key(|path| (path != PLAN, path.ends_with(RESULT) || path == STOP));
+        Ok(paths)
     }
 
-    fn trial_path(&self, trial: &Trial) -> PathBuf {
-        self.0
-            .join("trials")
-            .join(escape(&trial.arm))
-            .join(escape(&trial.scenario))
-            .join(trial.number.to_string())
+    pub fn has_file(&self, path: &str) -> Result<bool, StoreError> {
+        self.0.inside(path)?.is_file()
     }
 
-    fn input_path(&self, digest: &Digest) -> PathBuf {
-        self.0.join(INPUTS).join(format!("{digest}.tar"))
+    pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
+        self.0.inside(path)?.read()
+    }
+
+    /// A file that is there already stays as it is.
+    pub fn put_file(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.0.inside(path)?.create(bytes).map(drop)
+    }
+
+    /// What says that the run has ended goes last, so that a removal cut short is taken up again.
+    pub fn remove(&self) -> Result<(), StoreError> {
+        ["trials", INPUTS].iter().try_for_each(|bulk| self.0.join(bulk).remove())?;
+        self.0.remove()
+    }
+
+    fn trials_of(&self, arm: &str, scenario: &str) -> Location {
+        self.0.join(&format!("trials/{}/{}", escape(arm), escape(scenario)))
+    }
+
+    fn input_place(&self, digest: &Digest) -> Location {
+        self.0.join(&format!("{INPUTS}/{digest}.tar"))
     }
 }
 
@@ -185,10 +193,15 @@ fn escape(name: &str) -> String {
     name.bytes().enumerate().map(piece).collect()
 }
 
+impl fmt::Display for RunFolder {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Breakdown, Outcome};
 
     #[test]
     fn a_name_cannot_leave_its_folder() {
@@ -197,25 +210,9 @@ mod tests {
     }
 
     #[test]
-    fn the_first_scored_attempt_is_the_one_result() {
-        let root = tempfile::tempdir().unwrap();
-        let folder = RunFolder::at(root.path());
-        let trial = Trial { arm: "a".into(), scenario: "s".into(), number: 1 };
-        let late = Outcome::Unsupported { detail: "late".into() };
-        for outcome in [Outcome::broke(Breakdown::Provider, "down"), Outcome::Passed, late] {
-            let mut attempt = Attempt::new(outcome);
-            attempt.number = folder.begin_attempt(&trial).unwrap();
-            folder.record(&trial, &attempt, []).unwrap();
-        }
-        let result = folder.result(&trial).unwrap().unwrap();
-        assert_eq!((result.number, result.outcome), (2, Outcome::Passed));
-        assert_eq!(folder.attempts(&trial).unwrap().len(), 3);
-    }
-
-    #[test]
     fn a_newer_format_asks_for_an_upgrade() {
         let root = tempfile::tempdir().unwrap();
-        fs::write(root.path().join(PLAN), r#"{"format": 99}"#).unwrap();
+        std::fs::write(root.path().join(PLAN), r#"{"format": 99}"#).unwrap();
         assert!(matches!(
             RunFolder::at(root.path()).plan(),
             Err(StoreError::Newer { format: 99, .. })

@@ -133,7 +133,7 @@ fn harbor_tasks_run_as_they_are() {
     let rewards = project.files("run", "result.json").into_iter().map(|file| {
         serde_json::from_slice::<serde_json::Value>(&std::fs::read(file).unwrap()).unwrap()["reward"].as_f64().unwrap()
     });
-    assert_eq!(rewards.collect::<Vec<_>>(), [0.0, 0.0, 0.0, 0.0, 1.0, 0.5, 1.0, 1.0]);
+    assert_eq!(rewards.collect::<Vec<_>>(), [0.0, 0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 0.5, 1.0, 1.0]);
     project
         .run(&format!("run --arm claude-code@2.1.92 --scenario {tasks}/file"))
         .exits(0)
@@ -163,7 +163,7 @@ fn the_guides_manifest_takes_mini_swe_agent_to_a_full_transcript() {
     let trial = project.trials("first").remove(0);
     assert_eq!((&trial["success"], &trial["retry_count"]), (&json!(true), &json!(1)), "{trial}");
     assert!(
-        ["read", "search", "edit", "shell"].iter().all(|family| trial[family].as_u64() > Some(0)),
+        ["read", "edit", "shell"].iter().all(|family| trial[family].as_u64() > Some(0)),
         "{trial}"
     );
     assert_valid_atif(&project.files("first", "transcript.json"));

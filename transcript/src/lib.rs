@@ -7,6 +7,7 @@ mod edits;
 mod family;
 mod from_wire;
 mod native;
+mod prices;
 mod shell;
 mod usage;
 
@@ -19,5 +20,6 @@ pub use edits::{EditKind, FileEdit};
 pub use family::{Family, ToolFamilies};
 pub use from_wire::from_wire;
 pub use native::LogFormat;
+pub use prices::Prices;
 pub use shell::shell_family;
 pub use usage::{Metrics, ModelSpend};

@@ -3,6 +3,7 @@
 //! Nothing here opens a socket or a file, so the gateway and the analysis share it.
 
 mod anthropic;
+mod budget;
 mod conversation;
 mod event_stream;
 mod log;
@@ -13,6 +14,7 @@ mod prefix_tree;
 mod protocol;
 mod usage;
 
+pub use budget::{Budget, Cap};
 pub use conversation::{Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
 pub use log::{Call, Fault, Lane, LogError, WireLog};
 pub use mode::Mode;

@@ -39,8 +39,8 @@ fn obey(order: Message, relay: &Relay) -> io::Result<()> {
         Message::HandOver { path, owner } => files::hand_over(&path, owner),
         Message::CutLinks { path, hidden } => files::cut_links(&path, &hidden),
         Message::Collect { path } => files::collect(&path),
-        Message::Run { user, spare, folder, env, argv } => {
-            process::start(user, spare != 0, &folder, &env, &argv)?
+        Message::Run { user, group, spare, folder, env, argv } => {
+            process::start((user, group), spare != 0, &folder, &env, &argv)?
         }
         Message::Stop {} => process::kill_all(),
         Message::Listen { port } => relay.listen(port)?,

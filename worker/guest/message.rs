@@ -57,7 +57,7 @@ messages! {
     8 Collected {}
     /// Starts a command; `env` holds `NAME=value`. Its answer ends in `Exited` or `Unstartable`.
     /// Unless `spare` is set, whatever it started is killed when it ends.
-    9 Run { user: u32, spare: u32, folder: PathBuf, env: Vec<String>, argv: Vec<String> }
+    9 Run { user: u32, group: u32, spare: u32, folder: PathBuf, env: Vec<String>, argv: Vec<String> }
     10 Stop {}
     11 Stdout { bytes: Vec<u8> }
     12 Stderr { bytes: Vec<u8> }

@@ -27,7 +27,7 @@ mod libc {
 }
 
 pub(crate) fn start(
-    user: u32,
+    (user, group): (u32, u32),
     spare: bool,
     folder: &Path,
     env: &[String],
@@ -69,7 +69,7 @@ pub(crate) fn start(
         .envs(env.iter().filter_map(|pair| pair.split_once('=')))
         .current_dir(folder)
         .uid(user)
-        .gid(user)
+        .gid(group)
         .stdin(Stdio::null())
         .stdout(stdout_end)
         .stderr(stderr_end)

@@ -3,15 +3,18 @@
 //! Only the Engine API touches a sandbox, never a host path, so a worker runs the same as a
 //! non-root user, in a container or against a remote engine.
 
+mod grant;
 mod inputs;
 mod install;
 mod sandbox;
 mod trial;
+mod uplink;
 mod worker;
+mod workshop;
 
+pub use grant::Grant;
 pub use install::{InstallError, Installed, Installer, Pruned, Releases};
 pub use sandbox::{Engine, Health, SandboxError};
-pub use trial::Credentials;
 pub use worker::Worker;
 
 /// The last lines of a log, which is where programs say what went wrong.

@@ -11,7 +11,7 @@ use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{Format, tell};
 use crate::selection::choose_scenarios;
-use crate::session::Session;
+use crate::session::{Session, URGENT, Venue};
 use crate::survey::{fingerprint_of, survey, survey_scenario};
 
 /// The metrics that a scripted trial measures without noise.
@@ -43,6 +43,8 @@ pub(super) struct Args {
     scenarios: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    venue: Venue,
 }
 
 enum Criterion {
@@ -99,7 +101,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     } else {
         choose_scenarios(&args.scenarios, config)?
     };
-    let found = Session::open(None, async |session| {
+    let found = Session::open(&args.venue, URGENT, async |session| {
         Search { session, config, arm, scenarios, criterion }.run(&args).await
     })
     .await?;

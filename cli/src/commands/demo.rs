@@ -1,7 +1,6 @@
 use super::run::{Options, Place, conclude};
 use crate::config::Config;
 use crate::exit::{Exit, Result};
-use crate::session::Session;
 
 const ARMS: [&str; 3] = ["claude-code@2.1.59", "claude-code@2.1.92", "aider@0.86.2"];
 
@@ -15,7 +14,6 @@ pub(super) async fn execute(Args { place }: Args) -> Result<Exit> {
     // Not the user's settings, which could make the demo live.
     let config = Config::default();
     let request = Options::default().request(&ARMS.map(String::from), 1, &config)?;
-    let folder =
-        Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
+    let folder = place.run(request).await?;
     conclude(&folder, &config)
 }

@@ -1,5 +1,3 @@
-use std::num::NonZero;
-
 use canarygrid_analysis::diff;
 use canarygrid_wire::Mode;
 use serde_json::json;
@@ -8,7 +6,7 @@ use crate::arms::choose_arms;
 use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
-use crate::session::Session;
+use crate::session::{Session, URGENT, Venue};
 use crate::survey::{fingerprint_of, survey, survey_scenario};
 
 #[derive(clap::Args)]
@@ -27,13 +25,15 @@ pub(super) struct Args {
     full: bool,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    venue: Venue,
 }
 
 pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let arms =
         choose_arms(&[args.before, args.after], args.model.as_deref(), Mode::Scripted, config)?;
     let scenario = [survey_scenario()?];
-    let sides = Session::open(NonZero::new(2), async |session| {
+    let sides = Session::open(&args.venue, URGENT, async |session| {
         survey(session, arms, &scenario, config).await
     })
     .await?;

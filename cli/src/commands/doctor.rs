@@ -88,12 +88,8 @@ pub(super) async fn execute(args: &Args, config: &Config) -> Result<Exit> {
             Ok(arm) => bundle(arm, &installed),
             Err(failure) => check(format!("arm {name}"), State::Problem, &failure.message),
         });
-        providers.extend(
-            arm.ok()
-                .and_then(|arm| arm.provider)
-                .map(|(name, _)| name)
-                .filter(|name| !providers.contains(name)),
-        );
+        providers
+            .extend(arm.ok().and_then(|arm| arm.provider).filter(|name| !providers.contains(name)));
     }
     for name in providers {
         checks.push(provider(&name, config).await);

@@ -7,7 +7,7 @@ use crate::config::Config;
 use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::tell;
-use crate::session::Session;
+use crate::session::{Session, URGENT};
 use crate::verdict::{VerdictOptions, nothing_ran};
 
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ pub(super) struct Args {
     #[arg(long, value_name = "ARM")]
     candidate: String,
     #[command(flatten)]
-    options: Options,
-    #[command(flatten)]
     verdict: VerdictOptions,
+    #[command(flatten)]
+    options: Options,
 }
 
 pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
@@ -63,7 +63,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
         Ok(is_final || is_hopeless)
     };
     let (place, out) = (&args.options.place, args.options.place.out());
-    Session::open(place.jobs, async |session| {
+    Session::open(&place.venue, URGENT, async |session| {
         session.run_in_rounds(request, &out, &rounds, is_decided).await
     })
     .await?;

@@ -10,7 +10,7 @@ use crate::arms::ChosenArm;
 use crate::config::Config;
 use crate::exit::{Exit, Result};
 use crate::output::{Format, tell, write};
-use crate::session::Session;
+use crate::session::with_docker;
 
 const PARALLEL_LOOKUPS: usize = 8;
 
@@ -46,8 +46,7 @@ pub(super) async fn execute(command: Command, config: &Config) -> Result<Exit> {
 }
 
 async fn list(format: Format) -> Result<()> {
-    let inventory =
-        Session::open(None, async |session| Ok(session.installer.inventory().await?)).await;
+    let inventory = with_docker(async |installer| Ok(installer.inventory().await?)).await;
     let inventory = inventory
         .inspect_err(|failure| {
             tell(&format!("installed versions are unknown: {}", failure.message))
@@ -114,10 +113,9 @@ async fn prune(named: &[String], config: &Config) -> Result<()> {
             named.contains(harness) || named.contains(&format!("{harness}@{version}"))
         }
     };
-    let pruned = Session::open(None, async |session| {
-        Ok(session.installer.prune(unwanted, named.is_empty()).await?)
-    })
-    .await?;
+    let pruned =
+        with_docker(async |installer| Ok(installer.prune(unwanted, named.is_empty()).await?))
+            .await?;
     let removed = pruned
         .harnesses
         .iter()

@@ -33,6 +33,11 @@ arms:
 ## Caps on live spending, for the run and for each trial. Raise one to resume a run that it stopped.
 # budget: { usd: 40, per_trial: { usd: 2 } }
 
+## For a coordinator: comparisons to run by the clock, and how long to keep runs.
+# schedules:
+#   nightly: { cron: "0 2 * * *", baseline: pinned, candidate: next }
+# retention: 90d
+
 ## The limits on each sandbox.
 # resources: { cpus: 2, memory_mb: 4096, processes: 1024 }
 

@@ -4,6 +4,7 @@ mod baseline;
 mod bisect;
 mod calibrate;
 mod compare;
+mod coordinator;
 mod demo;
 mod diff;
 mod doctor;
@@ -16,8 +17,11 @@ mod metrics;
 mod probe;
 mod regrade;
 mod run;
+mod runs;
 mod scenarios;
 mod schema;
+mod worker;
+mod workers;
 
 use std::path::PathBuf;
 
@@ -25,6 +29,7 @@ use clap::{Parser, Subcommand};
 
 use crate::config::Config;
 use crate::exit::{Exit, Result};
+use crate::logs::{self, LogFormat};
 
 const EXIT_CODES: &str =
     "Exit codes: 0 pass, 1 regression, 2 bad usage or input, 3 inconclusive, 4 infrastructure.";
@@ -36,6 +41,15 @@ pub(crate) struct Cli {
     /// The settings file [default: canarygrid.yaml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
+    #[arg(
+        long,
+        global = true,
+        value_enum,
+        default_value_t,
+        env = "CANARYGRID_LOG_FORMAT",
+        hide_short_help = true
+    )]
+    log_format: LogFormat,
     #[command(subcommand)]
     command: Command,
 }
@@ -76,6 +90,16 @@ enum Command {
     Scenarios(scenarios::Command),
     /// Apply changed checks to a run's stored patches, with no agent
     Regrade(regrade::Args),
+    /// Serve a grid: its queue, schedules and dashboard
+    Coordinator(coordinator::Args),
+    /// Run a grid's trials on this machine
+    Worker(worker::Args),
+    /// List, watch, cancel, resume or copy a grid's runs
+    #[command(subcommand)]
+    Runs(runs::Command),
+    /// List a grid's workers
+    #[command(subcommand)]
+    Workers(workers::Command),
     /// Check Docker, images, harnesses, providers and disk
     Doctor(doctor::Args),
     /// Print the JSON Schema of a file that you write
@@ -83,6 +107,13 @@ enum Command {
 }
 
 impl Cli {
+    pub(crate) fn start_logs(&self) {
+        logs::start(
+            self.log_format,
+            matches!(self.command, Command::Coordinator(_) | Command::Worker(_)),
+        );
+    }
+
     pub(crate) async fn run(self) -> Result<Exit> {
         let config = || Config::load(self.config.as_deref());
         match self.command {
@@ -90,6 +121,10 @@ impl Cli {
             Command::Run(args) => run::execute(args, &config()?).await,
             Command::Regrade(args) => regrade::execute(args, &config()?).await,
             Command::Doctor(args) => doctor::execute(&args, &config()?).await,
+            Command::Coordinator(args) => coordinator::execute(args, &config()?).await,
+            Command::Worker(args) => worker::execute(args, &config()?).await,
+            Command::Runs(command) => runs::execute(command).await,
+            Command::Workers(command) => workers::execute(command).await,
             Command::Init => init::execute(self.config.as_deref()),
             Command::Schema { file } => schema::execute(file),
             Command::Gate(args) => gate::execute(args, &config()?).await,

@@ -1,4 +1,3 @@
-use std::num::NonZero;
 use std::path::PathBuf;
 
 use canarygrid_report::Document;
@@ -14,7 +13,7 @@ use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
 use crate::planning::Request;
 use crate::probes::{self, Finding, Observed, Probe};
-use crate::session::Session;
+use crate::session::{Session, URGENT, Venue};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -26,14 +25,13 @@ pub(super) struct Args {
     /// Run only these probes
     #[arg(long, value_name = "PROBE", value_delimiter = ',', value_parser = PossibleValuesParser::new(probes::all().map(|probe| probe.name)))]
     only: Vec<String>,
-    /// How many trials to run at once [default: the number of cores]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<u32>>,
     /// Keep the trials in this run folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    #[command(flatten)]
+    venue: Venue,
 }
 
 pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
@@ -48,7 +46,8 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
     let out = args.out.as_deref().unwrap_or(scratch.path());
     let run = Run::open(
-        Session::open(args.jobs, async |session| session.experiment(request, out).await).await?,
+        Session::open(&args.venue, URGENT, async |session| session.experiment(request, out).await)
+            .await?,
     )?;
 
     let names = || run.plan.arms.iter().map(|arm| arm.name.as_str());

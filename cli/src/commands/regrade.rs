@@ -9,7 +9,6 @@ use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::planning::{Inputs, Request};
 use crate::selection::choose_scenarios;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -44,8 +43,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
                 let (number, evidence) = result?;
                 let trial =
                     Trial { arm: arm.name.clone(), scenario: scenario.name.clone(), number };
-                results
-                    .push((trial, inputs.add(&canarygrid_scenarios::Tree::read(&evidence.path)?)?));
+                results.push((trial, inputs.add(&evidence.folder.files(|_| true)?)?));
             }
         }
     }
@@ -57,12 +55,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let rounds = run.folder.stopped_after()?.unwrap_or(run.plan.trials);
     let request = Request::regrading(run.plan.mode, rounds, config, arms, results, inputs)
         .with_scenarios(&scenarios)?;
-    let place = &args.place;
-    conclude(
-        &Session::open(place.jobs, async |session| session.run(request, &place.out()).await)
-            .await?,
-        config,
-    )
+    conclude(&args.place.run(request).await?, config)
 }
 
 /// Only the checks may have changed, or the stored work would be an answer to another task.

@@ -1,4 +1,3 @@
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Status, judge, leaderboard};
@@ -10,11 +9,11 @@ use crate::arms::choose_arms;
 use crate::config::Config;
 use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
-use crate::output::{show, tell};
+use crate::output::{show, tell, write};
 use crate::planning::Request;
 use crate::replay::{Recorded, replays};
 use crate::selection::choose_scenarios;
-use crate::session::Session;
+use crate::session::{ROUTINE, Session, Venue};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,6 +21,9 @@ pub(super) struct Args {
     /// [default: the arms in canarygrid.yaml]
     #[arg(long = "arm", value_name = "ARM", num_args = 1..)]
     arms: Vec<String>,
+    /// Leave the run to the grid, and print its name there
+    #[arg(long, requires = "coordinator")]
+    detach: bool,
     #[command(flatten)]
     options: Options,
 }
@@ -52,12 +54,11 @@ pub(super) struct Options {
 
 #[derive(clap::Args, Default)]
 pub(super) struct Place {
-    /// How many trials to run at once [default: the number of cores]
-    #[arg(long, value_name = "N")]
-    pub(super) jobs: Option<NonZero<u32>>,
     /// The run folder. The same command resumes it [default: a new folder in canarygrid-runs]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(super) venue: Venue,
 }
 
 fn mode_parser() -> impl TypedValueParser<Value = Mode> {
@@ -128,6 +129,11 @@ impl Options {
 }
 
 impl Place {
+    pub(super) async fn run(&self, request: Request<'_>) -> Result<RunFolder> {
+        Session::open(&self.venue, ROUTINE, async |session| session.run(request, &self.out()).await)
+            .await
+    }
+
     pub(super) fn out(&self) -> PathBuf {
         self.out.clone().unwrap_or_else(|| {
             let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S");
@@ -144,8 +150,12 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
         ));
     }
     let (request, place) = (args.options.request(&arms, 1, config)?, &args.options.place);
-    let folder =
-        Session::open(place.jobs, async |session| session.run(request, &place.out()).await).await?;
+    if args.detach {
+        let hand_over = async |session: &Session| session.hand_over(request, &place.out()).await;
+        let name = Session::open(&place.venue, ROUTINE, hand_over).await?;
+        return write(&format!("{name}\n")).map(|()| Exit::Pass);
+    }
+    let folder = place.run(request).await?;
     conclude(&folder, config)
 }
 
@@ -167,7 +177,7 @@ pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
         )));
     }
     show(&document)?;
-    tell(&format!("\nThe run is in {}", folder.path().display()));
+    tell(&format!("\nThe run is in {}", folder));
     let unfinished = sides
         .iter()
         .any(|side| side.count(Status::InfrastructureError) + side.count(Status::Pending) > 0);

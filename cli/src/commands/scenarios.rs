@@ -1,4 +1,3 @@
-use std::num::NonZero;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{Prices, Status, Tier, TrialRow};
@@ -14,7 +13,7 @@ use crate::exit::{Exit, Failure, Result};
 use crate::output::{Format, show, tell};
 use crate::planning::Request;
 use crate::selection::choose_scenarios;
-use crate::session::Session;
+use crate::session::{Session, URGENT, Venue};
 use crate::sources::read_run;
 
 #[derive(Subcommand)]
@@ -35,9 +34,8 @@ pub(super) enum Command {
     Check {
         #[arg(value_name = "NAME|DIR")]
         scenarios: Vec<String>,
-        /// How many trials to run at once [default: the number of cores]
-        #[arg(long, value_name = "N")]
-        jobs: Option<NonZero<u32>>,
+        #[command(flatten)]
+        venue: Venue,
     },
 }
 
@@ -54,8 +52,8 @@ pub(super) async fn execute(command: Command, config: &Config) -> Result<Exit> {
             ));
             Ok(Exit::Pass)
         }
-        Command::Check { scenarios, jobs } => {
-            check(&choose_scenarios(&scenarios, config)?, jobs, config).await
+        Command::Check { scenarios, venue } => {
+            check(&choose_scenarios(&scenarios, config)?, &venue, config).await
         }
     }
 }
@@ -75,11 +73,7 @@ fn list(scenarios: &[Scenario], format: Format) -> Result<Exit> {
     Ok(Exit::Pass)
 }
 
-async fn check(
-    scenarios: &[Scenario],
-    jobs: Option<NonZero<u32>>,
-    config: &Config,
-) -> Result<Exit> {
+async fn check(scenarios: &[Scenario], venue: &Venue, config: &Config) -> Result<Exit> {
     let request = |harness: &str| {
         let arms = choose_arms(&[harness.to_owned()], None, Mode::Scripted, &Config::default())?;
         Request::new(Mode::Scripted, 1, config, arms).with_scenarios(scenarios)
@@ -93,7 +87,7 @@ async fn check(
         }
     }
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
-    let trials = Session::open(jobs, async |session| {
+    let trials = Session::open(venue, URGENT, async |session| {
         let nop = session.experiment(nop, &scratch.path().join("nop")).await?;
         let oracle = session.experiment(oracle, &scratch.path().join("oracle")).await?;
         let prices = Prices::default();
@@ -111,10 +105,11 @@ async fn check(
     let faults: Vec<Vec<String>> =
         scenarios.iter().map(|scenario| faults(scenario, &trials)).collect();
     let rows = scenarios.iter().zip(&faults).map(|(scenario, faults)| {
-        let sound = format!(
-            "the solution passes; doing nothing fails, as do {} mistakes",
-            scenario.definition.mistakes.len()
-        );
+        let sound = match scenario.definition.mistakes.len() {
+            0 => "the solution passes; doing nothing fails".to_owned(),
+            1 => "the solution passes; doing nothing fails, as does its mistake".to_owned(),
+            count => format!("the solution passes; doing nothing fails, as do {count} mistakes"),
+        };
         let (state, finding) = if faults.is_empty() {
             (Cell::from("ok").tinted(Tier::Green), sound)
         } else {

@@ -18,8 +18,7 @@ pub(crate) struct Observed<'a> {
 
 impl<'a> Observed<'a> {
     pub(crate) fn new(manifest: &'a Manifest, evidence: Evidence) -> Result<Self> {
-        let home = evidence.path.join("home");
-        let home = if home.exists() { Tree::read(&home)? } else { Tree::default() };
+        let home = evidence.folder.files(|path| path.starts_with("home/"))?.part("home");
         Ok(Self { manifest, wire: evidence.wire()?, attempt: evidence.attempt, home })
     }
 

@@ -1,20 +1,22 @@
 //! A run folder as trial rows. Metrics are derived afresh from its transcripts.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use canarygrid_analysis::{Discarded, Prices, Status, TrialRow, extract};
-use canarygrid_store::{Attempt, Outcome, Plan, RunFolder, TRANSCRIPT, Trial};
+use canarygrid_store::{
+    Attempt, AttemptFolder, Outcome, Plan, RunFolder, TRANSCRIPT, Trial, TrialFolder,
+};
 use canarygrid_transcript::{ModelSpend, Trajectory};
 use canarygrid_wire::Spend;
 
-use super::{Recorded, invalid};
+use super::Recorded;
 use crate::exit::{Failure, Result};
 
 /// A planned trial, not measured yet.
 pub(super) struct Stored {
     pub(super) row: TrialRow,
     /// The folder of the attempt that counts, and how long its agent ran.
-    result: Option<(PathBuf, Option<u64>)>,
+    result: Option<(AttemptFolder, Option<u64>)>,
     /// What each of the other attempts spent.
     discarded: Vec<Spend>,
 }
@@ -53,27 +55,23 @@ pub(super) fn for_each_transcript(
 
 impl Stored {
     pub(super) fn attempt_folder(&self) -> Option<&Path> {
-        self.result.as_ref().map(|(folder, _)| folder.as_path())
+        self.result.as_ref().and_then(|(folder, _)| folder.on_disk())
     }
 
     pub(super) fn transcript(&self) -> Result<Option<Trajectory>> {
         let Some((folder, duration_ms)) = &self.result else { return Ok(None) };
-        let path = folder.join(TRANSCRIPT);
-        let bytes = std::fs::read(&path).map_err(|error| invalid(&path, error))?;
+        let damaged = |error: String| Failure::input(format!("{folder}/{TRANSCRIPT}: {error}"));
+        let bytes = folder.file(TRANSCRIPT)?.ok_or_else(|| damaged("it is missing".to_owned()))?;
         let mut transcript: Trajectory =
-            serde_json::from_slice(&bytes).map_err(|error| invalid(&path, error))?;
+            serde_json::from_slice(&bytes).map_err(|error| damaged(error.to_string()))?;
         transcript.extra.duration_ms = *duration_ms;
         Ok(Some(transcript))
     }
 }
 
 pub(super) fn stored_trials(folder: &RunFolder) -> Result<Vec<Stored>> {
-    let no_plan = || {
-        Failure::input(format!(
-            "{} has no plan.json; give a run's own folder",
-            folder.path().display()
-        ))
-    };
+    let no_plan =
+        || Failure::input(format!("{} has no plan.json; give a run's own folder", folder));
     let plan = folder.plan()?.ok_or_else(no_plan)?;
     let rounds = folder.stopped_after()?.unwrap_or(plan.trials);
     let mut trials = Vec::new();
@@ -107,17 +105,17 @@ fn pending_row(plan: &Plan, trial: &Trial) -> TrialRow {
 }
 
 fn read_trial(folder: &RunFolder, trial: &Trial, mut row: TrialRow) -> Result<Stored> {
-    let (result, mut others) = (folder.result(trial)?, folder.attempts(trial)?);
-    others.retain(|other| result.as_ref().is_none_or(|result| result.number != other.number));
+    let folder = folder.trial(trial);
+    let (result, ended) = (folder.result()?, folder.ended()?);
     // With no result, the last attempt can only have broken down, or been cut off while it was stored.
-    let broken = others.last().filter(|attempt| attempt.outcome.breakdown().is_some());
+    let broken = ended.last().filter(|attempt| attempt.outcome.breakdown().is_some());
     if let Some(attempt) = result.as_ref().or(broken) {
         describe(attempt, &mut row);
     }
     Ok(Stored {
         row,
-        result: result.map(|it| (folder.attempt_path(trial, it.number), it.duration_ms)),
-        discarded: others.iter().map(|attempt| attempt.spend).collect(),
+        discarded: TrialFolder::discarded(&ended, result.as_ref()),
+        result: result.map(|it| (folder.attempt(it.number), it.duration_ms)),
     })
 }
 

@@ -1,7 +1,9 @@
 //! The image that a scenario runs in, built once.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::{Digest, Scenario, WORKSPACE};
 
 use super::{InstallError, Installer, base_image, builder};
@@ -30,8 +32,26 @@ pub(crate) struct Stage {
 }
 
 impl Installer {
-    /// Builds the scenario's image, and says which of `needs` it lacks.
-    pub async fn lacking(
+    /// Builds the scenario's image, and checks that it has what the scenario and the named `arms` need.
+    pub async fn check_image(
+        &self,
+        scenario: &Scenario,
+        arms: &[(&str, &Manifest)],
+    ) -> Result<(), InstallError> {
+        let mut needs: BTreeMap<&str, &str> = BTreeMap::new();
+        for (name, manifest) in arms {
+            needs.extend(manifest.needs.iter().map(|need| (need.as_str(), *name)));
+        }
+        needs.extend(scenario.definition.gates.need_the_patch().then_some(("git", "its gates")));
+        needs.extend(scenario.harbor.as_ref().map(|_| ("bash", "a Harbor task")));
+        let names = Vec::from_iter(needs.keys().copied());
+        self.lacking(scenario, &names).await?.into_iter().next().map_or(Ok(()), |lack| {
+            let user = needs.get(lack.as_str()).unwrap_or(&"every trial").to_string();
+            Err(InstallError::Lacks { scenario: scenario.name.clone(), lack, user })
+        })
+    }
+
+    async fn lacking(
         &self,
         scenario: &Scenario,
         needs: &[&str],

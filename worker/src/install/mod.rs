@@ -54,6 +54,10 @@ pub enum InstallError {
     UnknownPackage(String),
     #[error("{0} is a set of files, which travels with a run rather than being installed")]
     NotInstallable(String),
+    #[error(
+        "the image of scenario {scenario} lacks {lack}, which is needed by {user}; install it there"
+    )]
+    Lacks { scenario: String, lack: String, user: String },
     #[error("cannot download {what}: {cause}")]
     Download { what: String, cause: String },
     #[error("{what} failed:\n{log}")]

@@ -18,6 +18,8 @@ impl User {
 
 pub(crate) struct Command {
     pub(super) user: User,
+    /// The user's own number, unless it is changed.
+    pub(crate) group: u32,
     pub(super) folder: String,
     /// Added to the image's own. Nothing comes from the host.
     pub(super) env: Vec<(String, String)>,
@@ -46,7 +48,15 @@ pub(crate) enum End {
 
 impl Command {
     pub(crate) fn new(user: User, folder: &str, argv: Vec<String>, timeout: Duration) -> Self {
-        Self { user, folder: folder.to_owned(), env: Vec::new(), argv, timeout, done_when: None }
+        Self {
+            user,
+            group: user.0,
+            folder: folder.to_owned(),
+            env: Vec::new(),
+            argv,
+            timeout,
+            done_when: None,
+        }
     }
 
     pub(crate) fn script(user: User, folder: &str, script: &str, timeout: Duration) -> Self {

@@ -61,7 +61,7 @@ impl Container {
             }),
             user: Some("0:0".to_owned()),
             hostname: (!matches!(confinement, Confinement::Builder)).then(|| "sandbox".to_owned()),
-            labels: Some(HashMap::from([(LABEL.to_owned(), std::process::id().to_string())])),
+            labels: Some(HashMap::from([(LABEL.to_owned(), engine.owner.clone())])),
             // When the worker's connection drops, the guest's input closes and Docker removes it.
             open_stdin: Some(true),
             stdin_once: Some(true),
@@ -110,26 +110,32 @@ impl Drop for Container {
 }
 
 impl Engine {
-    /// Removes the containers that a killed worker made and never started, and counts them.
+    /// Takes a worker's name, and removes what an earlier worker of that name left. Counts those.
+    pub async fn succeed(&mut self, worker: &str) -> Result<usize, SandboxError> {
+        self.owner = format!("worker:{worker}");
+        self.remove_containers([("label", &format!("{LABEL}={}", self.owner))], i64::MAX).await
+    }
+
+    /// Removes the containers that a killed process made and never started, and counts them.
     pub(crate) async fn remove_stale_containers(&self) -> Result<usize, SandboxError> {
-        let filters = [("label", LABEL), ("status", "created")]
-            .map(|(key, value)| (key.to_owned(), vec![value.to_owned()]));
+        let cutoff = jiff::Timestamp::now().as_second() - STALE_SECONDS;
+        self.remove_containers([("label", LABEL), ("status", "created")], cutoff).await
+    }
+
+    async fn remove_containers<const N: usize>(
+        &self,
+        filters: [(&str, &str); N],
+        made_before: i64,
+    ) -> Result<usize, SandboxError> {
+        let filters = filters.map(|(key, value)| (key.to_owned(), vec![value.to_owned()]));
         let options = ListContainersOptions {
             all: true,
             filters: Some(filters.into()),
             ..Default::default()
         };
-        let cutoff = jiff::Timestamp::now().as_second() - STALE_SECONDS;
-        let stale = self
-            .docker
-            .list_containers(Some(options))
-            .await?
-            .into_iter()
-            .filter(|found| found.created < Some(cutoff));
-        Ok(stale
-            .filter_map(|found| found.id)
-            .map(|name| drop(Container { engine: self.clone(), name }))
-            .count())
+        let found = self.docker.list_containers(Some(options)).await?.into_iter();
+        let names = found.filter(|it| it.created < Some(made_before)).filter_map(|it| it.id);
+        Ok(names.map(|name| drop(Container { engine: self.clone(), name })).count())
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Engine {
     pub(crate) docker: Docker,
     /// Creations and removals, which must finish even when their caller is cancelled.
     pub(super) chores: TaskTracker,
+    /// What its containers are labelled with: a worker's name, or else the process id.
+    pub(super) owner: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -50,6 +52,7 @@ impl Engine {
             Ok(Ok(docker)) => Ok(Self {
                 docker: docker.with_timeout(REQUEST_TIMEOUT),
                 chores: TaskTracker::new(),
+                owner: std::process::id().to_string(),
             }),
             failure => {
                 tracing::debug!(?failure, "cannot reach Docker");

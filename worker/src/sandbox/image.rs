@@ -20,6 +20,7 @@ pub(crate) struct Image {
     pub(crate) env: Vec<(String, String)>,
     pub(crate) workdir: Option<String>,
     pub(crate) user: Option<String>,
+    pub(crate) entrypoint: Vec<String>,
 }
 
 /// Removed when dropped.
@@ -41,6 +42,7 @@ impl Engine {
             id: found.id.unwrap_or_else(|| name.to_owned()),
             env: config.env.iter().flatten().filter_map(pair).collect(),
             workdir: config.working_dir.filter(|folder| !folder.is_empty()),
+            entrypoint: config.entrypoint.unwrap_or_default(),
             user: config.user.filter(|user| !user.is_empty()),
         }))
     }

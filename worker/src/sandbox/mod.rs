@@ -36,7 +36,7 @@ mod tests {
 
         #[test]
         fn a_frame_decodes_whole_or_not_at_all(user: u32, folder: String, argv: Vec<String>, cut: prop::sample::Index) {
-            let message = Message::Run { user, spare: 1, folder: folder.into(), env: vec![String::new()], argv };
+            let message = Message::Run { user, group: 7, spare: 1, folder: folder.into(), env: vec![String::new()], argv };
             let frame = &message.encode()[4..];
             prop_assert_eq!(Message::decode(&frame[..cut.index(frame.len())]), None);
             prop_assert_eq!(Message::decode(frame), Some(message));

@@ -154,7 +154,7 @@ impl Sandbox {
         command: Command,
         gateway: Option<&Gateway>,
     ) -> Result<Finished, SandboxError> {
-        let Command { user, folder, env, argv, timeout, mut done_when } = command;
+        let Command { user, group, folder, env, argv, timeout, mut done_when } = command;
         let base = [("PATH", DEFAULT_PATH), ("LANG", "C.UTF-8")]
             .map(|(name, value)| (name.to_owned(), value.to_owned()));
         let env = base
@@ -165,6 +165,7 @@ impl Sandbox {
             .collect();
         self.order(Message::Run {
             user: user.0,
+            group,
             spare: self.spares_survivors.into(),
             folder: folder.into(),
             env,

@@ -8,6 +8,7 @@ use canarygrid_scenarios::{Entry, WORKSPACE, shell_script};
 use canarygrid_store::Outcome;
 use canarygrid_wire::{Mode, Protocol};
 
+use super::account::Account;
 use super::layout::{AGENT_HOME, SOLUTION};
 use super::task::Task;
 use super::{harbor, misconfigured};
@@ -18,9 +19,7 @@ use crate::sandbox::{Command, Sandbox, User};
 const STAND_IN_KEY: &str = "canarygrid-stand-in-key";
 
 /// What a manifest's `env` starts from. The model variables are those that the vendors' libraries read.
-const DEFAULT_ENV: [(&str, &str); 8] = [
-    ("HOME", "{home}"),
-    ("USER", "agent"),
+const DEFAULT_ENV: [(&str, &str); 6] = [
     ("SHELL", "/bin/bash"),
     ("TERM", "dumb"),
     ("ANTHROPIC_BASE_URL", "{gateway}"),
@@ -45,26 +44,36 @@ pub(super) fn proxy_env() -> impl Iterator<Item = (String, String)> {
         .flat_map(|(name, value)| [(name.to_uppercase(), value.clone()), (name.to_owned(), value)])
 }
 
-/// Gives the agent its workspace, home and way to the gateway.
-pub(super) async fn prepare(task: &Task<'_>, sandbox: &mut Sandbox) -> Result<Command, Outcome> {
+/// Gives the agent its workspace, home and way to the gateway. Says where that home is.
+pub(super) async fn prepare(
+    task: &Task<'_>,
+    sandbox: &mut Sandbox,
+) -> Result<(Command, String), Outcome> {
     let (arm, manifest, definition) = (&task.arm, &task.arm.manifest, &task.scenario.definition);
     let uses_solution = manifest.uses(Placeholder::Solution);
-    let (user, folder, task_env) = match &task.scenario.harbor {
+    let (mut account, folder, task_env) = match &task.scenario.harbor {
         Some(rules) => {
             let plays_solution =
                 uses_solution || (task.plan.mode == Mode::Scripted && manifest.calls_a_model());
-            let (user, folder) = (
-                harbor::lay_out(task, rules, sandbox, plays_solution).await?,
-                harbor::workdir(task, rules),
-            );
-            sandbox.put_all(&folder, user, task.overlay.in_workspace());
-            (user, folder, harbor::env(task, &rules.agent)?)
+            let account = harbor::lay_out(task, rules, sandbox, plays_solution).await?;
+            let (folder, mut env) = (harbor::workdir(task, rules), rules.agent.env.clone());
+            sandbox.put_all(&folder, account.user, task.overlay.in_workspace());
+            if plays_solution {
+                env.extend(rules.solution_env.clone());
+            }
+            (account, folder, harbor::env(task, &env)?)
         }
         None => {
             sandbox.hand_over(WORKSPACE, User::AGENT);
-            (User::AGENT, WORKSPACE.to_owned(), Vec::new())
+            (Account::agent(), WORKSPACE.to_owned(), Vec::new())
         }
     };
+    // A harness needs a home that it can write to.
+    if [AGENT_HOME, "/", "/nonexistent", ""].contains(&account.home.as_str()) {
+        AGENT_HOME.clone_into(&mut account.home);
+        sandbox.make_folder(AGENT_HOME, account.user, 0o700);
+    }
+    let (user, home) = (account.user, account.home.as_str());
 
     let gateway = gateway_url();
     let values = Placeholder::ALL.map(|placeholder| {
@@ -75,7 +84,7 @@ pub(super) async fn prepare(task: &Task<'_>, sandbox: &mut Sandbox) -> Result<Co
             Placeholder::Gateway => Some(gateway.as_str()),
             Placeholder::ApiKey => Some(STAND_IN_KEY),
             Placeholder::Bundle => Some(BUNDLE_FOLDER),
-            Placeholder::Home => Some(AGENT_HOME),
+            Placeholder::Home => Some(home),
             Placeholder::Workspace => Some(folder.as_str()),
             Placeholder::TestCommand => definition.test_command.as_deref(),
             Placeholder::Solution => Some(SOLUTION),
@@ -83,13 +92,12 @@ pub(super) async fn prepare(task: &Task<'_>, sandbox: &mut Sandbox) -> Result<Co
         (placeholder.name(), value)
     });
 
-    sandbox.make_folder(AGENT_HOME, user, 0o700);
     for (path, template) in &manifest.home_files {
         if let Some(text) = fill(template, &values) {
-            sandbox.put(Path::new(AGENT_HOME).join(path), user, Entry::text(text));
+            sandbox.put(Path::new(home).join(path), user, Entry::text(text));
         }
     }
-    sandbox.put_all(AGENT_HOME, user, task.overlay.in_home());
+    sandbox.put_all(home, user, task.overlay.in_home());
     if let Some(steps) = task.solution.as_ref().filter(|_| uses_solution) {
         sandbox.put(SOLUTION, User::ROOT, Entry::text(shell_script(steps)));
     }
@@ -113,9 +121,11 @@ pub(super) async fn prepare(task: &Task<'_>, sandbox: &mut Sandbox) -> Result<Co
         manifest.done_when.as_ref().and_then(|pattern| regex::bytes::Regex::new(pattern).ok());
     // Last on the path, so that a bundle's own Python does not stand in for the image's.
     let path = [("PATH", format!("{}:{BUNDLE_FOLDER}/bin:{BUNDLE_FOLDER}", sandbox.path()))];
-    let command = command
+    let command = account
+        .signs(command)
         .with_env(path)
         .with_env(DEFAULT_ENV.into_iter().filter_map(filled))
         .with_env(proxy_env());
-    Ok(command.with_env(task_env).with_env(own_env.filter_map(filled)).with_env(secrets))
+    let command = command.with_env(task_env).with_env(own_env.filter_map(filled)).with_env(secrets);
+    Ok((command, account.home))
 }

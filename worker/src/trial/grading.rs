@@ -6,7 +6,7 @@ use canarygrid_store::{CHECK_LOG, Failure, Outcome, PATCH};
 use super::layout::{FINAL_MESSAGE, GRADER_HOME, HIDDEN_TESTS, OUTSIDE_WORKSPACE};
 use super::play::Work;
 use super::task::Task;
-use super::{Record, gates, outcome, workspace};
+use super::{Record, gates, outcome, regrade, workspace};
 use crate::sandbox::{Command, Finished, Sandbox, SandboxError, User};
 
 /// Every process of the agent is dead by now.
@@ -23,6 +23,8 @@ pub(super) async fn grade(
     if let Some(outcome) = work.settled {
         return Ok(outcome);
     }
+
+    regrade::save(task, &work, record).await;
 
     task.overlay.withdraw(sandbox, &task.scenario).await?;
     sandbox.cut_links(WORKSPACE, HIDDEN_TESTS);

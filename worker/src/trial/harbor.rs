@@ -3,6 +3,7 @@
 //! The agent may be root, change the system and leave services running, and its tests run beside
 //! those. That isolates less than our own rules do, and the result says so.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use canarygrid_gateway::{Gateway, Model};
@@ -10,6 +11,7 @@ use canarygrid_scenarios::{Entry, HarborTask, Phase};
 use canarygrid_store::{CHECK_LOG, Failure, Outcome, Resources};
 use serde_json::Value;
 
+use super::account::Account;
 use super::agent::proxy_env;
 use super::layout::HIDDEN_TESTS;
 use super::play::Work;
@@ -30,13 +32,13 @@ pub(super) fn workdir(task: &Task, rules: &HarborTask) -> String {
     rules.workdir.clone().or(task.stage.image.workdir.clone()).unwrap_or_else(|| "/".to_owned())
 }
 
-/// Makes the folders that tasks expect, and gives the user that the agent runs as.
+/// Does what starting the image would, makes the folders that tasks expect, and gives who the agent runs as.
 pub(super) async fn lay_out(
     task: &Task<'_>,
     rules: &HarborTask,
     sandbox: &mut Sandbox,
     with_solution: bool,
-) -> Result<User, Outcome> {
+) -> Result<Account, Outcome> {
     sandbox.spares_survivors = true;
     ["/logs/agent", "/logs/artifacts", VERIFIER_LOGS]
         .iter()
@@ -44,7 +46,30 @@ pub(super) async fn lay_out(
     if with_solution {
         put_scripts(task, sandbox, "solution", "/solution");
     }
-    user(task, &rules.agent, sandbox).await
+    run_entrypoint(task, rules, sandbox).await?;
+    account(task, Some(&rules.agent), sandbox).await
+}
+
+/// Harbor hands it a command that sleeps. Ours ends at once, and leaves what was started running.
+async fn run_entrypoint(
+    task: &Task<'_>,
+    rules: &HarborTask,
+    sandbox: &mut Sandbox,
+) -> Result<(), Outcome> {
+    let entrypoint = task.stage.image.entrypoint.clone();
+    if entrypoint.is_empty() {
+        return Ok(());
+    }
+    let account = account(task, None, sandbox).await?;
+    let command =
+        Command::new(account.user, &workdir(task, rules), entrypoint, Duration::from_mins(2));
+    let command = account.signs(command.with_arguments(["sh", "-c", "true"]));
+    let ran = sandbox.run(command.with_env(env(task, &rules.agent.env)?)).await?;
+    (ran.end == End::Exited(0)).then_some(()).ok_or_else(|| {
+        misconfigured(
+            r#"the image's ENTRYPOINT failed, or never ran its arguments; end it with exec "$@""#,
+        )
+    })
 }
 
 /// Harbor makes a script executable, whatever its mode.
@@ -58,20 +83,26 @@ fn put_scripts(task: &Task, sandbox: &Sandbox, from: &str, to: &str) {
     }
 }
 
-async fn user(task: &Task<'_>, phase: &Phase, sandbox: &mut Sandbox) -> Result<User, Outcome> {
-    let named = phase.user.as_deref().or(task.stage.image.user.as_deref()).unwrap_or("0");
-    let name = named.split(':').next().unwrap_or(named);
-    if let Ok(number) = name.parse() {
-        return Ok(User(number));
+async fn account(
+    task: &Task<'_>,
+    phase: Option<&Phase>,
+    sandbox: &mut Sandbox,
+) -> Result<Account, Outcome> {
+    let image = &task.stage.image;
+    let named = phase.and_then(|phase| phase.user.as_deref()).filter(|user| !user.is_empty());
+    let mut account =
+        Account::in_image(sandbox, named.or(image.user.as_deref()).unwrap_or("0")).await?;
+    if let Some((_, home)) = image.env.iter().find(|(name, _)| name == "HOME") {
+        account.home.clone_from(home);
     }
-    let asking = Command::script(User::ROOT, "/", r#"id -u -- "$1""#, Duration::from_mins(1))
-        .with_arguments([name]);
-    let answer = String::from_utf8_lossy(&sandbox.run(asking).await?.stdout).trim().parse();
-    answer.map(User).map_err(|_| misconfigured(format!("the task's image has no user {name}")))
+    Ok(account)
 }
 
 /// `${NAME}` reads only what the operator allowed, and never the worker's environment at large.
-pub(super) fn env(task: &Task, phase: &Phase) -> Result<Vec<(String, String)>, Outcome> {
+pub(super) fn env(
+    task: &Task,
+    asked: &BTreeMap<String, String>,
+) -> Result<Vec<(String, String)>, Outcome> {
     let resolve = |value: &String| {
         let Some(reference) = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'))
         else {
@@ -87,7 +118,7 @@ pub(super) fn env(task: &Task, phase: &Phase) -> Result<Vec<(String, String)>, O
             ))
         })
     };
-    phase.env.iter().map(|(name, value)| Ok((name.clone(), resolve(value)?))).collect()
+    asked.iter().map(|(name, value)| Ok((name.clone(), resolve(value)?))).collect()
 }
 
 pub(super) async fn grade(
@@ -108,19 +139,18 @@ pub(super) async fn grade(
     put_scripts(task, sandbox, "tests", HIDDEN_TESTS);
 
     let definition = &task.scenario.definition;
-    let user = user(task, &rules.verifier, sandbox).await?;
+    let account = account(task, Some(&rules.verifier), sandbox).await?;
     let script = Command::script(
-        user,
+        account.user,
         &workdir(task, rules),
         r#"exec bash -c "$1""#,
         definition.check_timeout,
     );
-    let home = [("HOME", if user == User::ROOT { "/root" } else { "/tmp" })];
-    let command = script
+    let command = account
+        .signs(script)
         .with_arguments([&definition.success])
-        .with_env(home)
         .with_env(proxy_env())
-        .with_env(env(task, &rules.verifier)?);
+        .with_env(env(task, &rules.verifier.env)?);
     let proxy = Gateway::new(&task.arm.manifest, "", Model::Absent, rules.verifier.network.clone());
     let check = sandbox.run_connected(command, Some(&proxy)).await?;
     record.files.insert(CHECK_LOG.to_owned(), [&check.stdout[..], &check.stderr].concat());
@@ -140,10 +170,13 @@ pub(super) async fn grade(
         None if check.end == End::TimedOut => {
             Err(misconfigured("tests/test.sh ran out of time before it wrote a reward"))
         }
-        None => Err(misconfigured(format!(
-            "tests/test.sh wrote no reward: {}",
-            last_lines(&check.stderr, 1)
-        ))),
+        None => Err(misconfigured(
+            format!(
+                "tests/test.sh wrote no reward; its output is in {CHECK_LOG}. {}",
+                last_lines(&check.stderr, 1)
+            )
+            .trim_end(),
+        )),
     }
 }
 

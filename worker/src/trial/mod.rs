@@ -1,5 +1,6 @@
 //! One attempt at a trial: sandbox, agent, transcript, patch, check, gates.
 
+mod account;
 mod agent;
 mod gates;
 mod graders;
@@ -13,88 +14,74 @@ mod regrade;
 mod task;
 mod workspace;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use canarygrid_gateway::{Ledger, Meter, Provider, mask};
-use canarygrid_proto::Assignment;
-use canarygrid_store::{Attempt, Breakdown, Outcome};
+use canarygrid_gateway::Meter;
+use canarygrid_proto::{Assignment, Lease};
+use canarygrid_store::{Attempt, Breakdown, Outcome, Terms};
 use jiff::Timestamp;
-use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 use self::task::Task;
-use crate::inputs::Inputs;
-use crate::{InstallError, Installer, SandboxError};
+use crate::uplink::Account;
+use crate::workshop::Workshop;
+use crate::{InstallError, SandboxError};
 
 /// An attempt's files, by their paths in its folder.
 type Files = BTreeMap<String, Vec<u8>>;
 
-/// What a worker holds and no plan may carry.
-pub struct Credentials {
-    /// By the names that plans use.
-    pub providers: HashMap<String, Provider>,
-    /// The variables that a manifest or a task may ask for.
-    pub secrets: HashMap<String, String>,
-    pub ledger: Arc<Ledger>,
-}
-
-/// What all of a worker's trials share.
-pub(crate) struct Workshop {
-    pub(crate) inputs: Inputs,
-    pub(crate) installer: Arc<Installer>,
-    pub(crate) credentials: Credentials,
-    /// Paces sandbox starts, which would otherwise swamp the engine when slots outnumber cores.
-    pub(crate) starts: Semaphore,
-}
-
-struct Record {
-    attempt: Attempt,
-    files: Files,
+#[derive(Clone)]
+pub(crate) struct Record {
+    pub(crate) attempt: Attempt,
+    pub(crate) files: Files,
 }
 
 /// Whatever goes wrong, what was spent and recorded up to then is reported.
 pub(crate) async fn attempt(
     workshop: &Workshop,
     assignment: &Assignment,
+    lease: &Lease,
     stop: &CancellationToken,
-) -> (Attempt, Files) {
+) -> Record {
     let mut record = Record { attempt: Attempt::new(Outcome::Passed), files: Files::new() };
-    let meter = Arc::new(Meter::new(Arc::clone(&workshop.credentials.ledger)));
-    let outcome = async {
-        let task =
-            unless_stopped(stop, Task::fetch(workshop, assignment, Arc::clone(&meter))).await?;
-        let mut sandbox = unless_stopped(stop, task.open_sandbox()).await?;
-        let work = match &task.stored {
-            Some(stored) => regrade::restore(&mut sandbox, stored, &mut record).await?,
-            None => play::play(&task, &mut sandbox, stop, &mut record).await?,
-        };
-        unless_stopped(stop, async {
-            match &task.scenario.harbor {
-                Some(rules) => harbor::grade(&task, rules, &mut sandbox, work, &mut record).await,
-                None => grading::grade(&task, &mut sandbox, work, &mut record).await,
-            }
-        })
-        .await
+    let Terms { budget, prices, .. } = match serde_json::from_str(&assignment.terms_json) {
+        Ok(terms) => terms,
+        Err(error) => return Record { attempt: Attempt::new(misconfigured(error)), ..record },
     };
-    let (Ok(outcome) | Err(outcome)) = outcome.await;
-    let Record { mut attempt, mut files } = record;
+    let account = Arc::new(Account(workshop.uplink.clone(), lease.clone()));
+    let meter = Arc::new(Meter::new(budget, prices, account));
+    let work = async {
+        let task = Task::fetch(workshop, assignment, lease, Arc::clone(&meter));
+        carry_through(&unless_stopped(stop, task).await?, stop, &mut record).await
+    };
+    let (Ok(outcome) | Err(outcome)) = tokio::select! {
+        outcome = work => outcome,
+        never = meter.keep_ledger() => match never {},
+    };
+    let attempt = &mut record.attempt;
     (attempt.outcome, attempt.ended_at, attempt.charged) =
         (outcome, Timestamp::now(), meter.spent());
+    record
+}
 
-    let scrub = |bytes: Vec<u8>| {
-        Vec::from(
-            workshop
-                .credentials
-                .secrets
-                .values()
-                .fold(bytes.into(), |bytes, secret| mask(bytes, secret)),
-        )
+async fn carry_through(
+    task: &Task<'_>,
+    stop: &CancellationToken,
+    record: &mut Record,
+) -> Result<Outcome, Outcome> {
+    let mut sandbox = unless_stopped(stop, task.open_sandbox()).await?;
+    let work = match &task.stored {
+        Some(stored) => regrade::restore(task, &mut sandbox, stored, record).await?,
+        None => play::play(task, &mut sandbox, stop, record).await?,
     };
-    files.values_mut().for_each(|bytes| *bytes = scrub(std::mem::take(bytes)));
-    let scrubbed =
-        serde_json::from_slice(&scrub(serde_json::json!(attempt).to_string().into_bytes()));
-    (scrubbed.unwrap_or(attempt), files)
+    unless_stopped(stop, async {
+        match &task.scenario.harbor {
+            Some(rules) => harbor::grade(task, rules, &mut sandbox, work, record).await,
+            None => grading::grade(task, &mut sandbox, work, record).await,
+        }
+    })
+    .await
 }
 
 async fn unless_stopped<T>(
@@ -106,7 +93,7 @@ async fn unless_stopped<T>(
         .unwrap_or_else(|| Err(Outcome::broke(Breakdown::Cancelled, "the run was stopped")))
 }
 
-fn misconfigured(detail: impl ToString) -> Outcome {
+pub(crate) fn misconfigured(detail: impl ToString) -> Outcome {
     Outcome::broke(Breakdown::Misconfigured, detail)
 }
 
@@ -120,6 +107,7 @@ impl From<InstallError> for Outcome {
     fn from(error: InstallError) -> Self {
         match error {
             InstallError::Sandbox(error) => error.into(),
+            lack @ InstallError::Lacks { .. } => misconfigured(lack),
             other => Self::broke(Breakdown::Install, other),
         }
     }

@@ -62,6 +62,7 @@ pub(super) fn of_halt(halt: Halt) -> Outcome {
             Outcome::Failed { reason: Failure::OverBudget, detail: halt.to_string() }
         }
         Halt::RunCap(_) => Outcome::broke(Breakdown::BudgetSpent, halt),
+        Halt::RunEnded => Outcome::broke(Breakdown::Cancelled, halt),
         Halt::Unpriced(_) => Outcome::broke(Breakdown::Misconfigured, halt),
     }
 }

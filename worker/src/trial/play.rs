@@ -11,7 +11,6 @@ use jiff::Timestamp;
 use regex::RegexSet;
 use tokio_util::sync::CancellationToken;
 
-use super::layout::AGENT_HOME;
 use super::task::Task;
 use super::{Files, Record, agent, outcome, unless_stopped};
 use crate::sandbox::{End, Sandbox};
@@ -47,7 +46,7 @@ pub(super) async fn play(
         model,
         [&manifest.network[..], &definition.network].concat(),
     );
-    let command = agent::prepare(task, sandbox).await?;
+    let (command, home) = agent::prepare(task, sandbox).await?;
     let agent =
         unless_stopped(stop, async { Ok(sandbox.run_connected(command, Some(&gateway)).await?) })
             .await;
@@ -69,9 +68,9 @@ pub(super) async fn play(
     record.files.insert(STDOUT.to_owned(), agent.stdout.clone());
     record.files.insert("stderr.log".to_owned(), agent.stderr.clone());
     for log in &manifest.logs {
-        for (path, bytes) in sandbox.collect(Path::new(AGENT_HOME).join(log)).await? {
+        for (path, bytes) in sandbox.collect(Path::new(&home).join(log)).await? {
             let kept_as =
-                Path::new("home").join(path.strip_prefix(AGENT_HOME).unwrap_or(Path::new(log)));
+                Path::new("home").join(path.strip_prefix(&home).unwrap_or(Path::new(log)));
             record.files.extend(kept_as.to_str().map(|name| (name.to_owned(), bytes)));
         }
     }

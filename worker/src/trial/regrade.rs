@@ -1,18 +1,36 @@
-//! Puts an earlier attempt's work back, in place of running an agent.
+//! Saves an agent's work, and puts it back in place of running an agent.
 
 use std::time::Duration;
 
 use canarygrid_scenarios::{Entry, Tree, WORKSPACE};
-use canarygrid_store::{ATTEMPT, Attempt, FINAL_MESSAGE, Failure, Outcome, PATCH};
+use canarygrid_store::{ATTEMPT, Attempt, CHECK_LOG, FINAL_MESSAGE, Failure, Outcome, PATCH};
+
+use canarygrid_wire::Mode;
 
 use super::play::Work;
+use super::task::Task;
 use super::{Record, misconfigured};
 use crate::last_lines;
 use crate::sandbox::{Command, End, Sandbox, User};
 
 const STORED_PATCH: &str = "/tmp/stored.diff";
 
+/// Live work cost money, so it is put out of reach of whatever may go wrong in grading.
+pub(super) async fn save(task: &Task<'_>, work: &Work, record: &Record) {
+    if task.plan.mode != Mode::Live || task.stored.is_some() || !record.files.contains_key(PATCH) {
+        return;
+    }
+    let mut saved = record.clone();
+    saved.attempt.number = task.lease.attempt;
+    saved.attempt.outcome = work.excuse.clone().unwrap_or(Outcome::Passed);
+    let (uplink, packed) = (&task.workshop.uplink, task.workshop.grant.pack(saved));
+    if let Err(refusal) = uplink.save(task.lease, packed).await {
+        tracing::warn!(cause = refusal.message(), "the agent's work was not saved");
+    }
+}
+
 pub(super) async fn restore(
+    task: &Task<'_>,
     sandbox: &mut Sandbox,
     stored: &Tree,
     record: &mut Record,
@@ -24,7 +42,7 @@ pub(super) async fn restore(
     let kept = stored
         .below("")
         .filter_map(|(path, _)| Some((path.to_str()?.to_owned(), stored.file(path)?.to_vec())));
-    record.files.extend(kept.filter(|(name, _)| name != ATTEMPT));
+    record.files.extend(kept.filter(|(name, _)| name != ATTEMPT && name != CHECK_LOG));
 
     if let patch @ [_, ..] = file(PATCH)? {
         sandbox.put(STORED_PATCH, User::GRADER, Entry::text(patch));
@@ -56,7 +74,9 @@ pub(super) async fn restore(
         }
         _ => (None, None),
     };
+    let work_of = task.plan.regraded.is_none().then_some(earlier.number);
     record.attempt = earlier;
+    record.attempt.work_of = work_of;
     (record.attempt.similarity, record.attempt.judgement) = (None, None);
     Ok(Work {
         settled,

@@ -4,19 +4,21 @@ use std::sync::Arc;
 
 use canarygrid_gateway::{Meter, Provider};
 use canarygrid_harnesses::Placeholder;
-use canarygrid_proto::Assignment;
+use canarygrid_proto::{Assignment, Lease};
 use canarygrid_scenarios::{Scenario, Step, Tree};
-use canarygrid_store::{Arm, Outcome, Plan};
+use canarygrid_store::{Arm, Need, Outcome, Plan};
 use canarygrid_wire::{Mode, WireLog};
 
 use super::layout::SCRATCH;
 use super::overlay::Overlay;
-use super::{Workshop, harbor, misconfigured, outcome, workspace};
+use super::{harbor, misconfigured, outcome, workspace};
 use crate::install::{BUNDLE_FOLDER, Stage};
 use crate::sandbox::{Confinement, Mount, Sandbox, Volume};
+use crate::workshop::Workshop;
 
 pub(super) struct Task<'a> {
     pub(super) workshop: &'a Workshop,
+    pub(super) lease: &'a Lease,
     pub(super) plan: Plan,
     pub(super) arm: Arm,
     pub(super) scenario: Arc<Scenario>,
@@ -34,37 +36,43 @@ impl<'a> Task<'a> {
     pub(super) async fn fetch(
         workshop: &'a Workshop,
         assignment: &Assignment,
+        lease: &'a Lease,
         meter: Arc<Meter>,
     ) -> Result<Self, Outcome> {
-        let (inputs, run) = (&workshop.inputs, &assignment.run);
-        let mut plan: Plan = serde_json::from_str(&assignment.plan_json).map_err(misconfigured)?;
-        let (arm, planned) = plan
-            .arms
-            .pop()
-            .zip(plan.scenarios.pop())
-            .ok_or_else(|| misconfigured("the plan is empty"))?;
+        let (inputs, trial) =
+            (workshop.inputs(&lease.run, lease.sitting), lease.trial.clone().unwrap_or_default());
+        let plan: Plan = serde_json::from_str(&assignment.plan_json).map_err(misconfigured)?;
+        let ours = plan.arm(&trial.arm).cloned().zip(plan.scenario(&trial.scenario));
+        let (arm, planned) = ours.ok_or_else(|| misconfigured("the plan lacks this trial"))?;
+        let scenario = inputs.scenario(planned).await?;
+        workshop.grant.check(&Need::of(&plan, [&*scenario]))?;
         let stored = match plan.regraded.as_deref() {
+            None if assignment.has_saved_work => Some(inputs.saved_work(trial.clone()).await?),
             None => None,
-            Some([(_, digest)]) => Some(inputs.tree(run, digest).await?),
+            Some([(_, digest)]) => Some(inputs.tree(digest).await?),
             Some(_) => return Err(misconfigured("the earlier run has no result to grade again")),
         };
-        if plan.mode == Mode::Live {
-            workshop.credentials.ledger.check_unspent().map_err(outcome::of_halt)?;
+        if plan.mode == Mode::Live && !assignment.has_saved_work {
+            meter.check_unspent().await.map_err(outcome::of_halt)?;
         }
-        let (scenario, stage) = inputs.scenario(run, &planned).await?;
+        let stage = inputs.stage(&scenario, &arm).await?;
         let solution = scenario.definition.steps(planned.mistake.as_deref());
         if solution.is_none() && stored.is_none() && arm.manifest.uses(Placeholder::Solution) {
             return Err(outcome::no_solution());
         }
-        let recording =
-            match planned.recording(assignment.trial.as_ref().map_or(1, |trial| trial.number)) {
-                Some(digest) => Some(inputs.recording(run, digest).await?),
-                None => None,
-            };
-        let overlay = Overlay(inputs.overlay(run, &arm).await?);
-        let bundle = inputs.bundle(run, &arm).await?;
+        let recording = match planned.recording(trial.number) {
+            Some(digest) => Some(inputs.recording(digest).await?),
+            None => None,
+        };
+        let overlay = Overlay(inputs.overlay(&arm).await?);
+        let mut bundle = None;
+        if stored.is_none() {
+            bundle = inputs.bundle(&arm).await?;
+            workshop.note_installed(arm.release());
+        }
         Ok(Self {
             workshop,
+            lease,
             plan,
             arm,
             scenario,
@@ -102,13 +110,13 @@ impl<'a> Task<'a> {
 
     pub(super) fn provider(&self, name: &str) -> Result<&Provider, Outcome> {
         self.workshop
-            .credentials
+            .grant
             .providers
             .get(name)
             .ok_or_else(|| misconfigured(format!("this worker has no provider {name}")))
     }
 
     pub(super) fn secret(&self, name: &str) -> Option<&String> {
-        self.workshop.credentials.secrets.get(name)
+        self.workshop.grant.secrets.get(name)
     }
 }

@@ -1,3 +1,3 @@
 FROM canarygrid-base
-RUN useradd --create-home --uid 1234 gardener
+RUN groupadd --gid 2345 gardeners && useradd --create-home --uid 1234 --gid gardeners gardener
 WORKDIR /home/gardener

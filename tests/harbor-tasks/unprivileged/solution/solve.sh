@@ -1,2 +1,2 @@
 #!/bin/bash
-echo "$(id -un) $FLOWER" >about.txt
+echo "$(id -un) $(id -gn) $HOME $FLOWER" >about.txt

@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use canarygrid_transcript::ModelSpend;
 use canarygrid_wire::Usage;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+
+use crate::ModelSpend;
 
 static LIST_PRICES: LazyLock<BTreeMap<String, Price>> = LazyLock::new(|| {
     let list = include_str!("prices.csv").as_bytes();
@@ -15,11 +16,11 @@ static LIST_PRICES: LazyLock<BTreeMap<String, Price>> = LazyLock::new(|| {
 });
 
 /// The user's prices by model, in front of the built-in list.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Prices(BTreeMap<String, Price>);
 
 /// US dollars per million tokens.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Price {
     /// Input that is neither read from the cache nor written to it.
@@ -37,6 +38,10 @@ impl Prices {
         self.0.iter().find(|(_, price)| !is_sound(price)).map_or(Ok(()), |(model, _)| {
             Err(format!("`prices.{model}` needs dollars per million tokens, of 0 or more"))
         })
+    }
+
+    pub fn of(&self, model: &str, usage: Usage) -> Option<f64> {
+        Some(self.find(model)?.microdollars(usage) / 1e6)
     }
 
     /// To the millionth of a dollar. Unknown if any part's usage or price is.

@@ -1,0 +1,34 @@
+//! What a standing worker holds, from its own settings and environment.
+
+use canarygrid_store::Need;
+use canarygrid_wire::Protocol;
+use canarygrid_worker::Grant;
+
+use crate::config::Config;
+use crate::exit::{Failure, Result};
+
+/// An empty variable is as good as unset, since that is what templates make of a missing one.
+pub(crate) fn from_env(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// With no `providers` listed, each vendor whose key is set.
+pub(crate) fn standing_grant(config: &Config, others: impl Iterator<Item = Need>) -> Result<Grant> {
+    let mut grant = Grant { others: others.collect(), ..Grant::default() };
+    for name in config.provider_names() {
+        grant.providers.insert(name.to_owned(), config.provider(name)?);
+    }
+    if grant.providers.is_empty() {
+        let vendors = Protocol::ALL.map(Protocol::vendor).into_iter();
+        grant
+            .providers
+            .extend(vendors.filter_map(|it| Some((it.to_owned(), config.provider(it).ok()?))));
+    }
+    for name in &config.pass_env {
+        let unset = || {
+            Failure::input(format!("`pass_env` lists {name}, which is not set; set it or drop it"))
+        };
+        grant.secrets.insert(name.clone(), from_env(name).ok_or_else(unset)?);
+    }
+    Ok(grant)
+}
