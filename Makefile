@@ -1,4 +1,4 @@
-.PHONY: demo test lint acceptance bench schemas
+.PHONY: demo test interop lint acceptance bench schemas
 
 demo:
 	cargo run --release --locked -- demo
@@ -7,17 +7,25 @@ test:
 	scripts/install-test-tools
 	cargo test --workspace --locked
 
+# Against S3, grpcurl, Helm and actionlint. It needs micromamba.
+interop:
+	scripts/install-test-tools
+	scripts/install-interop-tools
+	cargo test --workspace --locked -- --ignored interop::
+
 lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
 	command -v shellcheck >/dev/null || scripts/install-system-packages shellcheck
-	shellcheck .ci/run scripts/* worker/src/install/*.sh
+	shellcheck .ci/run deploy/up scripts/* worker/src/install/*.sh
 
-# The slow checks: many harness versions, and many repeats.
+# The slow checks: many harness versions, and many repeats, long chaos, peers and real models.
 acceptance:
 	scripts/install-test-tools
+	scripts/install-interop-tools
 	dpkg --status libfaketime >/dev/null || scripts/install-system-packages libfaketime
 	cargo test --workspace --locked -- --ignored
+	for check in compose harbor-parity local-model; do scripts/check-$$check target/debug/canarygrid || exit; done
 
 bench:
 	cargo build --release --locked

@@ -38,7 +38,7 @@ impl Project {
     pub(crate) fn new() -> Self {
         static BASE_IMAGE: Once = Once::new();
         let empty = || Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() };
-        BASE_IMAGE.call_once(|| drop(empty().run("run --arm nop --scenario bug_fix").exits(0)));
+        BASE_IMAGE.call_once(|| drop(empty().run("harnesses base-image").exits(0)));
         empty()
     }
 
@@ -101,17 +101,19 @@ impl Project {
             .collect()
     }
 
-    pub(crate) fn start(&self, arguments: &str) -> Child {
-        Command::new(env!("CARGO_BIN_EXE_canarygrid"))
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_canarygrid"));
+        command
             .args(arguments.split_whitespace())
             .current_dir(&self.folder)
             .env_clear()
             .envs(INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
-            .envs(self.env.clone())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
+            .envs(self.env.clone());
+        command
+    }
+
+    pub(crate) fn start(&self, arguments: &str) -> Child {
+        self.command(arguments).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
     pub(crate) fn run(&self, arguments: &str) -> Ran {
@@ -159,10 +161,10 @@ pub(crate) fn docker(arguments: &[&str]) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-/// The containers that a canarygrid process made and that still exist.
-pub(crate) fn containers_of(process: u32) -> Vec<String> {
+/// The containers that a canarygrid process or worker made and that still exist.
+pub(crate) fn containers_of(owner: impl std::fmt::Display) -> Vec<String> {
     let listing =
-        docker(&["ps", "--all", "--quiet", "--filter", &format!("label=canarygrid={process}")]);
+        docker(&["ps", "--all", "--quiet", "--filter", &format!("label=canarygrid={owner}")]);
     listing.lines().map(String::from).collect()
 }
 

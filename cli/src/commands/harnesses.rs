@@ -28,6 +28,8 @@ pub(super) enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
+    /// Build the sandbox image unless it is here, and print its name
+    BaseImage,
     /// Remove installed versions, and leftovers. They are installed again when next needed
     Prune {
         /// NAME or NAME@VERSION [default: all but the versions that canarygrid.yaml pins]
@@ -40,6 +42,12 @@ pub(super) async fn execute(command: Command, config: &Config) -> Result<Exit> {
     match command {
         Command::List { format } => list(format).await,
         Command::Versions { harness, format } => versions(&harness, format, config).await,
+        Command::BaseImage => {
+            with_docker(async |installer| {
+                crate::output::write(&format!("{}\n", installer.prepare().await?))
+            })
+            .await
+        }
         Command::Prune { harnesses } => prune(&harnesses, config).await,
     }
     .map(|()| Exit::Pass)

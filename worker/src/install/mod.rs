@@ -92,9 +92,10 @@ impl Installer {
         }
     }
 
-    /// Makes sure that sandboxes can start.
-    pub async fn prepare(&self) -> Result<(), InstallError> {
-        self.guest_volume(self.base_image().await?).await.map(drop)
+    /// Makes sure that sandboxes can start, and gives the base image's name.
+    pub async fn prepare(&self) -> Result<&str, InstallError> {
+        let image = self.base_image().await?;
+        self.guest_volume(image).await.map(|_| image)
     }
 
     pub(crate) async fn base_image(&self) -> Result<&str, InstallError> {
