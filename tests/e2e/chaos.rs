@@ -189,9 +189,9 @@ fn survive(trials: usize, passes: usize, seed: u64) {
     let (mut seen, mut while_running) = (BTreeMap::new(), 0);
     for (number, (lot, blow)) in blows.iter().enumerate() {
         eventually(|| grid.results().len() > number * trials / blows.len() / 2);
-        grid.results()
-            .into_iter()
-            .for_each(|(path, bytes)| drop(seen.entry(path).or_insert(bytes)));
+        for (path, bytes) in grid.results() {
+            seen.entry(path).or_insert(bytes);
+        }
         while_running += usize::from(seen.len() < trials);
         eprintln!("{blow:?} with {} results", seen.len());
         grid.strike(*blow, *lot);
