@@ -8,5 +8,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let descriptors = protox::compile(["canarygrid/v1/grid.proto"], ["."])?;
     let out = PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(out.join("descriptors.bin"), descriptors.encode_to_vec())?;
-    Ok(tonic_prost_build::configure().compile_fds(descriptors)?)
+    Ok(tonic_prost_build::configure()
+        .type_attribute("WorkerSummary", "#[derive(serde::Serialize)]")
+        .compile_fds(descriptors)?)
 }

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use canarygrid_analysis::Verdict;
+use canarygrid_evidence::EvidenceError;
 use canarygrid_harnesses::ManifestError;
 use canarygrid_scenarios::{ScenarioError, TreeError, YamlError};
 use canarygrid_store::StoreError;
@@ -88,6 +89,15 @@ impl From<StoreError> for Failure {
             StoreError::Full(_) | StoreError::Write { .. } | StoreError::Bucket { .. } => {
                 Self::infrastructure(error)
             }
+            _ => Self::input(error),
+        }
+    }
+}
+
+impl From<EvidenceError> for Failure {
+    fn from(error: EvidenceError) -> Self {
+        match error {
+            EvidenceError::Store(error) => error.into(),
             _ => Self::input(error),
         }
     }

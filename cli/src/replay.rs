@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use canarygrid_analysis::{Course, Mask, Replayed, divergence};
-use canarygrid_scenarios::{Scenario, Tree};
+use canarygrid_evidence::Run;
+use canarygrid_scenarios::{Digest, Scenario, Tree};
 use canarygrid_store::{Arm, PATCH, RunFolder, TRANSCRIPT, WIRE_LOG};
 use canarygrid_transcript::Trajectory;
 
-use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 
 /// One arm of an earlier run.
@@ -45,7 +45,7 @@ impl Recorded {
             if wanted.is_empty() || wanted.iter().any(|spec| is_named(spec, &planned.name)) {
                 let results = self.run.results(&self.arm.name, &planned.name);
                 let attempts: Vec<Tree> = results
-                    .map(|result| result?.1.files(&[WIRE_LOG, TRANSCRIPT, PATCH]))
+                    .map(|result| Ok(result?.1.files(&[WIRE_LOG, TRANSCRIPT, PATCH])?))
                     .collect::<Result<_>>()?;
                 if !attempts.is_empty() {
                     scenarios.push((self.run.scenario(planned)?, attempts));
@@ -79,17 +79,8 @@ pub(crate) fn replays(run: &Run) -> Result<Vec<Replayed>> {
             for result in run.results(&arm.name, &scenario.name) {
                 let (trial, evidence) = result?;
                 let Some(recording) = scenario.recording(trial) else { continue };
-                let read = |files: Tree| {
-                    let transcript: Trajectory =
-                        serde_json::from_slice(files.file(TRANSCRIPT).unwrap_or_default())
-                            .map_err(evidence.damaged(TRANSCRIPT))?;
-                    Ok::<_, Failure>((
-                        transcript,
-                        String::from_utf8_lossy(files.file(PATCH).unwrap_or_default()).into_owned(),
-                    ))
-                };
-                let sides =
-                    [read(run.input(recording)?)?, read(evidence.files(&[TRANSCRIPT, PATCH])?)?];
+                let patch = evidence.text(PATCH)?.unwrap_or_default();
+                let sides = [recorded(run, recording)?, (evidence.transcript()?, patch)];
                 let [then, now] =
                     sides.each_ref().map(|(transcript, patch)| Course { transcript, patch });
                 replays.push(Replayed {
@@ -103,4 +94,14 @@ pub(crate) fn replays(run: &Run) -> Result<Vec<Replayed>> {
         }
     }
     Ok(replays)
+}
+
+/// A recording's transcript and patch.
+fn recorded(run: &Run, recording: &Digest) -> Result<(Trajectory, String)> {
+    let files = run.input(recording)?;
+    let [transcript, patch] = [TRANSCRIPT, PATCH].map(|name| files.file(name).unwrap_or_default());
+    let transcript = serde_json::from_slice(transcript).map_err(|error| {
+        Failure::input(format!("{}/inputs/{recording}.tar: {TRANSCRIPT}: {error}", run.folder))
+    })?;
+    Ok((transcript, String::from_utf8_lossy(patch).into_owned()))
 }

@@ -1,12 +1,12 @@
 //! One scripted trial per arm, which is all that a fingerprint takes.
 
 use canarygrid_analysis::{Fingerprint, Side};
+use canarygrid_evidence::Run;
 use canarygrid_scenarios::Scenario;
 use canarygrid_wire::Mode;
 
 use crate::arms::ChosenArm;
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 use crate::planning::Request;
 use crate::session::Session;
@@ -25,7 +25,7 @@ pub(crate) async fn survey(
 ) -> Result<Vec<Side>> {
     let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
     let request = Request::new(Mode::Scripted, 1, config, arms).with_scenarios(scenarios)?;
-    Run::open(session.experiment(request, scratch.path()).await?)?.sides(&config.prices)
+    Ok(Run::open(session.experiment(request, scratch.path()).await?)?.sides(&config.prices)?)
 }
 
 /// The side's fingerprint, or why its harness gave none.

@@ -1,12 +1,15 @@
 //! Prints a judgement, and turns it into an exit code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Comparison, Judgement, Rule, Status, Verdict};
+use canarygrid_analysis::{Comparison, Rule, Status, Verdict};
+use canarygrid_evidence::Findings;
 use clap::ValueEnum;
 
+use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{self, Format};
+use crate::page::page;
 
 #[derive(clap::Args)]
 pub(crate) struct VerdictOptions {
@@ -34,6 +37,8 @@ enum VerdictFormat {
     /// Short enough for a pull-request comment
     Markdown,
     Junit,
+    /// One file that opens offline
+    Html,
 }
 
 impl VerdictOptions {
@@ -44,7 +49,13 @@ impl VerdictOptions {
         })
     }
 
-    pub(crate) fn deliver(&self, judgement: &Judgement) -> Result<Exit> {
+    pub(crate) fn deliver(
+        &self,
+        findings: &Findings,
+        sources: &[impl AsRef<Path>],
+        config: &Config,
+    ) -> Result<Exit> {
+        let judgement = &findings.judgement;
         let document = || canarygrid_report::comparison(judgement);
         let junit = || canarygrid_report::junit(judgement).map_err(Failure::infrastructure);
         match self.format {
@@ -52,6 +63,7 @@ impl VerdictOptions {
             VerdictFormat::Json => Format::Json.emit(judgement, document),
             VerdictFormat::Markdown => output::write(&document().to_comment()),
             VerdictFormat::Junit => output::write(&junit()?),
+            VerdictFormat::Html => output::write(&page(findings, sources, &config.prices)?),
         }?;
         if let Some(path) = &self.junit {
             output::save(path, &junit()?)?;

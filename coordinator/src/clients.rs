@@ -79,11 +79,13 @@ impl Runs for Clients {
             }
             summary => summary,
         };
-        let summaries = stream::iter(self.0.run_names().await?).map(summarize);
+        let ListRunsRequest { limit, runs } = request.into_inner();
+        let names = if runs.is_empty() { self.0.run_names().await? } else { runs };
+        let summaries = stream::iter(names).map(summarize);
         let summaries: Vec<_> = summaries.buffer_unordered(READS_AT_ONCE).try_collect().await?;
         let mut runs: Vec<RunSummary> = summaries.into_iter().flatten().collect();
         runs.sort_by_cached_key(|run| run.created_at.parse::<jiff::Timestamp>().ok());
-        let limit = Some(request.get_ref().limit as usize).filter(|limit| *limit > 0);
+        let limit = Some(limit as usize).filter(|limit| *limit > 0);
         Ok(reply_with(runs.into_iter().rev().take(limit.unwrap_or(usize::MAX))))
     }
 

@@ -5,12 +5,12 @@ use canarygrid_wire::Mode;
 
 use crate::figures::{before_and_after, counted, measure, percent, sentence, tiered};
 use crate::gate::gate_section;
-use crate::{Cell, Document, inside};
+use crate::{Cell, Document, Ruling, inside};
 
 /// Beyond this, only the worst scenarios are listed. The JSON has them all.
 const MAX_SCENARIO_ROWS: usize = 25;
 
-const COLUMNS: [(Metric, &str); 7] = [
+pub(crate) const COLUMNS: [(Metric, &str); 7] = [
     (Metric::ToolCallCount, "calls"),
     (Metric::TokensIn, "tokens in"),
     (Metric::TokensOut, "tokens out"),
@@ -46,29 +46,18 @@ pub(crate) fn title(comparison: &Comparison) -> String {
 }
 
 fn headline(comparison: &Comparison) -> Cell {
-    let tier = match comparison.verdict {
-        Verdict::Pass => Tier::Green,
-        Verdict::Inconclusive => Tier::Yellow,
-        Verdict::Regression => Tier::Red,
-    };
+    let ruling = Ruling::of(comparison);
     let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
-    // One harness is not a regression of another.
-    let across_harnesses = comparison.baseline.harness != comparison.candidate.harness;
-    let is_difference = across_harnesses && comparison.verdict == Verdict::Regression;
-    let verdict = if is_difference {
-        "DIFFERENT".to_owned()
-    } else {
-        comparison.verdict.name().to_uppercase()
-    };
     Cell::from(format!(
-        "{verdict}  {} ({}{scope})",
+        "{}  {} ({}{scope})",
+        ruling.name().to_uppercase(),
         title(comparison),
         counted(comparison.scenarios.len(), "scenario")
     ))
-    .tinted(tier)
+    .tinted(ruling.tier())
 }
 
-fn key_points(comparison: &Comparison) -> Vec<String> {
+pub(crate) fn key_points(comparison: &Comparison) -> Vec<String> {
     let mut points = comparison.reasons.clone();
     match &comparison.gate {
         Some(gate) => {
@@ -136,9 +125,7 @@ fn details(document: &mut Document, comparison: &Comparison) {
 
     let mut scenarios: Vec<&ScenarioTiers> = comparison.scenarios.iter().collect();
     scenarios.sort_by_key(|scenario| std::cmp::Reverse(scenario.tier));
-    let header = ["scenario", "tier", "success", "tool shift"]
-        .into_iter()
-        .chain(COLUMNS.map(|(_, title)| title));
+    let header = ["scenario", "tier"].into_iter().chain(scenario_columns());
     document.table(
         header,
         scenarios.iter().take(MAX_SCENARIO_ROWS).map(|scenario| scenario_row(scenario, mode)),
@@ -156,27 +143,34 @@ fn details(document: &mut Document, comparison: &Comparison) {
 }
 
 fn scenario_row(scenario: &ScenarioTiers, mode: Mode) -> Vec<Cell> {
-    let shift = scenario.tool_distribution.as_ref();
-    let mut row = vec![
-        scenario.scenario.as_str().into(),
-        Cell::from(scenario.tier.name()).tinted(scenario.tier),
-        tiered(scenario.success.map(|change| (success(&change), change.tier))),
-        tiered(shift.map(|shift| {
-            (
-                if shift.points == 0.0 { "=".to_owned() } else { format!("{:.1}", shift.points) },
-                shift.tier,
-            )
-        })),
-    ];
-    row.extend(COLUMNS.map(|(metric, _)| {
+    let tier = Cell::from(scenario.tier.name()).tinted(scenario.tier);
+    let figures = scenario_figures(scenario, mode).into_iter().map(tiered);
+    [scenario.scenario.as_str().into(), tier].into_iter().chain(figures).collect()
+}
+
+pub(crate) fn scenario_columns() -> impl Iterator<Item = &'static str> {
+    ["success", "tool shift"].into_iter().chain(COLUMNS.map(|(_, title)| title))
+}
+
+/// One for each of [`scenario_columns`]. What does not count is green.
+pub(crate) fn scenario_figures(
+    scenario: &ScenarioTiers,
+    mode: Mode,
+) -> Vec<Option<(String, Tier)>> {
+    let success = scenario.success.map(|change| (success(&change), change.tier));
+    let shift = scenario.tool_distribution.as_ref().map(|shift| {
+        let text =
+            if shift.points == 0.0 { "=".to_owned() } else { format!("{:.1}", shift.points) };
+        (text, shift.tier)
+    });
+    let metrics = COLUMNS.map(|(metric, _)| {
+        let change = scenario.metrics.get(&metric)?;
         let is_count =
             matches!(metric, Metric::ToolCallCount | Metric::RetryCount | Metric::ToolErrors);
-        tiered(scenario.metrics.get(&metric).map(|change| {
-            let text = if is_count { before_and_after(change) } else { percent(change) };
-            (text, if metric.counts_in(mode) { change.tier } else { Tier::Green })
-        }))
-    }));
-    row
+        let text = if is_count { before_and_after(change) } else { percent(change) };
+        Some((text, if metric.counts_in(mode) { change.tier } else { Tier::Green }))
+    });
+    [success, shift].into_iter().chain(metrics).collect()
 }
 
 fn success(change: &Change) -> String {

@@ -1,11 +1,13 @@
 //! How numbers are written for a reader.
 
+use std::fmt;
+
 use canarygrid_analysis::{Change, Metric, Tier};
 use canarygrid_wire::Source;
 
 use crate::Cell;
 
-const UNKNOWN: &str = "?";
+pub(crate) const UNKNOWN: &str = "?";
 
 pub(crate) fn number(value: f64) -> String {
     if value < 100.0 {
@@ -16,18 +18,44 @@ pub(crate) fn number(value: f64) -> String {
     groups.join(",")
 }
 
-/// A tilde marks an estimate.
+/// A metric's value, written with its unit. A tilde marks an estimate.
+#[derive(Debug, Clone, Copy)]
+pub struct Reading {
+    pub metric: Metric,
+    pub value: Option<f64>,
+    pub tokens_source: Source,
+}
+
+impl fmt::Display for Reading {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { metric, value, tokens_source } = *self;
+        let estimated = matches!(metric, Metric::TokensIn | Metric::TokensOut | Metric::CostUsd)
+            && tokens_source == Source::Estimated;
+        let mark = if estimated { "~" } else { "" };
+        match value {
+            None => out.write_str(UNKNOWN),
+            Some(value) if metric == Metric::DurationMs => write!(out, "{:.1} s", value / 1000.0),
+            Some(value) if metric == Metric::CostUsd => write!(out, "{mark}{}", dollars(value)),
+            Some(value) if metric.is_share() => out.write_str(&rate(value)),
+            Some(value) => write!(out, "{mark}{}", number(value)),
+        }
+    }
+}
+
 pub(crate) fn measure(metric: Metric, value: Option<f64>, tokens_source: Source) -> Cell {
-    let estimated = matches!(metric, Metric::TokensIn | Metric::TokensOut | Metric::CostUsd)
-        && tokens_source == Source::Estimated;
-    let mark = if estimated { "~" } else { "" };
-    Cell::figure(match value {
-        None => UNKNOWN.to_owned(),
-        Some(value) if metric == Metric::DurationMs => format!("{:.1} s", value / 1000.0),
-        Some(value) if metric == Metric::CostUsd => format!("{mark}{}", dollars(value)),
-        Some(value) if metric.is_share() => format!("{:.0}%", value * 100.0),
-        Some(value) => format!("{mark}{}", number(value)),
-    })
+    Cell::figure(Reading { metric, value, tokens_source })
+}
+
+pub fn rate(rate: f64) -> String {
+    format!("{:.0}%", rate * 100.0)
+}
+
+pub(crate) fn duration(millis: u64) -> String {
+    match millis {
+        ..1000 => format!("{millis} ms"),
+        1000..60_000 => format!("{:.1} s", millis as f64 / 1000.0),
+        _ => format!("{} min {} s", millis / 60_000, millis / 1000 % 60),
+    }
 }
 
 pub(crate) fn percent(change: &Change) -> String {
@@ -55,12 +83,17 @@ pub(crate) fn tiered(figure: Option<(String, Tier)>) -> Cell {
     }
 }
 
-pub(crate) fn counted(count: usize, noun: &str) -> String {
+pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn sentence(clause: &str) -> String {
     format!("{}.", clause.trim_end_matches('.'))
+}
+
+pub(crate) fn capitalized(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 pub(crate) fn or_unknown(figure: Option<String>) -> Cell {

@@ -6,14 +6,14 @@ use crate::figures::{number, or_unknown};
 use crate::{Cell, Document};
 
 /// The suite's five come first, and the worst scenarios follow. The JSON has them all.
-const MAX_ROWS: usize = 25;
+pub(crate) const MAX_ROWS: usize = 25;
 
 /// The reasons, drift, advice and what went unchecked belong with the verdict, and are not here.
 pub(crate) fn gate_section(document: &mut Document, gate: &GateResult) {
     if gate.effects.is_empty() {
         return;
     }
-    let interval = format!("{}% interval", number(100.0 * (2.0 * gate.confidence - 1.0)));
+    let interval = format!("{}% interval", coverage(gate));
     document.table(
         ["gate check", "change", &interval, "bound", "margin", "blocks at", "p", "finding"],
         gate.effects.iter().take(MAX_ROWS).map(row),
@@ -32,26 +32,42 @@ fn row(effect: &Effect) -> Vec<Cell> {
         Some(scenario) => (format!("{name} in {scenario}"), not_applicable()),
         None => (name.to_owned(), or_unknown(effect.bound.map(size))),
     };
-    let change = match effect.measure {
-        Measure::Mix => size(effect.change),
-        Measure::Success | Measure::Cost(_) => format!("{:+.1}{unit}", effect.change),
-    };
     let interval = |[low, high]: [f64; 2]| Cell::figure(format!("{low:+.1} to {high:+.1}"));
     vec![
         check.into(),
-        Cell::figure(change),
+        Cell::figure(change(effect)),
         effect.interval.map_or_else(not_applicable, interval),
         bound,
         effect.margin.map(size).map_or_else(not_applicable, Cell::figure),
         Cell::figure(size(effect.blocks_at)),
         Cell::figure(format!("{:.4}", effect.p_value)),
-        match effect.finding() {
-            Finding::Clear => "clear".into(),
-            Finding::Unsettled => Cell::from("unsettled").tinted(Tier::Yellow),
-            Finding::Suspect => Cell::from("suspect").tinted(Tier::Yellow),
-            Finding::Regression => Cell::from("regression").tinted(Tier::Red),
+        match finding(effect) {
+            (name, Tier::Green) => name.into(),
+            (name, tier) => Cell::from(name).tinted(tier),
         },
     ]
+}
+
+pub(crate) fn finding(effect: &Effect) -> (&'static str, Tier) {
+    match effect.finding() {
+        Finding::Clear => ("clear", Tier::Green),
+        Finding::Unsettled => ("unsettled", Tier::Yellow),
+        Finding::Suspect => ("suspect", Tier::Yellow),
+        Finding::Regression => ("regression", Tier::Red),
+    }
+}
+
+pub(crate) fn change(effect: &Effect) -> String {
+    let unit = effect.measure.unit();
+    match effect.measure {
+        Measure::Mix => format!("{}{unit}", number(effect.change)),
+        Measure::Success | Measure::Cost(_) => format!("{:+.1}{unit}", effect.change),
+    }
+}
+
+/// Of an interval's two ends together, in percent.
+pub(crate) fn coverage(gate: &GateResult) -> String {
+    number(100.0 * (2.0 * gate.confidence - 1.0))
 }
 
 #[cfg(test)]

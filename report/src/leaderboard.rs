@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use canarygrid_analysis::{Leaderboard, Length, Metric, Standing};
 use canarygrid_wire::Source;
 
-use crate::figures::{counted, dollars, measure, or_unknown};
+use crate::figures::{counted, dollars, measure, or_unknown, rate};
 use crate::{Cell, Document};
 
 const MAX_LEFT_OUT: usize = 12;
@@ -82,10 +82,6 @@ fn caveats(board: &Leaderboard) -> impl Iterator<Item = String> {
     let more = board.left_out.len().checked_sub(MAX_LEFT_OUT).filter(|more| *more > 0);
     let more = more.map(|more| format!("and {more} more"));
     confounded.into_iter().chain(unranked).chain(left_out).chain(more)
-}
-
-fn rate(rate: f64) -> String {
-    format!("{:.0}%", rate * 100.0)
 }
 
 #[cfg(test)]

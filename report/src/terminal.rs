@@ -8,18 +8,21 @@ use crate::{Cell, Document};
 
 /// Spells out the characters that would move a cursor, set a colour or reorder a line.
 pub fn printable(text: &str) -> String {
-    let is_steering = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .map(|letter| {
-            if is_steering(letter) {
-                letter.escape_default().to_string()
-            } else {
-                letter.to_string()
-            }
-        })
-        .collect()
+    printable_but_for(&[], text)
+}
+
+pub(crate) fn printable_but_for(kept: &[char], text: &str) -> String {
+    let mut spelled = String::with_capacity(text.len());
+    for letter in text.chars() {
+        let is_steering = letter.is_control()
+            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if is_steering && !kept.contains(&letter) {
+            spelled.extend(letter.escape_default());
+        } else {
+            spelled.push(letter);
+        }
+    }
+    spelled
 }
 
 impl Document {

@@ -10,7 +10,7 @@ use crate::{Cell, Document};
 
 const MAX_PROBLEMS: usize = 12;
 
-const COLUMNS: [(Metric, &str); 5] = [
+pub(crate) const COLUMNS: [(Metric, &str); 5] = [
     (Metric::ToolCallCount, "calls"),
     (Metric::TokensIn, "tokens in"),
     (Metric::TokensOut, "tokens out"),
@@ -31,18 +31,35 @@ const HABITS: [(Metric, &str); 8] = [
 
 /// How each arm fared, and what did not pass.
 pub fn run_summary(sides: &[Side]) -> Document {
+    let mut document = Document::default();
+    document.heading(tally(sides));
+    document.append(arm_means(sides));
+    document.append(failures_by_reason(sides));
+
+    let problems = Vec::from_iter(problems(sides));
+    let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0);
+    let more = more.map(|more| format!("and {more} more, which `canarygrid metrics` lists"));
+    document.list(problems.iter().take(MAX_PROBLEMS).map(|trial| problem(trial)).chain(more));
+    document
+}
+
+pub(crate) fn problems(sides: &[Side]) -> impl Iterator<Item = &TrialRow> {
+    sides.iter().flat_map(|side| &side.trials).filter(|trial| trial.detail.is_some())
+}
+
+/// Such as "24 trials: 23 passed, 1 failed".
+pub(crate) fn tally(sides: &[Side]) -> String {
     let trials = || sides.iter().flat_map(|side| &side.trials);
-    let tally = Status::ALL.iter().filter_map(|status| {
+    let counts = Status::ALL.iter().filter_map(|status| {
         let count = trials().filter(|trial| trial.status == *status).count();
         (count > 0).then(|| format!("{count} {}", spoken(*status)))
     });
-    let mut document = Document::default();
-    document.heading(format!(
-        "{}: {}",
-        counted(trials().count(), "trial"),
-        tally.collect::<Vec<_>>().join(", ")
-    ));
+    format!("{}: {}", counted(trials().count(), "trial"), Vec::from_iter(counts).join(", "))
+}
 
+pub(crate) fn arm_means(sides: &[Side]) -> Document {
+    let trials = || sides.iter().flat_map(|side| &side.trials);
+    let mut document = Document::default();
     let rows = sides.iter().map(Side::summary).map(|arm| {
         let (passed, graded) =
             (arm.count(Status::Passed), arm.count(Status::Passed) + arm.count(Status::Failed));
@@ -69,12 +86,6 @@ pub fn run_summary(sides: &[Side]) -> Document {
         document.paragraph("Only live trials spend money. The others' cost is what the same tokens would have cost.");
     }
     document.list(labels(sides).chain(sides.iter().filter_map(discarded_spend)));
-    failures_by_reason(&mut document, sides);
-
-    let problems: Vec<&TrialRow> = trials().filter(|trial| trial.detail.is_some()).collect();
-    let more = problems.len().checked_sub(MAX_PROBLEMS).filter(|more| *more > 0);
-    let more = more.map(|more| format!("and {more} more, which `canarygrid metrics` lists"));
-    document.list(problems.iter().take(MAX_PROBLEMS).map(|trial| problem(trial)).chain(more));
     document
 }
 
@@ -82,7 +93,7 @@ pub fn labels(sides: &[Side]) -> impl Iterator<Item = String> {
     sides.iter().flat_map(|side| side.labels.clone()).collect::<BTreeSet<_>>().into_iter()
 }
 
-fn failures_by_reason(document: &mut Document, sides: &[Side]) {
+pub(crate) fn failures_by_reason(sides: &[Side]) -> Document {
     fn reasons(side: &Side) -> impl Iterator<Item = &str> {
         side.trials
             .iter()
@@ -97,10 +108,12 @@ fn failures_by_reason(document: &mut Document, sides: &[Side]) {
     };
     let header =
         ["failures by reason"].into_iter().chain(sides.iter().map(|side| side.name.as_str()));
+    let mut document = Document::default();
     document.table(
         header,
         sides.iter().flat_map(reasons).collect::<BTreeSet<_>>().into_iter().map(row),
     );
+    document
 }
 
 /// What an arm's retried and broken attempts used, if they used anything.
@@ -118,11 +131,11 @@ fn discarded_spend(side: &Side) -> Option<String> {
     Some(format!("{}: {attempts} also used {used}, which the means leave out", side.name))
 }
 
-fn spoken(status: Status) -> String {
+pub(crate) fn spoken(status: Status) -> String {
     status.name().replace('_', " ")
 }
 
-fn outcome(trial: &TrialRow) -> String {
+pub(crate) fn outcome(trial: &TrialRow) -> String {
     let reason = trial.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
     format!("{}{reason}", spoken(trial.status))
 }

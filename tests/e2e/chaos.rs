@@ -44,13 +44,14 @@ const BLOWS: [Blow; 8] = {
 };
 
 struct Grid {
-    project: Project,
     redis: Server,
     coordinators: [Server; 2],
     /// The last reaches its coordinator through a relay.
     workers: [Server; 3],
     worker_flags: [String; 3],
     is_cut: Arc<AtomicBool>,
+    /// Last, so that the servers' logs outlive them.
+    project: Project,
 }
 
 /// Passes bytes on to `port`. While it is cut it passes none, and tells neither side.

@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod bisect;
+mod browser;
 mod budget;
 mod chaos;
 mod codex;
@@ -18,6 +19,8 @@ mod interop;
 mod lifecycle;
 mod live;
 mod native_logs;
+mod pages;
+mod pages_at_scale;
 mod project;
 mod provider;
 mod replay;

@@ -60,7 +60,7 @@ impl Mask {
     }
 
     /// Tool output also holds times, addresses and temporary names.
-    pub(crate) fn output(&self, text: &str) -> Vec<String> {
+    pub fn output(&self, text: &str) -> Vec<String> {
         self.prose(text).iter().map(|line| replace(TIMES.as_ref(), line, "<varies>")).collect()
     }
 }

@@ -1,13 +1,15 @@
 use std::time::Duration;
 
 use canarygrid_coordinator::Coordinator;
+use canarygrid_dashboard::{Dashboard, Grid};
 use canarygrid_store::Store;
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 
 use crate::config::Config;
 use crate::exit::{Exit, Failure, Result};
 use crate::grid::{Client, Listening, pipe_to};
-use crate::schedules::Timetable;
+use crate::schedules::{Timetable, overview};
 use crate::signals;
 
 #[derive(clap::Args)]
@@ -40,7 +42,7 @@ fn lease(text: &str) -> std::result::Result<Duration, String> {
 pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let (listener, lease) =
         (args.listening.bind().await?, args.lease.unwrap_or(Coordinator::LEASE));
-    let store = Store::open(&args.store, tokio::runtime::Handle::current())?;
+    let store = Store::open(&args.store, Handle::current())?;
     store.check_first_writer_wins()?;
     let redis = args.redis.as_deref().filter(|url| !url.is_empty());
     let coordinator = Coordinator::standing(store.clone(), redis, lease).await;
@@ -49,8 +51,12 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
 
     let mut tasks = JoinSet::new();
     let routes = coordinator.routes();
-    let client = Client::new(pipe_to(routes.clone(), &mut tasks));
-    let timetable = Timetable::new(config, store, client, lease)?;
+    let link = pipe_to(routes.clone(), &mut tasks);
+    let timetable = Timetable::new(config, store.clone(), Client::new(link.clone()), lease)?;
+    let grid = Some(Grid::new(link, Handle::current(), overview(config, &store)));
+    let (prices, policy) = (config.prices.clone(), config.policy());
+    let routes =
+        routes.fallback_service(Dashboard { store, only: None, prices, policy, grid }.routes());
     tasks.spawn(async { match coordinator.keep_up().await {} });
     tasks.spawn(async { listener.serve(routes).await.message });
     let interruption = signals::listen()?;

@@ -1,10 +1,10 @@
-use canarygrid_analysis::{Judgement, Look, Policy, Rule, Status, Verdict, judge};
+use canarygrid_analysis::{Look, Policy, Rule, Status, Verdict};
+use canarygrid_evidence::{Findings, Run};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
 
 use super::run::Options;
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::tell;
 use crate::session::{Session, URGENT};
@@ -40,7 +40,8 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let mut latest = None;
     let is_decided = |folder: &RunFolder, done: u32| {
         let look = looks.iter().copied().find(|look| is_sequential && look.trials == done);
-        let judgement = judge_first(done, folder, &Policy { look, ..policy.clone() }, config)?;
+        let findings = judge_first(done, folder, &Policy { look, ..policy.clone() }, config)?;
+        let judgement = &findings.judgement;
         let is_final = look.is_some_and(|look| look.is_final(judgement.verdict));
         if let Some(look) = look {
             let next = if is_final { "" } else { " so far" };
@@ -59,7 +60,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
         if is_final && judgement.verdict != Verdict::Inconclusive {
             folder.stop_after(done)?;
         }
-        latest = Some(judgement);
+        latest = Some(findings);
         Ok(is_final || is_hopeless)
     };
     let (place, out) = (&args.options.place, args.options.place.out());
@@ -67,9 +68,8 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
         session.run_in_rounds(request, &out, &rounds, is_decided).await
     })
     .await?;
-    let exit = args
-        .verdict
-        .deliver(&latest.ok_or_else(|| Failure::infrastructure("no round was run"))?)?;
+    let findings = latest.ok_or_else(|| Failure::infrastructure("no round was run"))?;
+    let exit = args.verdict.deliver(&findings, &[&out], config)?;
     tell(&format!("\nThe run is in {}", out.display()));
     Ok(exit)
 }
@@ -80,8 +80,8 @@ fn judge_first(
     folder: &RunFolder,
     policy: &Policy,
     config: &Config,
-) -> Result<Judgement> {
+) -> Result<Findings> {
     let mut sides = Run::open(folder.clone())?.sides(&config.prices)?;
     sides.iter_mut().for_each(|side| side.trials.retain(|trial| trial.trial <= rounds));
-    Ok(judge(sides.first().zip(sides.last()), policy))
+    Ok(Findings::of_arms(sides, policy))
 }

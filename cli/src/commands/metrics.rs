@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use canarygrid_analysis::{Side, TrialRow, write_table};
+use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 use clap::ValueEnum;
 use serde_json::json;
 
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{self, Format};
 use crate::replay::replays;

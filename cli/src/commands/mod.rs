@@ -20,6 +20,7 @@ mod run;
 mod runs;
 mod scenarios;
 mod schema;
+mod view;
 mod worker;
 mod workers;
 
@@ -66,6 +67,8 @@ enum Command {
     Gate(gate::Args),
     /// Judge a candidate against a baseline, from trials that you have
     Compare(compare::Args),
+    /// Serve local runs to a browser: reports, trials and trends
+    View(view::Args),
     /// Reduce trials to a small file to commit and compare against
     Baseline(baseline::Args),
     /// Rank arms by their live trials
@@ -125,6 +128,7 @@ impl Cli {
             Command::Worker(args) => worker::execute(args, &config()?).await,
             Command::Runs(command) => runs::execute(command).await,
             Command::Workers(command) => workers::execute(command).await,
+            Command::View(args) => view::execute(args, &config()?).await,
             Command::Init => init::execute(self.config.as_deref()),
             Command::Schema { file } => schema::execute(file),
             Command::Gate(args) => gate::execute(args, &config()?).await,

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use canarygrid_evidence::Run;
 use canarygrid_report::Document;
 use canarygrid_store::Arm;
 use canarygrid_wire::Mode;
@@ -8,7 +9,6 @@ use serde_json::json;
 
 use crate::arms::choose_arms;
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::Format;
 use crate::planning::Request;

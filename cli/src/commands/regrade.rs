@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
+use canarygrid_evidence::Run;
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Arm, RunFolder, Trial};
 
 use super::run::{Place, conclude};
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::planning::{Inputs, Request};
 use crate::selection::choose_scenarios;
@@ -55,7 +55,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let rounds = run.folder.stopped_after()?.unwrap_or(run.plan.trials);
     let request = Request::regrading(run.plan.mode, rounds, config, arms, results, inputs)
         .with_scenarios(&scenarios)?;
-    conclude(&args.place.run(request).await?, config)
+    Ok(conclude(&args.place.run(request).await?, config)?.0)
 }
 
 /// Only the checks may have changed, or the stored work would be an answer to another task.

@@ -1,13 +1,13 @@
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Status, judge, leaderboard};
+use canarygrid_analysis::Status;
+use canarygrid_evidence::{Findings, Run};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::arms::choose_arms;
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Exit, Failure, Result};
 use crate::output::{show, tell, write};
 use crate::planning::Request;
@@ -155,31 +155,22 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
         let name = Session::open(&place.venue, ROUTINE, hand_over).await?;
         return write(&format!("{name}\n")).map(|()| Exit::Pass);
     }
-    let folder = place.run(request).await?;
-    conclude(&folder, config)
+    Ok(conclude(&place.run(request).await?, config)?.0)
 }
 
 /// Prints what happened. A run passes no judgement, so only missing results make it fail.
-pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<Exit> {
+pub(super) fn conclude(folder: &RunFolder, config: &Config) -> Result<(Exit, Findings)> {
     let run = Run::open(folder.clone())?;
-    let sides = run.sides(&config.prices)?;
-    let mut document = canarygrid_report::run_summary(&sides);
+    let findings = Findings::of_arms(run.sides(&config.prices)?, &config.policy());
+    let Findings { sides, judgement, leaderboard, .. } = &findings;
+    let mut document = canarygrid_report::run_summary(sides);
     document.append(canarygrid_report::replays(&replays(&run)?));
-    let board = leaderboard(&sides);
-    if board.standings.len() > 1 {
-        document.append(canarygrid_report::leaderboard(&board));
-    }
-    if let [baseline, candidates @ ..] = &sides[..] {
-        let policy = config.policy();
-        document.append(canarygrid_report::comparison(&judge(
-            candidates.iter().map(|candidate| (baseline, candidate)),
-            &policy,
-        )));
-    }
+    document.append(leaderboard.as_ref().map(canarygrid_report::leaderboard).unwrap_or_default());
+    document.append(canarygrid_report::comparison(judgement));
     show(&document)?;
-    tell(&format!("\nThe run is in {}", folder));
+    tell(&format!("\nThe run is in {folder}"));
     let unfinished = sides
         .iter()
         .any(|side| side.count(Status::InfrastructureError) + side.count(Status::Pending) > 0);
-    Ok(if unfinished { Exit::Infrastructure } else { Exit::Pass })
+    Ok((if unfinished { Exit::Infrastructure } else { Exit::Pass }, findings))
 }

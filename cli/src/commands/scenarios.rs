@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use canarygrid_analysis::{Prices, Status, Tier, TrialRow};
+use canarygrid_evidence::Run;
 use canarygrid_report::{Cell, Document};
 use canarygrid_scenarios::{Scenario, scaffold};
 use canarygrid_wire::Mode;
@@ -14,7 +15,6 @@ use crate::output::{Format, show, tell};
 use crate::planning::Request;
 use crate::selection::choose_scenarios;
 use crate::session::{Session, URGENT, Venue};
-use crate::sources::read_run;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -91,7 +91,7 @@ async fn check(scenarios: &[Scenario], venue: &Venue, config: &Config) -> Result
         let nop = session.experiment(nop, &scratch.path().join("nop")).await?;
         let oracle = session.experiment(oracle, &scratch.path().join("oracle")).await?;
         let prices = Prices::default();
-        Ok([read_run(&nop, &prices)?, read_run(&oracle, &prices)?].concat())
+        Ok([Run::open(nop)?.rows(&prices)?, Run::open(oracle)?.rows(&prices)?].concat())
     })
     .await?;
     if let Some(trial) = trials.iter().find(|trial| !trial.status.is_scored()) {

@@ -19,13 +19,7 @@ pub(super) enum Command {
 
 pub(super) async fn execute(Command::List { format, remote }: Command) -> Result<Exit> {
     let workers = remote.connect().await?.workers().await?;
-    let data = workers.iter().map(|it| {
-        json!({
-            "name": it.name, "slots": it.slots, "busy": it.busy, "draining": it.draining,
-            "offers": it.offers, "installed": it.installed,
-        })
-    });
-    format.emit(&json!({"format": 1, "workers": data.collect::<Vec<_>>()}), || {
+    format.emit(&json!({"format": 1, "workers": workers}), || {
         let rows = workers.iter().map(|it| {
             vec![
                 it.name.as_str().into(),

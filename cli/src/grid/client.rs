@@ -172,7 +172,11 @@ impl Client {
 
     pub(crate) async fn runs(&self, limit: u32) -> Result<Vec<RunSummary>> {
         self.call(|mut runs| async move {
-            runs.list_runs(ListRunsRequest { limit }).await?.into_inner().try_collect().await
+            runs.list_runs(ListRunsRequest { limit, runs: Vec::new() })
+                .await?
+                .into_inner()
+                .try_collect()
+                .await
         })
         .await
     }

@@ -1,11 +1,11 @@
 //! One probe's trial, and the questions that probes ask of it.
 
+use canarygrid_evidence::Evidence;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::Tree;
 use canarygrid_store::{Attempt, Failure, Outcome};
 use canarygrid_wire::{Call, Lane, Message, Request, ToolResult, WireLog};
 
-use crate::evidence::Evidence;
 use crate::exit::Result;
 
 pub(crate) struct Observed<'a> {

@@ -5,6 +5,7 @@
 
 mod firing;
 mod notice;
+mod overview;
 mod retention;
 mod schedule;
 
@@ -17,6 +18,7 @@ use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
 use self::firing::{FIRINGS, Firing, NOTICES};
+pub(crate) use self::overview::overview;
 use self::schedule::Clock;
 pub(crate) use self::schedule::Schedule;
 use crate::config::Config;

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use canarygrid_analysis::{Comparison, Side, Status, Tier, Verdict, judge};
+use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(20);
@@ -36,7 +36,7 @@ impl Notice {
     pub(super) fn of_run(run: &str, folder: RunFolder, config: &Config) -> Self {
         let sides = match Run::open(folder).and_then(|run| run.sides(&config.prices)) {
             Ok(sides) => sides,
-            Err(failure) => return Self::of_trouble(run, &failure.message),
+            Err(failure) => return Self::of_trouble(run, &failure.to_string()),
         };
         match judge(sides.first().zip(sides.last()), &config.policy()).comparisons.first() {
             Some(comparison) if !comparison.scenarios.is_empty() => {

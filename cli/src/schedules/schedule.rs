@@ -21,7 +21,7 @@ pub(crate) struct Schedule {
     /// Minute, hour, day, month and weekday, such as `0 2 * * *`.
     pub(crate) cron: String,
     /// Such as `Europe/Berlin`. The default is UTC.
-    timezone: Option<String>,
+    pub(super) timezone: Option<String>,
     /// The pinned arm. It runs alongside, so that a change in the model is not laid to the harness.
     pub(crate) baseline: String,
     /// Usually a harness at `latest`.

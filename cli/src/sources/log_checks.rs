@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use canarygrid_analysis::{Agreement, LogCheck, Totals};
+use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 
 use super::captures::{Collector, Keep};
-use super::run::stored_trials;
 use crate::exit::Result;
 
 /// What the harness printed, and the files that its manifest lists under `logs`.
@@ -14,8 +14,10 @@ const LOGS: [&str; 2] = ["stdout.log", "home"];
 
 pub(crate) fn check_logs(run: &Path) -> Result<Vec<LogCheck>> {
     let mut checks = Vec::new();
-    for stored in stored_trials(&RunFolder::at(run))? {
-        let Some((wire, attempt)) = stored.transcript()?.zip(stored.attempt_folder()) else {
+    for stored in Run::open(RunFolder::at(run))?.stored_trials()? {
+        let stored = stored?;
+        let attempt = stored.result.as_ref().and_then(|result| result.folder.on_disk());
+        let Some((wire, attempt)) = stored.transcript()?.zip(attempt) else {
             continue;
         };
         for log in LOGS.into_iter().filter(|log| attempt.join(log).exists()) {

@@ -3,7 +3,6 @@
 mod captures;
 mod layout;
 mod log_checks;
-mod run;
 mod selection;
 
 use std::fmt::Display;
@@ -12,14 +11,13 @@ use std::path::Path;
 use canarygrid_analysis::{
     Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline, read_table,
 };
+use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 use canarygrid_transcript::{CaptureError, Trajectory, read_capture};
 pub(crate) use log_checks::check_logs;
-pub(crate) use run::read_run;
 pub(crate) use selection::Selection;
 
 use self::captures::{Collector, Keep};
-use crate::evidence::Run;
 use crate::exit::{Failure, Result};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
@@ -35,7 +33,7 @@ fn read_source(path: &Path, prices: &Prices) -> Result<Vec<Side>> {
     };
     let folder = RunFolder::at(path);
     let rows = if folder.holds_a_run() {
-        return Run::open(folder)?.sides(prices);
+        return Ok(Run::open(folder)?.sides(prices)?);
     } else if path.is_dir() {
         measure(captured_folder(path, Keep::Figures)?)
     } else {
@@ -54,11 +52,14 @@ fn read_source(path: &Path, prices: &Prices) -> Result<Vec<Side>> {
 /// Gives every trial in a source that has a transcript, in full.
 pub(crate) fn for_each_transcript(
     path: &Path,
-    take: impl FnMut(Recorded) -> Result<()>,
+    mut take: impl FnMut(Recorded) -> Result<()>,
 ) -> Result<()> {
     let folder = RunFolder::at(path);
     if folder.holds_a_run() {
-        return run::for_each_transcript(&folder, take);
+        return Run::open(folder)?.stored_trials()?.try_for_each(|stored| {
+            let stored = stored?;
+            stored.transcript()?.map_or(Ok(()), |transcript| take((stored.row, transcript)))
+        });
     }
     let recorded = if path.is_dir() {
         captured_folder(path, Keep::Everything)?

@@ -20,6 +20,7 @@ use std::sync::Arc;
 use canarygrid_gateway::Meter;
 use canarygrid_proto::{Assignment, Lease};
 use canarygrid_store::{Attempt, Breakdown, Outcome, Terms};
+use futures::FutureExt;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
@@ -84,13 +85,13 @@ async fn carry_through(
     .await
 }
 
-async fn unless_stopped<T>(
+/// Boxes `work`, which each layer of future around it would otherwise copy on the stack.
+fn unless_stopped<T>(
     stop: &CancellationToken,
     work: impl Future<Output = Result<T, Outcome>>,
-) -> Result<T, Outcome> {
-    stop.run_until_cancelled(work)
-        .await
-        .unwrap_or_else(|| Err(Outcome::broke(Breakdown::Cancelled, "the run was stopped")))
+) -> impl Future<Output = Result<T, Outcome>> {
+    let stopped = || Err(Outcome::broke(Breakdown::Cancelled, "the run was stopped"));
+    stop.run_until_cancelled(Box::pin(work)).map(move |ended| ended.unwrap_or_else(stopped))
 }
 
 pub(crate) fn misconfigured(detail: impl ToString) -> Outcome {
