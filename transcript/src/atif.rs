@@ -200,16 +200,6 @@ impl Trajectory {
         self.steps.iter().find_map(|step| step.timestamp.as_ref()?.parse().ok())
     }
 
-    /// Frees what was said and what tools printed, on which no metric depends.
-    pub fn forget_prose(&mut self) {
-        for step in &mut self.steps {
-            step.message = Content::Text(String::new());
-            step.reasoning_content = None;
-            step.observation = Observation::default();
-        }
-        self.subagent_trajectories.iter_mut().for_each(Self::forget_prose);
-    }
-
     /// Embeds a subagent, unless a copy of it is there already.
     pub fn embed(&mut self, subagent: Self) {
         // Claude Code's stream and its files name one subagent differently, but not its calls.

@@ -1,182 +1,195 @@
-//! Finds transcripts on disk, joins subagents to their sessions, and drops copies.
+//! Reads transcripts on every core, joins subagents to their sessions, and drops copies.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use canarygrid_store::RunFolder;
-use canarygrid_transcript::{Capture, CaptureError, CaptureFormat, Session, read_capture};
-use walkdir::{DirEntry, WalkDir};
+use canarygrid_transcript::{
+    Agent, Capture, CaptureError, CaptureFormat, Session, Trajectory, TrialLabel,
+};
+use jiff::Timestamp;
+use rayon::prelude::*;
 
-use super::read_file;
-use crate::output::tell;
+use super::logs::{Warnings, is_line_log, logs_in, subagent_logs};
+use super::{read_bytes, read_log};
 
-const EXTENSIONS: [&str; 5] = ["jsonl", "ndjson", "json", "log", "md"];
+/// Reduces a transcript to what is wanted of it, at once, so that months of logs fit in memory.
+pub(super) type Reduce<'a, T> = &'a (dyn Fn(Trajectory) -> T + Sync);
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Keep {
-    Everything,
-    /// Only what metrics need, so that months of logs fit in memory.
-    Figures,
-}
-
-pub(super) struct Found {
+/// One session, with what is needed to place it.
+pub(super) struct Found<T> {
     pub(super) file: PathBuf,
-    pub(super) session: Session,
+    pub(super) identity: String,
+    pub(super) agent: Agent,
+    pub(super) unique_id: Option<String>,
+    pub(super) label: Option<TrialLabel>,
+    pub(super) started_at: Option<Timestamp>,
+    pub(super) content: T,
+    /// Its position in its file.
+    position: usize,
+    session_id: Option<String>,
+    parent: Option<String>,
+    /// Of two copies, the one that records more has the greater.
+    fullness: (Option<(u64, u64)>, usize, bool),
 }
 
-pub(super) struct Collector {
-    keep: Keep,
-    found: Vec<Found>,
-    /// Each problem's first place, and how many more files have it.
-    warnings: BTreeMap<String, (String, usize)>,
+/// A file that cannot be read costs a warning, not the folder.
+pub(super) fn read_folder<T: Send + Sync>(folder: &Path, reduce: Reduce<T>) -> Vec<Found<T>> {
+    let mut warnings = Warnings::default();
+    let found = read_all(&logs_in(folder, &mut warnings), reduce, &mut warnings);
+    assemble(found, reduce, warnings)
 }
 
-impl Collector {
-    pub(super) fn new(keep: Keep) -> Self {
-        Self { keep, found: Vec::new(), warnings: BTreeMap::new() }
+/// A file that is read already, and the subagents that are kept near it.
+pub(super) fn read_alone<T: Send + Sync>(
+    file: &Path,
+    capture: Capture,
+    reduce: Reduce<T>,
+) -> Vec<Found<T>> {
+    let has_more = capture.format == CaptureFormat::ClaudeCode;
+    let (mut found, mut warnings) = take(file, capture, reduce);
+    if has_more {
+        let ids = Vec::from_iter(found.iter().filter_map(|it| it.session_id.clone()));
+        let nearby = read_all(&subagent_logs(file, &ids), reduce, &mut warnings).into_iter();
+        found.extend(nearby.filter(|it| it.parent.as_ref().is_some_and(|id| ids.contains(id))));
     }
+    assemble(found, reduce, warnings)
+}
 
-    /// A file that cannot be read costs a warning, not the folder.
-    pub(super) fn add_folder(&mut self, folder: &Path) {
-        let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
-        let mut entries = walk.filter_entry(|entry| entry.depth() == 0 || !is_clutter(entry));
-        while let Some(entry) = entries.next() {
-            match entry.as_ref().map(DirEntry::path) {
-                Ok(path) if RunFolder::at(path).holds_a_run() => {
-                    self.warn(path.display(), "skipped a run folder; give it as a source itself");
-                    entries.skip_current_dir();
-                }
-                Ok(path) if path.is_file() && has_extension(path, &EXTENSIONS) => {
-                    self.add_file(path)
-                }
-                Ok(_) => {}
-                Err(error) => self.warn(folder.display(), format!("skipped: {error}")),
-            }
-        }
+fn read_all<T: Send>(files: &[PathBuf], reduce: Reduce<T>, all: &mut Warnings) -> Vec<Found<T>> {
+    let read = |file: &PathBuf| match load(file) {
+        Ok(Ok(capture)) => take(file, capture, reduce),
+        // Folders of logs also hold notes, settings and reports.
+        Ok(Err(CaptureError::Unrecognized)) if !is_line_log(file) => Default::default(),
+        Ok(Err(error)) => (Vec::new(), Warnings::of(file.display(), format!("skipped: {error}"))),
+        Err(error) => (Vec::new(), Warnings::of(file.display(), format!("skipped: {error}"))),
+    };
+    let (found, warnings): (Vec<_>, Vec<_>) = files.par_iter().map(read).unzip();
+    warnings.into_iter().for_each(|warnings| all.absorb(warnings));
+    found.into_iter().flatten().collect()
+}
+
+fn load(file: &Path) -> std::io::Result<Result<Capture, CaptureError>> {
+    Ok(read_log(&read_bytes(file)?))
+}
+
+fn take<T>(file: &Path, capture: Capture, reduce: Reduce<T>) -> (Vec<Found<T>>, Warnings) {
+    let mut warnings = Warnings::default();
+    for warning in capture.warnings {
+        warnings.add(format!("{}: line {}", file.display(), warning.line), warning.problem);
     }
+    let sessions = capture.sessions.into_iter().enumerate();
+    (sessions.map(|(position, it)| Found::of(file, position, it, reduce)).collect(), warnings)
+}
 
-    pub(super) fn add_file(&mut self, file: &Path) {
-        match read_file(file).map(|bytes| read_capture(&String::from_utf8_lossy(&bytes))) {
-            Ok(Ok(capture)) => self.add(file, capture),
-            // Folders of logs also hold notes, settings and reports.
-            Ok(Err(CaptureError::Unrecognized)) if !has_extension(file, &["jsonl", "ndjson"]) => {}
-            Ok(Err(error)) => self.warn(file.display(), format!("skipped: {error}")),
-            Err(failure) => tell(&format!("warning: skipped {}", failure.message)),
-        }
-    }
-
-    /// Claude Code keeps subagents in `<session>/subagents/`, and once kept them beside the session.
-    pub(super) fn add_with_subagents(&mut self, file: &Path, capture: Capture) {
-        let has_more = capture.format == CaptureFormat::ClaudeCode;
-        let ids: Vec<String> =
-            capture.sessions.iter().filter_map(|it| it.trajectory.session_id.clone()).collect();
-        self.add(file, capture);
-        let Some(folder) = file.parent().filter(|_| has_more) else { return };
-        let folder = Path::new(".").join(folder);
-        let below = ids.iter().filter_map(|id| Path::new(id).file_name());
-        let below = below.map(|id| WalkDir::new(folder.join(id).join("subagents")));
-        let walks = below.chain([WalkDir::new(&folder).max_depth(1)]);
-
-        let mut nearby = Self::new(self.keep);
-        for entry in walks.flat_map(WalkDir::sort_by_file_name).flatten() {
-            let name = entry.file_name().to_string_lossy();
-            if name.starts_with("agent-") && name.ends_with(".jsonl") {
-                nearby.add_file(entry.path());
-            }
-        }
-        let is_ours = |it: &Found| it.session.parent.as_ref().is_some_and(|id| ids.contains(id));
-        self.found.extend(nearby.found.into_iter().filter(is_ours));
-        for (problem, place) in nearby.warnings {
-            self.warnings.entry(problem).or_insert(place);
-        }
-    }
-
-    fn add(&mut self, file: &Path, capture: Capture) {
-        for warning in capture.warnings {
-            self.warn(format!("{}: line {}", file.display(), warning.line), warning.problem);
-        }
-        for mut session in capture.sessions {
-            if self.keep == Keep::Figures {
-                session.trajectory.forget_prose();
-            }
-            self.found.push(Found { file: file.to_owned(), session });
+impl<T> Found<T> {
+    fn of(file: &Path, position: usize, session: Session, reduce: Reduce<T>) -> Self {
+        let Session { trajectory, identity, parent } = session;
+        let tokens = trajectory.spend().known().map(|usage| (usage.input(), usage.output));
+        let calls = trajectory.all_tool_calls().count();
+        Self {
+            file: file.to_owned(),
+            identity,
+            agent: trajectory.agent.clone(),
+            unique_id: trajectory.unique_id().map(String::from),
+            label: trajectory.extra.trial.clone(),
+            started_at: trajectory.started_at(),
+            position,
+            session_id: trajectory.session_id.clone(),
+            parent,
+            fullness: (tokens, calls, trajectory.extra.compactions.is_some()),
+            content: reduce(trajectory),
         }
     }
+}
 
-    fn warn(&mut self, place: impl ToString, problem: impl Into<String>) {
-        let entry = self.warnings.entry(problem.into());
-        entry.and_modify(|(_, more)| *more += 1).or_insert_with(|| (place.to_string(), 0));
+/// Prints the warnings, and gives each session once, in the order of their files.
+fn assemble<T: Send + Sync>(
+    found: Vec<Found<T>>,
+    reduce: Reduce<T>,
+    mut warnings: Warnings,
+) -> Vec<Found<T>> {
+    let (subagents, mut sessions): (Vec<_>, Vec<_>) =
+        found.into_iter().partition(|found| found.parent.is_some());
+    if sessions.is_empty() {
+        warnings.print();
+        return without_copies(subagents);
     }
+    let families = Vec::from_iter(families(&sessions, &subagents, &mut warnings));
+    let by_file = families.par_chunk_by(|(a, _), (b, _)| sessions[*a].file == sessions[*b].file);
+    let rejoined = Vec::from_par_iter(by_file.flat_map_iter(|it| rejoin(it, &sessions, reduce)));
+    for (owner, whole) in rejoined {
+        match whole {
+            Some(whole) => sessions[owner] = whole,
+            None => warnings.add(sessions[owner].file.display(), "its subagents changed or went"),
+        }
+    }
+    warnings.print();
+    without_copies(sessions)
+}
 
-    /// Prints the warnings, and gives each session once, in the order of their files.
-    pub(super) fn finish(mut self) -> Vec<Found> {
-        let sessions = self.join_subagents();
-        for (problem, (place, more)) in &self.warnings {
-            let more = if *more > 0 { format!(" (and in {more} more)") } else { String::new() };
-            tell(&format!("warning: {place}: {problem}{more}"));
-        }
-        without_copies(sessions)
+/// The subagents of each session that has any, by its position.
+fn families<'a, T>(
+    sessions: &'a [Found<T>],
+    subagents: &'a [Found<T>],
+    warnings: &mut Warnings,
+) -> BTreeMap<usize, Vec<&'a Found<T>>> {
+    // A session's id leads to every copy of it, and so does the id of any of its subagents.
+    let mut owners: HashMap<&String, Vec<usize>> = HashMap::new();
+    for (position, id) in
+        sessions.iter().enumerate().filter_map(|(at, it)| Some((at, it.session_id.as_ref()?)))
+    {
+        owners.entry(id).or_default().push(position);
     }
+    let mut families: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for subagent in subagents {
+        let Some(positions) = subagent.parent.as_ref().and_then(|id| owners.get(id).cloned())
+        else {
+            let problem = "skipped a subagent whose session is not in this source";
+            warnings.add(subagent.file.display(), problem);
+            continue;
+        };
+        positions.iter().for_each(|owner| families.entry(*owner).or_default().push(subagent));
+        if let Some(id) = &subagent.session_id {
+            owners.entry(id).or_insert(positions);
+        }
+    }
+    families
+}
 
-    fn join_subagents(&mut self) -> Vec<Found> {
-        let (subagents, mut sessions): (Vec<Found>, Vec<Found>) =
-            self.found.drain(..).partition(|found| found.session.parent.is_some());
-        if sessions.is_empty() {
-            return subagents;
+/// Reads one file's sessions again, this time with their subagents, since none was kept whole.
+fn rejoin<'a, T>(
+    families: &'a [(usize, Vec<&'a Found<T>>)],
+    sessions: &'a [Found<T>],
+    reduce: Reduce<'a, T>,
+) -> impl Iterator<Item = (usize, Option<Found<T>>)> {
+    let mut loaded: HashMap<&Path, Vec<Session>> = HashMap::new();
+    let mut reread = move |found: &'a Found<T>| {
+        let read = || load(&found.file).ok().and_then(Result::ok).map(|it| it.sessions);
+        let sessions = loaded.entry(&found.file).or_insert_with(|| read().unwrap_or_default());
+        sessions.get(found.position).filter(|it| it.parent == found.parent).cloned()
+    };
+    let mut whole = move |owner: &'a Found<T>, subagents: &[&'a Found<T>]| {
+        let mut session = reread(owner)?;
+        for subagent in subagents {
+            session.trajectory.embed(reread(subagent)?.trajectory);
         }
-        // A session's id leads to every copy of it, and so does the id of any of its subagents.
-        let mut owners: HashMap<String, Vec<usize>> = HashMap::new();
-        for (position, found) in sessions.iter().enumerate() {
-            if let Some(id) = &found.session.trajectory.session_id {
-                owners.entry(id.clone()).or_default().push(position);
-            }
-        }
-        for Found { file, session } in subagents {
-            let Some(positions) = session.parent.and_then(|id| owners.get(&id).cloned()) else {
-                self.warn(file.display(), "skipped a subagent whose session is not in this source");
-                continue;
-            };
-            for position in &positions {
-                sessions[*position].session.trajectory.embed(session.trajectory.clone());
-            }
-            if let Some(id) = session.trajectory.session_id {
-                owners.entry(id).or_insert(positions);
-            }
-        }
-        sessions
-    }
+        Some(Found::of(&owner.file, owner.position, session, reduce))
+    };
+    families.iter().map(move |(owner, subagents)| (*owner, whole(&sessions[*owner], subagents)))
 }
 
 /// Keeps the copy that records the most.
-fn without_copies(sessions: Vec<Found>) -> Vec<Found> {
-    let fullness = |found: &Found| {
-        let transcript = &found.session.trajectory;
-        let tokens = transcript.spend().known().map(|usage| (usage.input(), usage.output));
-        (tokens, transcript.all_tool_calls().count(), transcript.extra.compactions.is_some())
-    };
-    let (mut kept, mut positions) = (Vec::<Found>::new(), HashMap::new());
+fn without_copies<T>(sessions: Vec<Found<T>>) -> Vec<Found<T>> {
+    let (mut kept, mut positions) = (Vec::<Found<T>>::new(), HashMap::new());
     for found in sessions {
-        let label = found.session.trajectory.extra.trial.as_ref().and_then(|it| it.id.as_ref());
-        let identity = label.unwrap_or(&found.session.identity).clone();
+        let label = found.label.as_ref().and_then(|label| label.id.as_ref());
+        let identity = label.unwrap_or(&found.identity).clone();
         let position = *positions.entry(identity).or_insert(kept.len());
         match kept.get_mut(position) {
-            Some(earlier) if fullness(&found) > fullness(earlier) => *earlier = found,
+            Some(earlier) if found.fullness > earlier.fullness => *earlier = found,
             Some(_) => {}
             None => kept.push(found),
         }
     }
     kept
-}
-
-fn is_clutter(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_a_log =
-        [".aider.chat.history", ".claude", ".codex"].iter().any(|it| name.starts_with(it));
-    name == "node_modules" || (name.starts_with('.') && !is_a_log)
-}
-
-fn has_extension(file: &Path, extensions: &[&str]) -> bool {
-    let is_listed = |found: &OsStr| extensions.iter().any(|it| found.eq_ignore_ascii_case(it));
-    file.extension().is_some_and(is_listed)
 }

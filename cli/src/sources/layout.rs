@@ -12,23 +12,22 @@ use super::captures::Found;
 const HARNESS_FOLDERS: [&str; 3] = ["projects", "sessions", "archived_sessions"];
 
 /// A folder is one arm, unless it mixes harnesses. The names directly in it are scenarios.
-pub(super) fn trials_in_folder(folder: &Path, found: Vec<Found>) -> Vec<Recorded> {
-    let harnesses: HashSet<_> = found.iter().map(|it| &it.session.trajectory.agent.name).collect();
+pub(super) fn trials_in_folder<T>(folder: &Path, found: Vec<Found<T>>) -> Vec<Recorded<T>> {
+    let harnesses: HashSet<_> = found.iter().map(|it| &it.agent.name).collect();
     let absolute = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
     let name = absolute.file_name().filter(|_| harnesses.len() == 1).map(|it| it.to_string_lossy());
-    trials(found, |Found { file, session }| {
-        let transcript = &session.trajectory;
-        let below = file.strip_prefix(folder).ok();
+    trials(found, |found| {
+        let below = found.file.strip_prefix(folder).ok();
         (
-            name.as_deref().unwrap_or(&transcript.agent.name).to_owned(),
-            below.and_then(|below| scenario(below, transcript.unique_id())),
+            name.as_deref().unwrap_or(&found.agent.name).to_owned(),
+            below.and_then(|below| scenario(below, found.unique_id.as_deref())),
         )
     })
 }
 
 /// A file on its own has no scenario, so that any two can be compared.
-pub(super) fn trials_in_file(found: Vec<Found>) -> Vec<Recorded> {
-    trials(found, |found| (versioned_name(&found.session.trajectory.agent), None))
+pub(super) fn trials_in_file<T>(found: Vec<Found<T>>) -> Vec<Recorded<T>> {
+    trials(found, |found| (versioned_name(&found.agent), None))
 }
 
 fn versioned_name(agent: &Agent) -> String {
@@ -52,12 +51,14 @@ fn scenario(relative: &Path, unique_id: Option<&str>) -> Option<String> {
     (!is_automatic).then(|| task.to_owned())
 }
 
-fn trials(found: Vec<Found>, place: impl Fn(&Found) -> (String, Option<String>)) -> Vec<Recorded> {
+fn trials<T>(
+    found: Vec<Found<T>>,
+    place: impl Fn(&Found<T>) -> (String, Option<String>),
+) -> Vec<Recorded<T>> {
     let mut counts = HashMap::new();
-    let trial = |found: Found| {
+    let trial = |found: Found<T>| {
         let (arm, scenario) = place(&found);
-        let transcript = found.session.trajectory;
-        let row = if let Some(label) = &transcript.extra.trial {
+        let row = if let Some(label) = &found.label {
             let status = Status::ALL.into_iter().find(|status| status.name() == label.outcome);
             TrialRow {
                 status: status.unwrap_or(Status::Ungraded),
@@ -69,18 +70,18 @@ fn trials(found: Vec<Found>, place: impl Fn(&Found) -> (String, Option<String>))
             let scenario = scenario.as_deref().unwrap_or(TrialRow::NO_SCENARIO);
             let number = counts.entry((arm.clone(), scenario.to_owned())).or_insert(0);
             *number += 1;
-            let trial_id = Some(found.session.identity);
+            let trial_id = Some(found.identity);
             TrialRow { trial_id, ..TrialRow::new(&arm, scenario, *number) }
         };
-        let agent = &transcript.agent;
+        let agent = &found.agent;
         let row = TrialRow {
             harness: Some(agent.name.clone()),
             version: agent.known_version().map(String::from),
             model: agent.model_name.clone(),
-            started_at: transcript.started_at(),
+            started_at: found.started_at,
             ..row
         };
-        (row, transcript)
+        (row, found.content)
     };
     found.into_iter().map(trial).collect()
 }

@@ -6,7 +6,7 @@ use canarygrid_analysis::{Agreement, LogCheck, Totals};
 use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 
-use super::captures::{Collector, Keep};
+use super::captures::read_folder;
 use crate::exit::Result;
 
 /// What the harness printed, and the files that its manifest lists under `logs`.
@@ -21,16 +21,15 @@ pub(crate) fn check_logs(run: &Path) -> Result<Vec<LogCheck>> {
             continue;
         };
         for log in LOGS.into_iter().filter(|log| attempt.join(log).exists()) {
-            let mut collector = Collector::new(Keep::Figures);
-            collector.add_folder(&attempt.join(log));
-            checks.extend(collector.finish().into_iter().map(|found| LogCheck {
+            let logged = read_folder(&attempt.join(log), &std::convert::identity);
+            checks.extend(logged.into_iter().map(|found| LogCheck {
                 arm: stored.row.arm.clone(),
                 scenario: stored.row.scenario.clone(),
                 trial: stored.row.trial,
                 log: log.to_owned(),
                 wire: Totals::of(&wire),
-                logged: Totals::of(&found.session.trajectory),
-                agreement: Agreement::between(&wire, &found.session.trajectory),
+                logged: Totals::of(&found.content),
+                agreement: Agreement::between(&wire, &found.content),
             }));
         }
     }

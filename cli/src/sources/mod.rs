@@ -3,46 +3,49 @@
 mod captures;
 mod layout;
 mod log_checks;
+mod logs;
 mod selection;
 
+use std::convert::identity;
 use std::fmt::Display;
+use std::io::{self, Read};
 use std::path::Path;
 
 use canarygrid_analysis::{
-    Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline, read_table,
+    Measures, Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline, read_table,
 };
 use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
-use canarygrid_transcript::{CaptureError, Trajectory, read_capture};
+use canarygrid_transcript::{Capture, CaptureError, Trajectory, read_capture};
 pub(crate) use log_checks::check_logs;
 pub(crate) use selection::Selection;
 
-use self::captures::{Collector, Keep};
+use self::captures::Reduce;
 use crate::exit::{Failure, Result};
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
-/// A trial that is not measured yet, and its transcript.
-pub(crate) type Recorded = (TrialRow, Trajectory);
+/// A trial that is not measured yet, and what is kept of its transcript.
+pub(crate) type Recorded<T> = (TrialRow, T);
 
 /// `path` is a run folder, a baseline file, a trial table, a transcript or a folder of transcripts.
 fn read_source(path: &Path, prices: &Prices) -> Result<Vec<Side>> {
-    let measure = |recorded: Vec<Recorded>| {
-        let row = |(row, it): Recorded| TrialRow { measures: extract(&it, prices), ..row };
-        recorded.into_iter().map(row).collect()
+    let measure = |transcript: Trajectory| extract(&transcript, prices);
+    let rows = |recorded: Vec<Recorded<Measures>>| {
+        recorded.into_iter().map(|(row, measures)| TrialRow { measures, ..row }).collect()
     };
     let folder = RunFolder::at(path);
     let rows = if folder.holds_a_run() {
         return Ok(Run::open(folder)?.sides(prices)?);
     } else if path.is_dir() {
-        measure(captured_folder(path, Keep::Figures)?)
+        rows(captured_folder(path, &measure)?)
     } else {
-        let bytes = read_file(path)?;
+        let bytes = read_bytes(path).map_err(|error| invalid(path, error))?;
         if let Some(text) = str::from_utf8(&bytes).ok().filter(|text| is_baseline(text)) {
             return read_baseline(text).map_err(|error| invalid(path, error));
         }
-        match captured_file(path, &bytes, Keep::Figures)? {
-            Some(recorded) => measure(recorded),
+        match captured_file(path, &bytes, &measure)? {
+            Some(recorded) => rows(recorded),
             None => table(path, &bytes)?,
         }
     };
@@ -52,7 +55,7 @@ fn read_source(path: &Path, prices: &Prices) -> Result<Vec<Side>> {
 /// Gives every trial in a source that has a transcript, in full.
 pub(crate) fn for_each_transcript(
     path: &Path,
-    mut take: impl FnMut(Recorded) -> Result<()>,
+    mut take: impl FnMut(Recorded<Trajectory>) -> Result<()>,
 ) -> Result<()> {
     let folder = RunFolder::at(path);
     if folder.holds_a_run() {
@@ -62,18 +65,16 @@ pub(crate) fn for_each_transcript(
         });
     }
     let recorded = if path.is_dir() {
-        captured_folder(path, Keep::Everything)?
+        captured_folder(path, &identity)?
     } else {
-        captured_file(path, &read_file(path)?, Keep::Everything)?
+        captured_file(path, &read_bytes(path).map_err(|error| invalid(path, error))?, &identity)?
             .ok_or_else(|| invalid(path, CaptureError::Unrecognized))?
     };
     recorded.into_iter().try_for_each(take)
 }
 
-fn captured_folder(folder: &Path, keep: Keep) -> Result<Vec<Recorded>> {
-    let mut collector = Collector::new(keep);
-    collector.add_folder(folder);
-    let recorded = layout::trials_in_folder(folder, collector.finish());
+fn captured_folder<T: Send + Sync>(folder: &Path, reduce: Reduce<T>) -> Result<Vec<Recorded<T>>> {
+    let recorded = layout::trials_in_folder(folder, captures::read_folder(folder, reduce));
     if recorded.is_empty() {
         let problem =
             "has no plan.json and no transcripts; give a run's own folder, or a folder of logs";
@@ -83,15 +84,16 @@ fn captured_folder(folder: &Path, keep: Keep) -> Result<Vec<Recorded>> {
 }
 
 /// `None` for a file that is no transcript.
-fn captured_file(file: &Path, bytes: &[u8], keep: Keep) -> Result<Option<Vec<Recorded>>> {
-    // A log that was cut short may end in half a character.
-    let capture = match read_capture(&String::from_utf8_lossy(bytes)) {
+fn captured_file<T: Send + Sync>(
+    file: &Path,
+    bytes: &[u8],
+    reduce: Reduce<T>,
+) -> Result<Option<Vec<Recorded<T>>>> {
+    let capture = match read_log(bytes) {
         Err(CaptureError::Unrecognized) => return Ok(None),
         capture => capture.map_err(|error| invalid(file, error))?,
     };
-    let mut collector = Collector::new(keep);
-    collector.add_with_subagents(file, capture);
-    let recorded = layout::trials_in_file(collector.finish());
+    let recorded = layout::trials_in_file(captures::read_alone(file, capture, reduce));
     if recorded.is_empty() {
         return Err(invalid(
             file,
@@ -115,12 +117,22 @@ fn table(path: &Path, bytes: &[u8]) -> Result<Vec<TrialRow>> {
     })
 }
 
-fn read_file(path: &Path) -> Result<Vec<u8>> {
-    if path.metadata().is_ok_and(|metadata| metadata.len() > MAX_FILE_BYTES) {
-        let limit = MAX_FILE_BYTES >> 20;
-        return Err(invalid(path, format!("is over the limit of {limit} MiB; split it")));
+/// A log that was cut short may end in half a character.
+fn read_log(bytes: &[u8]) -> std::result::Result<Capture, CaptureError> {
+    read_capture(&String::from_utf8_lossy(bytes))
+}
+
+/// The limit holds for a pipe or a device too, whose size is not known beforehand.
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    let file = std::fs::File::open(path)?;
+    let size = file.metadata()?.len();
+    if size <= MAX_FILE_BYTES {
+        let mut bytes = Vec::with_capacity(size as usize);
+        if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES {
+            return Ok(bytes);
+        }
     }
-    std::fs::read(path).map_err(|error| invalid(path, error))
+    Err(io::Error::other(format!("is over the limit of {} MiB; split it", MAX_FILE_BYTES >> 20)))
 }
 
 fn invalid(path: &Path, problem: impl Display) -> Failure {

@@ -35,7 +35,7 @@ pub enum CaptureFormat {
     Cursor,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Session {
     pub trajectory: Trajectory,
     /// The same for every copy of the session, whichever of its harness's formats that is in.
