@@ -15,9 +15,10 @@ interop:
 
 lint:
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
 	command -v shellcheck >/dev/null || scripts/install-system-packages shellcheck
 	shellcheck .ci/run deploy/up scripts/* worker/src/install/*.sh
+	scripts/lint-python
 
 # The slow checks: many harness versions, and many repeats, long chaos, peers and real models.
 acceptance:
@@ -26,10 +27,14 @@ acceptance:
 	dpkg --status libfaketime >/dev/null || scripts/install-system-packages libfaketime
 	cargo test --workspace --locked -- --ignored
 	for check in compose harbor-parity local-model; do scripts/check-$$check target/debug/canarygrid || exit; done
+	scripts/check-install
+	scripts/fuzz target/debug/canarygrid
 
+# `make bench ONLY="docker gateway"` runs some of them.
 bench:
-	cargo build --release --locked
-	scripts/bench-overhead target/release/canarygrid
+	scripts/install-harbor
+	scripts/install-system-packages jq redis-server time
+	cargo bench --locked --bench peers -- $(ONLY)
 
 schemas:
 	for file in config scenario manifest; do cargo run --quiet -- schema $$file >schemas/$$file.json; done

@@ -9,12 +9,12 @@ use canarygrid_gateway::Provider;
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::{Graders, Resources};
 use canarygrid_wire::{Budget, Mode, Protocol};
+use canarygrid_worker::from_env;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::exit::{Failure, Result};
-use crate::grid::from_env;
 use crate::schedules::Schedule;
 
 pub(crate) const FILE_NAME: &str = "canarygrid.yaml";

@@ -7,12 +7,11 @@ use canarygrid_harnesses::Placeholder;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
 use canarygrid_store::{Arm, Graders, Need, Plan, PlannedScenario, Terms, Trial};
 use canarygrid_wire::Mode;
-use canarygrid_worker::{Grant, Installer};
+use canarygrid_worker::{Grant, Installer, from_env};
 
 use crate::arms::ChosenArm;
 use crate::config::Config;
 use crate::exit::{Failure, Result};
-use crate::grid::from_env;
 
 pub(crate) struct Request<'a> {
     config: &'a Config,

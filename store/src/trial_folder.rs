@@ -93,7 +93,7 @@ impl TrialFolder {
         {
             return Ok(standing);
         }
-        for (path, entry) in files.below("") {
+        for (path, entry) in files.below("").filter(|(path, _)| *path != ATTEMPT) {
             if let Entry::File { bytes, .. } = entry {
                 folder.place.inside(&path.to_string_lossy())?.create(bytes)?;
             }

@@ -37,7 +37,8 @@ fn a_schedule_fires_once_among_coordinators_and_posts_its_drift() {
     let mut project = Project::new();
     let posts = webhook(&mut project);
     let tiny = crate::index::publish_tiny(&mut project);
-    project.scenario(&json!({"success": "true", "solution": [{"say": "Done."}]}));
+    let prompt = "Say that you are done, and do nothing more than that. Be brief.";
+    project.scenario(&json!({"prompt": prompt, "success": "true", "solution": [{"say": "Done."}]}));
     let nightly = json!({"cron": just_now(), "baseline": "tiny.yaml@1.6", "candidate": "tiny.yaml@latest",
         "scenarios": ["task"], "webhook_env": "HOOK", "alerts_only": true});
     project.write(

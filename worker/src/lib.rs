@@ -17,6 +17,11 @@ pub use install::{InstallError, Installed, Installer, Pruned, Releases};
 pub use sandbox::{Engine, Health, SandboxError};
 pub use worker::Worker;
 
+/// An empty variable is as good as unset, since that is what templates make of a missing one.
+pub fn from_env(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
 /// The last lines of a log, which is where programs say what went wrong.
 fn last_lines(log: &[u8], count: usize) -> String {
     const MAX_BYTES: usize = 2000;

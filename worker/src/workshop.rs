@@ -13,6 +13,9 @@ use crate::{Grant, Installer};
 /// How many runs' inputs are kept at hand.
 const RECENT_RUNS: usize = 8;
 
+/// A run, and which submission of it.
+type Sitting = (String, u32);
+
 pub(crate) struct Workshop {
     pub(crate) uplink: Uplink,
     pub(crate) installer: Arc<Installer>,
@@ -20,7 +23,7 @@ pub(crate) struct Workshop {
     /// Paces sandbox starts, which would otherwise swamp the engine when slots outnumber cores.
     pub(crate) starts: Semaphore,
     /// The latest last.
-    recent: Mutex<VecDeque<((String, u32), Arc<Inputs>)>>,
+    recent: Mutex<VecDeque<(Sitting, Arc<Inputs>)>>,
     installed: Mutex<BTreeSet<String>>,
 }
 

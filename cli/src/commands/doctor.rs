@@ -133,7 +133,7 @@ fn bundle(arm: &ChosenArm, installed: &[Installed]) -> Check {
     let is_here = installed
         .iter()
         .any(|it| it.harness == arm.manifest.name && Some(&it.version) == arm.version.as_ref());
-    match arm.manifest.secrets.iter().find(|name| std::env::var_os(name).is_none()) {
+    match arm.manifest.secrets.iter().find(|name| canarygrid_worker::from_env(name).is_none()) {
         Some(name) => check(subject, State::Problem, format!("it needs {name}; set it")),
         None if is_here || arm.manifest.install.is_none() => check(subject, State::Ok, "ready"),
         None => check(subject, State::Note, "its bundle is made by the next run that needs it"),

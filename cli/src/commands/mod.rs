@@ -4,6 +4,7 @@ mod baseline;
 mod bisect;
 mod calibrate;
 mod compare;
+mod completions;
 mod coordinator;
 mod demo;
 mod diff;
@@ -107,6 +108,8 @@ enum Command {
     Doctor(doctor::Args),
     /// Print the JSON Schema of a file that you write
     Schema { file: schema::File },
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 impl Cli {
@@ -131,6 +134,7 @@ impl Cli {
             Command::View(args) => view::execute(args, &config()?).await,
             Command::Init => init::execute(self.config.as_deref()),
             Command::Schema { file } => schema::execute(file),
+            Command::Completions { shell } => completions::execute(shell),
             Command::Gate(args) => gate::execute(args, &config()?).await,
             Command::Baseline(args) => baseline::execute(&args, &config()?),
             Command::Leaderboard(args) => leaderboard::execute(&args, &config()?),

@@ -2,15 +2,10 @@
 
 use canarygrid_store::Need;
 use canarygrid_wire::Protocol;
-use canarygrid_worker::Grant;
+use canarygrid_worker::{Grant, from_env};
 
 use crate::config::Config;
 use crate::exit::{Failure, Result};
-
-/// An empty variable is as good as unset, since that is what templates make of a missing one.
-pub(crate) fn from_env(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
 
 /// With no `providers` listed, each vendor whose key is set.
 pub(crate) fn standing_grant(config: &Config, others: impl Iterator<Item = Need>) -> Result<Grant> {

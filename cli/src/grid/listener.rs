@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use canarygrid_coordinator::Access;
+use canarygrid_worker::from_env;
 use futures::StreamExt;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
@@ -15,7 +16,6 @@ use tokio_rustls::TlsAcceptor;
 use tonic::transport::Server;
 use tonic::transport::server::TcpIncoming;
 
-use super::from_env;
 use super::remote::KEEP_ALIVE;
 use crate::exit::{Failure, Result};
 use crate::output::tell;

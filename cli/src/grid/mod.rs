@@ -8,6 +8,6 @@ mod remote;
 
 pub(crate) use client::Client;
 pub(crate) use embedded::{embed, pipe_to};
-pub(crate) use grant::{from_env, standing_grant};
+pub(crate) use grant::standing_grant;
 pub(crate) use listener::Listening;
 pub(crate) use remote::{Remote, link};

@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use canarygrid_proto::{Link, Token};
+use canarygrid_worker::from_env;
 use tonic::transport::{Certificate, Channel, ClientTlsConfig, Endpoint};
 
-use super::{Client, from_env};
+use super::Client;
 use crate::exit::{Failure, Result};
 
 const TOKEN: &str = "CANARYGRID_TOKEN";

@@ -14,6 +14,7 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use canarygrid_store::Store;
+use canarygrid_worker::from_env;
 use jiff::{SignedDuration, Timestamp};
 use tokio::time::Instant;
 
@@ -23,7 +24,7 @@ use self::schedule::Clock;
 pub(crate) use self::schedule::Schedule;
 use crate::config::Config;
 use crate::exit::Result;
-use crate::grid::{Client, from_env};
+use crate::grid::Client;
 
 /// A firing that was missed, with every coordinator down, is made up for within this long.
 const CATCH_UP: SignedDuration = SignedDuration::from_hours(1);

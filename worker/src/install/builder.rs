@@ -5,6 +5,7 @@ use std::time::Duration;
 use canarygrid_scenarios::Entry;
 
 use super::InstallError;
+use crate::from_env;
 use crate::last_lines;
 use crate::sandbox::{Command, End, Sandbox, User};
 
@@ -36,7 +37,7 @@ pub(super) fn proxy_settings() -> impl Iterator<Item = (String, String)> {
 fn from_host(
     names: impl IntoIterator<Item = &'static str>,
 ) -> impl Iterator<Item = (String, String)> {
-    names.into_iter().filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?)))
+    names.into_iter().filter_map(|name| Some((name.to_owned(), from_env(name)?)))
 }
 
 /// Gives the command's standard output. `what` names the work in an error.

@@ -9,6 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use liblzma::read::XzDecoder;
 
 use super::{InstallError, download, fetch, http_client};
+use crate::from_env;
 
 /// Debian 12, whose Python 3.11 is one that Aider supports.
 pub(super) const SUITE: &str = "bookworm";
@@ -21,7 +22,7 @@ const PARALLEL_DOWNLOADS: usize = 6;
 type Stanza<'a> = HashMap<&'a str, &'a str>;
 
 pub(super) fn mirror() -> String {
-    let mirror = std::env::var("CANARYGRID_DEBIAN_MIRROR");
+    let mirror = from_env("CANARYGRID_DEBIAN_MIRROR");
     mirror.as_deref().unwrap_or("https://deb.debian.org/debian").trim_end_matches('/').to_owned()
 }
 

@@ -11,6 +11,7 @@ use reqwest::{StatusCode, Url};
 use tokio::sync::OnceCell;
 
 use super::{InstallError, fetch, http_client, wheel};
+use crate::from_env;
 
 /// How many releases on each side of a missing version to suggest.
 const NEIGHBOURS: usize = 3;
@@ -163,7 +164,7 @@ async fn listing(
     page: &str,
     accept: &str,
 ) -> Result<(Url, String), InstallError> {
-    let index = std::env::var(variable).unwrap_or_else(|_| default.to_owned());
+    let index = from_env(variable).unwrap_or_else(|| default.to_owned());
     let what =
         format!("the releases of {} ({variable} chooses the index)", page.trim_end_matches('/'));
     let url = Url::parse(&format!("{}/{page}", index.trim_end_matches('/')))

@@ -6,6 +6,8 @@ use bollard::Docker;
 use bollard::errors::Error as DockerError;
 use tokio_util::task::TaskTracker;
 
+use crate::from_env;
+
 const PING_TIMEOUT: Duration = Duration::from_secs(10);
 /// Importing an image can be silent for minutes.
 const REQUEST_TIMEOUT: Duration = Duration::from_mins(20);
@@ -45,7 +47,7 @@ pub struct Health {
 
 impl Engine {
     pub async fn connect() -> Result<Self, SandboxError> {
-        let host = std::env::var("DOCKER_HOST").ok().filter(|host| !host.is_empty());
+        let host = from_env("DOCKER_HOST");
         let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".to_owned());
         let connecting = async { Docker::connect_with_host(&host)?.negotiate_version().await };
         match tokio::time::timeout(PING_TIMEOUT, connecting).await {

@@ -1,0 +1,37 @@
+"""Streams one conversation's replies, and prints each call's milliseconds."""
+
+import http.client
+import json
+import os
+import sys
+import time
+import urllib.parse
+
+LINE = 'def part(value):\n    return "%s" % value  # as it was\n'
+
+
+def request(number: int) -> bytes:
+    """100 kB, of which only the last message is new."""
+    turns = [
+        {"role": ("user", "assistant")[turn % 2], "content": f"{turn} {LINE * 43}"}
+        for turn in range(40)
+    ]
+    last = {"role": "user", "content": f"Do nothing. This is call {number}."}
+    return json.dumps({"model": "m", "stream": True, "messages": [*turns, last]}).encode()
+
+
+def main() -> None:
+    connection = http.client.HTTPConnection(
+        urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"]).netloc
+    )
+    for number in range(int(sys.argv[1])):
+        body = request(number)
+        started = time.perf_counter()
+        connection.request("POST", "/v1/chat/completions", body)
+        reply = connection.getresponse().read()
+        print((time.perf_counter() - started) * 1000)
+        if b"[DONE]" not in reply:
+            sys.exit(f"the reply is not whole: {reply!r}")
+
+
+main()
