@@ -16,8 +16,9 @@ def request(number: int) -> bytes:
         {"role": ("user", "assistant")[turn % 2], "content": f"{turn} {LINE * 43}"}
         for turn in range(40)
     ]
-    last = {"role": "user", "content": f"Do nothing. This is call {number}."}
-    return json.dumps({"model": "m", "stream": True, "messages": [*turns, last]}).encode()
+    task = {"role": "user", "content": "Do nothing."}
+    last = {"role": "user", "content": f"This is call {number}."}
+    return json.dumps({"model": "m", "stream": True, "messages": [task, *turns, last]}).encode()
 
 
 def main() -> None:

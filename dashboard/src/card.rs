@@ -15,6 +15,8 @@ use crate::library::Heading;
 use crate::problem::Result;
 
 const FILE: &str = "card.json";
+/// Older runs get their cards when they are looked at.
+const KEPT_AHEAD: usize = 1000;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Card {
@@ -65,8 +67,8 @@ struct Kept {
 }
 
 /// How a run stands in the store.
-pub(crate) struct Standing {
-    pub(crate) state: State,
+struct Standing {
+    state: State,
     key: String,
 }
 
@@ -77,7 +79,7 @@ impl State {
 }
 
 impl Site {
-    pub(crate) fn standing(&self, folder: &RunFolder) -> Result<Standing> {
+    fn standing(&self, folder: &RunFolder) -> Result<Standing> {
         let sitting = folder.last_sitting()?;
         let state = match sitting.as_ref().map(|it| it.end()).transpose()? {
             None => State::Queued,
@@ -103,6 +105,17 @@ impl Site {
         card.heading.run = name.to_owned();
         self.library.remember(&card.heading);
         Ok((key == self.standing(&folder)?.key).then_some(card))
+    }
+
+    /// What fails here is shown when its page is asked for.
+    pub(crate) fn keep_cards(&self) {
+        for Heading { run, .. } in
+            self.library.headings().unwrap_or_default().iter().take(KEPT_AHEAD)
+        {
+            if matches!(self.kept_card(run), Ok(None)) {
+                self.fresh_card(run).ok();
+            }
+        }
     }
 
     pub(crate) fn fresh_card(&self, name: &str) -> Result<Card> {

@@ -10,12 +10,17 @@ mod problem;
 mod serve;
 mod views;
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use axum::Router;
 use canarygrid_analysis::{Policy, Prices};
 use canarygrid_store::Store;
 
 pub use self::grid::{Announcement, Grid, Schedule};
 use self::library::Library;
+
+const SUMMARY_PERIOD: Duration = Duration::from_hours(1);
 
 pub struct Dashboard {
     pub store: Store,
@@ -36,9 +41,17 @@ struct Site {
 }
 
 impl Dashboard {
-    /// Unguarded.
-    pub fn routes(self) -> Router {
+    /// The routes are unguarded. For as long as they are in use, a thread summarizes the runs
+    /// that have ended, so that no page waits for a year of them.
+    pub fn start(self) -> Router {
         let Self { store, only, prices, policy, grid } = self;
-        serve::routes(Site { library: Library::new(store, only), prices, policy, grid })
+        let site = Arc::new(Site { library: Library::new(store, only), prices, policy, grid });
+        let in_use = Arc::downgrade(&site);
+        std::thread::spawn(move || {
+            while in_use.upgrade().map(|site| site.keep_cards()).is_some() {
+                std::thread::sleep(SUMMARY_PERIOD);
+            }
+        });
+        serve::routes(site)
     }
 }

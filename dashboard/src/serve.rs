@@ -28,11 +28,11 @@ const FORMAT: u32 = 1;
 const VIEWS_AT_ONCE: usize = 4;
 
 struct Server {
-    site: Site,
+    site: Arc<Site>,
     turns: Arc<Semaphore>,
 }
 
-pub(crate) fn routes(site: Site) -> Router {
+pub(crate) fn routes(site: Arc<Site>) -> Router {
     let server = Arc::new(Server { site, turns: Arc::new(Semaphore::new(VIEWS_AT_ONCE)) });
     Router::new().fallback(get(serve)).with_state(server)
 }

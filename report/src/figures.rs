@@ -102,6 +102,7 @@ pub(crate) fn or_unknown(figure: Option<String>) -> Cell {
 
 pub(crate) fn dollars(usd: f64) -> String {
     match usd {
+        0.0 => "$0".to_owned(),
         ..0.1 => format!("${usd:.3}"),
         ..100.0 => format!("${usd:.2}"),
         _ => format!("${}", number(usd)),

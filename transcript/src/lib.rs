@@ -7,6 +7,7 @@ mod edits;
 mod family;
 mod from_wire;
 mod native;
+mod plain_command;
 mod prices;
 mod shell;
 mod usage;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use tree_sitter::{Node, Parser};
 
-use crate::Family;
+use crate::{Family, plain_command};
 
 /// Longer commands are not parsed; they count as `shell`.
 const MAX_COMMAND_BYTES: usize = 256 * 1024;
@@ -41,6 +41,11 @@ fn strongest_effect(source: &str) -> Option<Effect> {
     if source.len() > MAX_COMMAND_BYTES {
         return None;
     }
+    let Some(commands) = plain_command::split(source) else { return strongest_by_grammar(source) };
+    commands.iter().map(|words| effect(words[0], &words[1..], false)).max()
+}
+
+fn strongest_by_grammar(source: &str) -> Option<Effect> {
     let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(source, None))?;
     let mut strongest = None;
     // Each node, with whether its output is redirected to a file.
@@ -143,6 +148,13 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_plain_line_counts_as_it_would_by_the_grammar(
+            line in r#"((cat|sed|git|ls|cd|for|make)( (-i|grep|apply|a\.py|'a; b'|"x|y"|"\$\(rg\)"|2>&1|2>/dev/null|>f|7)){0,3}( (&&|\|\||\||;) )?){1,3}"#
+        ) {
+            prop_assert_eq!(strongest_effect(&line), strongest_by_grammar(&line));
+        }
 
         #[test]
         fn a_quoted_argument_never_changes_the_family(argument in "[^'\\x00]*") {

@@ -49,7 +49,9 @@ impl PrefixTree {
     }
 
     fn value_id(&mut self, value: &Value) -> usize {
-        *self.value_ids.entry(blake3::hash(value.to_string().as_bytes())).or_insert_with(|| {
+        let mut spelling = Vec::new();
+        spell(value, &mut spelling);
+        *self.value_ids.entry(blake3::hash(&spelling)).or_insert_with(|| {
             self.values.push(value.clone());
             self.values.len() - 1
         })
@@ -73,6 +75,33 @@ impl PrefixTree {
         match field {
             Field::Value(id) => id < self.values.len(),
             Field::List(id) => id < self.links.len(),
+        }
+    }
+}
+
+/// Tells values apart as their JSON would, without the cost of escaping every string.
+fn spell(value: &Value, out: &mut Vec<u8>) {
+    fn piece(kind: u8, length: usize, bytes: &[u8], out: &mut Vec<u8>) {
+        out.push(kind);
+        out.extend(length.to_le_bytes());
+        out.extend_from_slice(bytes);
+    }
+    match value {
+        Value::String(text) => piece(b'"', text.len(), text.as_bytes(), out),
+        Value::Array(items) => {
+            piece(b'[', items.len(), &[], out);
+            items.iter().for_each(|item| spell(item, out));
+        }
+        Value::Object(fields) => {
+            piece(b'{', fields.len(), &[], out);
+            for (name, field) in fields {
+                piece(b':', name.len(), name.as_bytes(), out);
+                spell(field, out);
+            }
+        }
+        scalar => {
+            let text = scalar.to_string();
+            piece(b'=', text.len(), text.as_bytes(), out);
         }
     }
 }

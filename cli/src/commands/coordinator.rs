@@ -56,7 +56,7 @@ pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
     let grid = Some(Grid::new(link, Handle::current(), overview(config, &store)));
     let (prices, policy) = (config.prices.clone(), config.policy());
     let routes =
-        routes.fallback_service(Dashboard { store, only: None, prices, policy, grid }.routes());
+        routes.fallback_service(Dashboard { store, only: None, prices, policy, grid }.start());
     tasks.spawn(async { match coordinator.keep_up().await {} });
     tasks.spawn(async { listener.serve(routes).await.message });
     let interruption = signals::listen()?;

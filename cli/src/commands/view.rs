@@ -32,7 +32,7 @@ pub(super) async fn execute(Args { folder, listening }: Args, config: &Config) -
         _ => (Store::at(&folder), None),
     };
     let (prices, policy) = (config.prices.clone(), config.policy());
-    let routes = Dashboard { store, only, prices, policy, grid: None }.routes();
+    let routes = Dashboard { store, only, prices, policy, grid: None }.start();
     let (listener, interruption) = (listening.bind().await?, signals::listen()?);
     interruption.run_until_cancelled(listener.serve(routes)).await.map_or(Ok(Exit::Pass), Err)
 }

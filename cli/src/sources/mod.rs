@@ -117,9 +117,9 @@ fn table(path: &Path, bytes: &[u8]) -> Result<Vec<TrialRow>> {
     })
 }
 
-/// A log that was cut short may end in half a character.
+/// A log that was cut short may end in half a character. The lossy check alone is far slower.
 fn read_log(bytes: &[u8]) -> std::result::Result<Capture, CaptureError> {
-    read_capture(&String::from_utf8_lossy(bytes))
+    read_capture(&str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Into::into))
 }
 
 /// The limit holds for a pipe or a device too, whose size is not known beforehand.

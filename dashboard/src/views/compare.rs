@@ -49,7 +49,7 @@ impl Address for Compare {
             }
         };
         let content = html! {
-            h1 { "Compare" }
+            h1.title[choices.is_empty()] { "Compare" }
             @if !choices.is_empty() {
                 form action=(Self::PATH) {
                     label { "Baseline" (select("baseline", &choices, chosen[0])) }

@@ -117,7 +117,7 @@ fn against_tiers(comparison: &Comparison) -> Markup {
     html! {
         div.effects.tiers {
             @for (metric, change) in counted() {
-                @let ends = [0.0, change.percent.unwrap_or(f64::INFINITY)].map(|it| axis.share(it));
+                @let ends = [0.0, change.percent.unwrap_or(0.0)].map(|it| axis.share(it));
                 div {
                     span.what {
                         code { (metric.name()) }

@@ -5,11 +5,15 @@
 use std::collections::BTreeMap;
 
 use canarygrid_wire::Spend;
+use serde::de::DeserializeSeed;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::Session;
 use super::draft::{Draft, disjoint_usage};
 use super::events::{Event, Warnings, by_session, items, prose, string};
+use super::shape::Fields;
+use super::shape::Shape::{Only, Whole};
 use crate::{Metrics, ModelSpend, Speaker};
 
 const HARNESS: &str = "claude-code";
@@ -43,6 +47,46 @@ const BOOKKEEPING: &[&str] = &[
     "tool_use_summary",
     "tools-used",
 ];
+
+/// All that is read of an event. Most of a session's bytes are in none of it.
+const EVENT: Fields = &[
+    ("type", Whole),
+    ("message", Only(MESSAGE)),
+    ("timestamp", Whole),
+    ("sessionId", Whole),
+    ("isSidechain", Whole),
+    ("version", Whole),
+    ("agentId", Whole),
+    ("session_id", Whole),
+    ("parent_tool_use_id", Whole),
+    ("subtype", Whole),
+    ("claude_code_version", Whole),
+    ("model", Whole),
+    ("timestamp_ms", Whole),
+    ("duration_ms", Whole),
+    ("modelUsage", Whole),
+    ("usage", Only(USAGE)),
+];
+const MESSAGE: Fields =
+    &[("id", Whole), ("model", Whole), ("content", Whole), ("usage", Only(USAGE))];
+const USAGE: Fields = {
+    let [input, read, write, output] = REPLY_USAGE;
+    &[(input, Whole), (read, Whole), (write, Whole), (output, Whole)]
+};
+
+pub(super) struct Essentials(Value);
+
+impl<'de> Deserialize<'de> for Essentials {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        Only(EVENT).deserialize(json).map(Self)
+    }
+}
+
+impl From<Essentials> for Value {
+    fn from(Essentials(event): Essentials) -> Self {
+        event
+    }
+}
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Vec<Session> {
     let sessions = by_session(events, &["session_id", "sessionId"]);

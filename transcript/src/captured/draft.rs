@@ -41,7 +41,7 @@ impl Draft {
         if let Some(version) = version.filter(|_| agent.known_version().is_none()) {
             version.clone_into(&mut agent.version);
         }
-        agent.model_name = agent.model_name.take().or(model.map(String::from));
+        agent.model_name = agent.model_name.take().or_else(|| model.map(String::from));
     }
 
     pub(super) fn set_clock(&mut self, now: Option<Timestamp>) {
@@ -65,10 +65,13 @@ impl Draft {
     }
 
     fn reply_position(&mut self, key: &str) -> usize {
-        *self.replies.entry(key.to_owned()).or_insert_with(|| {
-            self.trajectory.say(Speaker::Agent, "").timestamp = self.now.map(|now| now.to_string());
-            self.trajectory.steps.len() - 1
-        })
+        if let Some(position) = self.replies.get(key) {
+            return *position;
+        }
+        let position = self.trajectory.steps.len();
+        self.trajectory.say(Speaker::Agent, "").timestamp = self.now.map(|now| now.to_string());
+        self.replies.insert(key.to_owned(), position);
+        position
     }
 
     pub(super) fn say(&mut self, reply: &str, words: &str) {
@@ -183,7 +186,7 @@ fn as_object(arguments: &Value) -> Map<String, Value> {
 fn unwrap_shell(command: &Value) -> Option<String> {
     let words = match command {
         Value::Array(words) => words.iter().map(|word| string(word).to_owned()).collect(),
-        line => shlex::split(line.as_str()?)?,
+        line => shlex::split(line.as_str().filter(|line| line.contains("sh"))?)?,
     };
     match &words[..] {
         [shell, flag, script]

@@ -6,6 +6,7 @@ use std::ops::Deref;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use serde::de::DeserializeOwned;
 use serde_json::{Deserializer, Value};
 
 use super::Warning;
@@ -19,24 +20,38 @@ pub(super) struct Event {
 #[derive(Default)]
 pub(super) struct Warnings(HashMap<String, usize>);
 
-/// Takes one object to a line, indented objects, or an array of them.
-/// Also gives the line of the first syntax error.
-pub(super) fn parse(text: &str, warnings: &mut Warnings) -> (Vec<Event>, Option<usize>) {
-    let (mut events, mut damaged_at) = (Vec::new(), None);
+/// Parses the value that a text starts with, and gives its length.
+pub(super) type Parser = fn(&str) -> Option<serde_json::Result<(Value, usize)>>;
+
+pub(super) fn first<T: DeserializeOwned + Into<Value>>(
+    text: &str,
+) -> Option<serde_json::Result<(Value, usize)>> {
+    let mut values = Deserializer::from_str(text).into_iter::<T>();
+    Some(values.next()?.map(|value| (value.into(), values.byte_offset())))
+}
+
+/// Takes one object to a line, indented objects, or an array of them. The first event for which
+/// `parser_after` has an answer decides how the rest are parsed. Also gives the line of the first
+/// syntax error.
+pub(super) fn parse(
+    text: &str,
+    parser_after: impl Fn(&Event) -> Option<Parser>,
+    warnings: &mut Warnings,
+) -> (Vec<Event>, Option<usize>) {
+    let (mut events, mut damaged_at, mut parser) = (Vec::new(), None, None);
     let (mut rest, mut line) = (text, 1);
     loop {
-        let start = rest.trim_start();
+        let (start, known) = (rest.trim_start(), events.len());
         line += line_ends(&rest[..rest.len() - start.len()]);
-        let mut values = Deserializer::from_str(start).into_iter();
-        let length = match values.next() {
+        let length = match parser.unwrap_or(first::<Value> as Parser)(start) {
             None => return (events, damaged_at),
-            Some(Ok(value @ Value::Object(_))) => {
+            Some(Ok((value @ Value::Object(_), length))) => {
                 events.push(Event { line, value });
-                values.byte_offset()
+                length
             }
-            Some(Ok(Value::Array(items))) => {
+            Some(Ok((Value::Array(items), length))) => {
                 events.extend(items.into_iter().map(|value| Event { line, value }));
-                values.byte_offset()
+                length
             }
             Some(other) => {
                 let within = other.err().map_or(0, |error| error.line().saturating_sub(1));
@@ -46,13 +61,14 @@ pub(super) fn parse(text: &str, warnings: &mut Warnings) -> (Vec<Event>, Option<
                 start.find("\n{").unwrap_or(start.len())
             }
         };
+        parser = parser.or_else(|| events[known..].iter().find_map(&parser_after));
         line += line_ends(&start[..length]);
         rest = &start[length..];
     }
 }
 
 fn line_ends(text: &str) -> usize {
-    text.matches('\n').count()
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
 /// Splits a file to which several sessions were appended. An event with no id joins the one before.

@@ -8,11 +8,12 @@ mod codex_rollout;
 mod cursor;
 mod draft;
 mod events;
+mod shape;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use self::events::{Event, Warnings};
+use self::events::{Event, Parser, Warnings};
 use crate::{Speaker, Trajectory};
 
 /// What one file holds.
@@ -86,7 +87,13 @@ fn read_json(
     text: &str,
     warnings: &mut Warnings,
 ) -> Result<(CaptureFormat, Vec<Session>), CaptureError> {
-    let (events, damaged_at) = events::parse(text, warnings);
+    let parser_after = |event: &Event| -> Option<Parser> {
+        Some(match recognize(event)?.0 {
+            CaptureFormat::ClaudeCode => events::first::<claude_code::Essentials>,
+            _ => events::first::<Value>,
+        })
+    };
+    let (events, damaged_at) = events::parse(text, parser_after, warnings);
     let Some((format, read)) = events.iter().find_map(recognize) else {
         return Err(match (damaged_at, events.last()) {
             (_, Some(last)) if last.kind() == "result" => CaptureError::OnlyAResult,
