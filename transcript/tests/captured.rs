@@ -190,3 +190,10 @@ proptest! {
         prop_assert!(sessions.iter().all(|it| whole.starts_with(&families(&it.trajectory))));
     }
 }
+
+#[test]
+fn a_log_reads_alike_whether_or_not_each_event_has_a_line_to_itself() {
+    for log in [STREAM, SESSION] {
+        assert_eq!(first(log).trajectory, first(&log.replace('\n', " ")).trajectory);
+    }
+}

@@ -5,7 +5,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::draft::{Draft, harness_spend};
-use super::events::{Event, Warnings, count, items, prose, string, time};
+use super::events::{Event, Warnings, time};
+use super::json::Json;
 use super::{CaptureError, Session};
 use crate::usage::split_input;
 use crate::{Speaker, Trajectory};
@@ -19,9 +20,9 @@ pub(super) fn read(
         if !version.starts_with("ATIF-v1.") {
             return Err(CaptureError::NewerAtif(format!("{version:.40}")));
         }
-        let is_ours = event["extra"]["duration_source"].is_string();
+        let is_ours = event["extra"]["duration_source"].as_str().is_some();
         let trajectory = if is_ours {
-            Trajectory::deserialize(&**event).map_err(|error| error.to_string())
+            Trajectory::deserialize(Value::from(&**event)).map_err(|error| error.to_string())
         } else {
             rebuild(event, &mut |problem| warnings.add(event.line, problem))
         };
@@ -32,26 +33,26 @@ pub(super) fn read(
     events.iter().map(session).collect()
 }
 
-fn rebuild(root: &Value, warn: &mut dyn FnMut(&str)) -> Result<Trajectory, String> {
+fn rebuild(root: &Json, warn: &mut dyn FnMut(&str)) -> Result<Trajectory, String> {
     let agent = &root["agent"];
     let name = agent["name"].as_str().ok_or("`agent.name` is missing")?;
-    let steps = root["steps"].as_array().ok_or("`steps` is not a list")?;
+    let Json::List(steps) = &root["steps"] else { return Err("`steps` is not a list".into()) };
     let mut draft = Draft::new(name, root["session_id"].as_str());
     draft.describe(agent["version"].as_str(), agent["model_name"].as_str());
     // Copied context was paid for, and its calls made, in an earlier trajectory.
     for (number, step) in (1..).zip(steps).filter(|(_, step)| step["is_copied_context"] != true) {
         draft.set_clock(step["timestamp"].as_str().and_then(time));
-        match string(&step["source"]) {
+        match step["source"].text() {
             "agent" => reply(&mut draft, number, step),
-            "user" => draft.hear(Speaker::User, prose(&step["message"])),
-            "system" => draft.hear(Speaker::System, prose(&step["message"])),
+            "user" => draft.hear(Speaker::User, step["message"].prose()),
+            "system" => draft.hear(Speaker::System, step["message"].prose()),
             other => warn(&format!("skipped a step from the unknown source `{other:.60}`")),
         }
     }
     if refers_to_other_files(root) {
         warn("the subagents or continuation that it keeps in other files are not counted in it");
     }
-    for (number, embedded) in (1..).zip(items(&root["subagent_trajectories"])) {
+    for (number, embedded) in (1..).zip(root["subagent_trajectories"].items()) {
         let mut subagent = rebuild(embedded, warn)?;
         subagent.trajectory_id = Some(format!("subagent-{number}"));
         if subagent.has_replies() {
@@ -68,21 +69,21 @@ fn rebuild(root: &Value, warn: &mut dyn FnMut(&str)) -> Result<Trajectory, Strin
     Ok(draft.finish())
 }
 
-fn reply(draft: &mut Draft, number: usize, step: &Value) {
+fn reply(draft: &mut Draft, number: usize, step: &Json) {
     let key = number.to_string();
-    draft.say(&key, &prose(&step["message"]));
-    draft.think(&key, string(&step["reasoning_content"]));
+    draft.say(&key, &step["message"].prose());
+    draft.think(&key, step["reasoning_content"].text());
     // Some producers use one id in every step, and ATIF has no times for calls.
-    let unique = |id: &Value| format!("{number}.{}", string(id));
+    let unique = |id: &Json| format!("{number}.{}", id.text());
     draft.set_clock(None);
-    for call in items(&step["tool_calls"]) {
-        let name = string(&call["function_name"]);
+    for call in step["tool_calls"].items() {
+        let name = call["function_name"].text();
         draft.call(&key, &unique(&call["tool_call_id"]), name, &call["arguments"]);
     }
-    for result in items(&step["observation"]["results"]) {
+    for result in step["observation"]["results"].items() {
         let flags = [&result["extra"]["is_error"], &result["extra"]["tool_result_is_error"]];
-        let failed = flags.into_iter().find_map(Value::as_bool);
-        draft.answer(&unique(&result["source_call_id"]), prose(&result["content"]), failed);
+        let failed = flags.into_iter().find_map(Json::as_bool);
+        draft.answer(&unique(&result["source_call_id"]), result["content"].prose(), failed);
     }
     let reply = draft.reply(&key);
     reply.model_name = step["model_name"].as_str().map(String::from);
@@ -90,8 +91,8 @@ fn reply(draft: &mut Draft, number: usize, step: &Value) {
 }
 
 /// Reads a step's metrics or, with the prefix `total_`, the final ones.
-fn spend(metrics: &Value, prefix: &str) -> Spend {
-    let tokens = |within: &Value, name: &str| count(&within[format!("{prefix}{name}")]);
+fn spend(metrics: &Json, prefix: &str) -> Spend {
+    let tokens = |within: &Json, name: &str| within[&*format!("{prefix}{name}")].count();
     let written = ["cache_creation_input_tokens", "cache_write_input_tokens"]
         .into_iter()
         .find_map(|name| tokens(&metrics["extra"], name));
@@ -101,10 +102,10 @@ fn spend(metrics: &Value, prefix: &str) -> Spend {
     }))
 }
 
-fn refers_to_other_files(root: &Value) -> bool {
+fn refers_to_other_files(root: &Json) -> bool {
     let results =
-        items(&root["steps"]).iter().flat_map(|step| items(&step["observation"]["results"]));
-    let mut references = results.flat_map(|result| items(&result["subagent_trajectory_ref"]));
-    root["continued_trajectory_ref"].is_string()
-        || references.any(|reference| reference["trajectory_path"].is_string())
+        root["steps"].items().iter().flat_map(|step| step["observation"]["results"].items());
+    let mut references = results.flat_map(|result| result["subagent_trajectory_ref"].items());
+    root["continued_trajectory_ref"].as_str().is_some()
+        || references.any(|reference| reference["trajectory_path"].as_str().is_some())
 }

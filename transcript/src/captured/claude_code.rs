@@ -2,18 +2,16 @@
 //!
 //! Both give a reply as one event per content block, each repeating the reply's id and usage.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use canarygrid_wire::Spend;
-use serde::de::DeserializeSeed;
-use serde::{Deserialize, Deserializer};
-use serde_json::Value;
 
 use super::Session;
 use super::draft::{Draft, disjoint_usage};
-use super::events::{Event, Warnings, by_session, items, prose, string};
-use super::shape::Fields;
-use super::shape::Shape::{Only, Whole};
+use super::events::{Event, Warnings, by_session};
+use super::json::Json;
+use super::shape::Shape::{self, Only, Whole};
 use crate::{Metrics, ModelSpend, Speaker};
 
 const HARNESS: &str = "claude-code";
@@ -49,9 +47,9 @@ const BOOKKEEPING: &[&str] = &[
 ];
 
 /// All that is read of an event. Most of a session's bytes are in none of it.
-const EVENT: Fields = &[
+pub(super) const EVENT: Shape = Only(&[
     ("type", Whole),
-    ("message", Only(MESSAGE)),
+    ("message", MESSAGE),
     ("timestamp", Whole),
     ("sessionId", Whole),
     ("isSidechain", Whole),
@@ -65,28 +63,16 @@ const EVENT: Fields = &[
     ("timestamp_ms", Whole),
     ("duration_ms", Whole),
     ("modelUsage", Whole),
-    ("usage", Only(USAGE)),
-];
-const MESSAGE: Fields =
-    &[("id", Whole), ("model", Whole), ("content", Whole), ("usage", Only(USAGE))];
-const USAGE: Fields = {
-    let [input, read, write, output] = REPLY_USAGE;
-    &[(input, Whole), (read, Whole), (write, Whole), (output, Whole)]
-};
-
-pub(super) struct Essentials(Value);
-
-impl<'de> Deserialize<'de> for Essentials {
-    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
-        Only(EVENT).deserialize(json).map(Self)
-    }
-}
-
-impl From<Essentials> for Value {
-    fn from(Essentials(event): Essentials) -> Self {
-        event
-    }
-}
+    ("usage", USAGE),
+]);
+const MESSAGE: Shape =
+    Only(&[("id", Whole), ("model", Whole), ("content", Whole), ("usage", USAGE)]);
+const USAGE: Shape = Only(&[
+    (REPLY_USAGE[0], Whole),
+    (REPLY_USAGE[1], Whole),
+    (REPLY_USAGE[2], Whole),
+    (REPLY_USAGE[3], Whole),
+]);
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Vec<Session> {
     let sessions = by_session(events, &["session_id", "sessionId"]);
@@ -128,7 +114,7 @@ fn read_session(id: Option<&str>, events: &[&Event], warnings: &mut Warnings) ->
     vec![Session::new(main.finish())]
 }
 
-fn subagent_of(event: &Event) -> Option<&str> {
+fn subagent_of<'a>(event: &'a Event) -> Option<&'a str> {
     let sidechain = || event["agentId"].as_str().unwrap_or("sidechain");
     event["parent_tool_use_id"].as_str().or((event["isSidechain"] == true).then(sidechain))
 }
@@ -138,15 +124,15 @@ fn assistant(draft: &mut Draft, event: &Event) {
     let model = message["model"].as_str();
     // Claude Code words its own errors as replies.
     if model == Some("<synthetic>") {
-        return draft.hear(Speaker::System, prose(&message["content"]));
+        return draft.hear(Speaker::System, message["content"].prose());
     }
-    let reply = message["id"].as_str().map_or_else(|| event.line.to_string(), String::from);
+    let reply = message["id"].as_str().map_or_else(|| event.line.to_string().into(), Cow::from);
     draft.describe(None, model);
-    draft.say(&reply, &prose(&message["content"]));
-    for block in items(&message["content"]) {
-        draft.think(&reply, string(&block["thinking"]));
+    draft.say(&reply, &message["content"].prose());
+    for block in message["content"].items() {
+        draft.think(&reply, block["thinking"].text());
         if block["type"] == "tool_use" {
-            draft.call(&reply, string(&block["id"]), string(&block["name"]), &block["input"]);
+            draft.call(&reply, block["id"].text(), block["name"].text(), &block["input"]);
         }
     }
 
@@ -162,22 +148,23 @@ fn assistant(draft: &mut Draft, event: &Event) {
     }
 }
 
-fn user(draft: &mut Draft, content: &Value) {
-    for block in items(content).iter().filter(|block| block["type"] == "tool_result") {
+fn user(draft: &mut Draft, content: &Json) {
+    for block in content.items().iter().filter(|block| block["type"] == "tool_result") {
         let failed = Some(block["is_error"] == true);
-        draft.answer(string(&block["tool_use_id"]), prose(&block["content"]), failed);
+        draft.answer(block["tool_use_id"].text(), block["content"].prose(), failed);
     }
-    draft.hear(Speaker::User, prose(content));
+    draft.hear(Speaker::User, content.prose());
 }
 
 /// `modelUsage` is cumulative and covers subagents and side calls; `usage` is the main loop's.
 fn result(draft: &mut Draft, event: &Event) {
     draft.add_duration(&event["duration_ms"]);
-    let Some(models) = event["modelUsage"].as_object().filter(|models| !models.is_empty()) else {
+    let models = event["modelUsage"].fields();
+    if models.is_empty() {
         return draft.report(disjoint_usage(&event["usage"], REPLY_USAGE));
-    };
-    let spent = |(model, counts): (&String, _)| ModelSpend {
-        model: Some(model.clone()),
+    }
+    let spent = |(model, counts): &(Cow<str>, _)| ModelSpend {
+        model: Some(model.to_string()),
         spend: disjoint_usage(counts, MODEL_USAGE),
     };
     draft.trajectory.extra.reported_usage = models.iter().map(spent).collect();

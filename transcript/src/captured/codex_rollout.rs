@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::Session;
 use super::codex_exec::spend;
 use super::draft::Draft;
-use super::events::{Event, Warnings, prose, string};
+use super::events::{Event, Warnings};
+use super::json::Json;
 use crate::Speaker;
 
 /// Records that hold no reply or call, or only repeat usage.
@@ -19,15 +20,15 @@ const BOOKKEEPING: &[&str] = &[
 
 pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Session {
     let meta = events.iter().find(|event| event.kind() == "session_meta");
-    let meta = meta.map_or(&Value::Null, |event| &event["payload"]);
+    let meta = meta.map_or(&Json::Null, |event| &event["payload"]);
     let mut draft = Draft::new("codex", meta["id"].as_str());
     draft.describe(meta["cli_version"].as_str(), None);
     // A subagent's file may start with a copy of its parent's history.
-    let own_from = meta["subagent_history_start_ordinal"].as_u64();
-    let own = events.iter().filter(|event| event["ordinal"].as_u64() >= own_from);
+    let own_from = meta["subagent_history_start_ordinal"].count();
+    let own = events.iter().filter(|event| event["ordinal"].count() >= own_from);
 
     let (mut replies, mut compactions) = (0, 0);
-    let (mut model, mut total) = (None, &Value::Null);
+    let (mut model, mut total) = (None, &Json::Null);
     for event in own {
         draft.set_clock(event.time());
         let (payload, reply) = (&event["payload"], replies.to_string());
@@ -65,20 +66,20 @@ pub(super) fn read(events: &[Event], warnings: &mut Warnings) -> Session {
 fn item(draft: &mut Draft, reply: &str, event: &Event, warnings: &mut Warnings) {
     let item = &event["payload"];
     let id = item["call_id"].as_str().map_or_else(|| format!("line {}", event.line), String::from);
-    match string(&item["type"]) {
-        "message" => match string(&item["role"]) {
-            "assistant" => draft.say(reply, &prose(&item["content"])),
-            "user" => draft.hear(Speaker::User, prose(&item["content"])),
-            _ => draft.hear(Speaker::System, prose(&item["content"])),
+    match item["type"].text() {
+        "message" => match item["role"].text() {
+            "assistant" => draft.say(reply, &item["content"].prose()),
+            "user" => draft.hear(Speaker::User, item["content"].prose()),
+            _ => draft.hear(Speaker::System, item["content"].prose()),
         },
-        "reasoning" => draft.think(reply, &prose(&item["summary"])),
-        "function_call" => draft.call(reply, &id, string(&item["name"]), &item["arguments"]),
-        "custom_tool_call" => draft.call(reply, &id, string(&item["name"]), &item["input"]),
+        "reasoning" => draft.think(reply, &item["summary"].prose()),
+        "function_call" => draft.call(reply, &id, item["name"].text(), &item["arguments"]),
+        "custom_tool_call" => draft.call(reply, &id, item["name"].text(), &item["input"]),
         "local_shell_call" => draft.call(reply, &id, "local_shell", &item["action"]),
         "web_search_call" => draft.call(reply, &id, "web_search", &item["action"]),
         "tool_search_call" => draft.call(reply, &id, "tool_search", &item["arguments"]),
         "function_call_output" | "custom_tool_call_output" | "tool_search_output" => {
-            let output = prose(&item["output"]);
+            let output = item["output"].prose();
             let failed = exit_code(&output).map(|code| code != 0);
             draft.answer(&id, output, failed);
         }

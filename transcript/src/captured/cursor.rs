@@ -5,7 +5,8 @@ use serde_json::Value;
 
 use super::Session;
 use super::draft::{Draft, disjoint_usage};
-use super::events::{Event, Warnings, by_session, prose, string};
+use super::events::{Event, Warnings, by_session};
+use super::json::Json;
 use crate::Speaker;
 
 const USAGE: [&str; 4] = ["inputTokens", "cacheReadTokens", "cacheWriteTokens", "outputTokens"];
@@ -27,11 +28,11 @@ fn read_session(id: Option<&str>, events: &[&Event], warnings: &mut Warnings) ->
         let reply = reply.map_or_else(|| format!("closing {turns}"), String::from);
         match event.kind() {
             "system" => draft.describe(None, event["model"].as_str()),
-            "user" => draft.hear(Speaker::User, prose(&event["message"]["content"])),
-            "thinking" => thought.push_str(string(&event["text"])),
+            "user" => draft.hear(Speaker::User, event["message"]["content"].prose()),
+            "thinking" => thought.push_str(event["text"].text()),
             "assistant" => {
                 draft.think(&reply, &std::mem::take(&mut thought));
-                draft.say(&reply, &prose(&event["message"]["content"]));
+                draft.say(&reply, &event["message"]["content"].prose());
             }
             "tool_call" => {
                 draft.think(&reply, &std::mem::take(&mut thought));
@@ -55,7 +56,7 @@ fn tool_call(draft: &mut Draft, reply: &str, event: &Event, warnings: &mut Warni
     let Some((name, arguments, result)) = parts(&event["tool_call"]) else {
         return warnings.add(event.line, "skipped a tool call that names no tool");
     };
-    let id = string(&event["call_id"]);
+    let id = event["call_id"].text();
     if event["subtype"] != "completed" {
         return draft.call(reply, id, name, arguments);
     }
@@ -64,14 +65,14 @@ fn tool_call(draft: &mut Draft, reply: &str, event: &Event, warnings: &mut Warni
     draft.call(reply, id, name, arguments);
     draft.set_clock(event.time());
     let failed = result.is_object().then(|| result["success"].is_null());
-    if let Some(call) = draft.answer(id, result.to_string(), failed) {
-        call.extra.whole_file = string(&result["success"]["message"]).starts_with("Wrote contents");
+    if let Some(call) = draft.answer(id, Value::from(result).to_string(), failed) {
+        call.extra.whole_file = result["success"]["message"].text().starts_with("Wrote contents");
     }
 }
 
 /// A call's tool, arguments and result. The tool is named by a key such as `readToolCall`.
-fn parts(call: &Value) -> Option<(&str, &Value, &Value)> {
-    let built_in = call.as_object()?.iter().find_map(|(key, body)| {
+fn parts<'a>(call: &'a Json) -> Option<(&'a str, &'a Json<'a>, &'a Json<'a>)> {
+    let built_in = call.fields().iter().find_map(|(key, body)| {
         Some((key.strip_suffix("ToolCall")?, &body["args"], &body["result"]))
     });
     let function = &call["function"];

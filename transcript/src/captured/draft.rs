@@ -6,7 +6,7 @@ use canarygrid_wire::{Source, Spend, Usage};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::events::{count, string};
+use super::json::Json;
 use crate::family::common_family;
 use crate::{Agent, CallExtra, Content, ModelSpend, Speaker, Step, ToolCall, Trajectory};
 
@@ -87,14 +87,14 @@ impl Draft {
     }
 
     /// A call that the log repeats counts once.
-    pub(super) fn call(&mut self, reply: &str, id: &str, name: &str, arguments: &Value) {
+    pub(super) fn call(&mut self, reply: &str, id: &str, name: &str, arguments: impl Into<Value>) {
         if self.calls.contains_key(id) {
             return;
         }
         let mut call = ToolCall {
             tool_call_id: id.to_owned(),
             function_name: name.to_owned(),
-            arguments: as_object(arguments),
+            arguments: as_object(arguments.into()),
             extra: CallExtra::default(),
         };
         if let Some(command) = call.arguments.get_mut("command")
@@ -134,8 +134,8 @@ impl Draft {
     }
 
     /// Adds the time that the harness reports for one turn.
-    pub(super) fn add_duration(&mut self, milliseconds: &Value) {
-        if let Some(more) = count(milliseconds) {
+    pub(super) fn add_duration(&mut self, milliseconds: &Json) {
+        if let Some(more) = milliseconds.count() {
             let total = self.trajectory.extra.duration_ms.get_or_insert(0);
             *total = total.saturating_add(more);
         }
@@ -156,11 +156,11 @@ impl Draft {
 }
 
 /// Reads the four counts of a format whose input excludes the cache's share.
-pub(super) fn disjoint_usage(counts: &Value, [input, read, write, output]: [&str; 4]) -> Spend {
-    harness_spend(count(&counts[input]).zip(count(&counts[output])).map(|(input, output)| Usage {
+pub(super) fn disjoint_usage(counts: &Json, [input, read, write, output]: [&str; 4]) -> Spend {
+    harness_spend(counts[input].count().zip(counts[output].count()).map(|(input, output)| Usage {
         uncached_input: input,
-        cache_read: count(&counts[read]).unwrap_or(0),
-        cache_write: count(&counts[write]).unwrap_or(0),
+        cache_read: counts[read].count().unwrap_or(0),
+        cache_write: counts[write].count().unwrap_or(0),
         output,
     }))
 }
@@ -173,19 +173,21 @@ fn milliseconds((from, to): (Timestamp, Timestamp)) -> Option<u64> {
     u64::try_from(to.duration_since(from).as_millis()).ok()
 }
 
-fn as_object(arguments: &Value) -> Map<String, Value> {
+fn as_object(arguments: Value) -> Map<String, Value> {
     match arguments {
-        Value::Object(arguments) => arguments.clone(),
+        Value::Object(arguments) => arguments,
         Value::Null => Map::new(),
-        other => serde_json::from_str(string(other))
-            .unwrap_or_else(|_| Map::from_iter([("input".to_owned(), other.clone())])),
+        other => serde_json::from_str(other.as_str().unwrap_or_default())
+            .unwrap_or_else(|_| Map::from_iter([("input".to_owned(), other)])),
     }
 }
 
 /// The script in `bash -lc SCRIPT`, or a list of words as one line.
 fn unwrap_shell(command: &Value) -> Option<String> {
     let words = match command {
-        Value::Array(words) => words.iter().map(|word| string(word).to_owned()).collect(),
+        Value::Array(words) => {
+            words.iter().map(|word| word.as_str().unwrap_or_default().to_owned()).collect()
+        }
         line => shlex::split(line.as_str().filter(|line| line.contains("sh"))?)?,
     };
     match &words[..] {

@@ -6,50 +6,59 @@ use std::ops::Deref;
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use serde::de::DeserializeOwned;
-use serde_json::{Deserializer, Value};
+use serde::de::DeserializeSeed;
+use serde_json::Deserializer;
 
 use super::Warning;
+use super::json::Json;
+use super::shape::Shape;
 
-pub(super) struct Event {
+pub(super) struct Event<'a> {
     pub(super) line: usize,
-    value: Value,
+    value: Json<'a>,
 }
 
 /// The first line of each distinct problem, so that a repeated one costs one warning.
 #[derive(Default)]
 pub(super) struct Warnings(HashMap<String, usize>);
 
-/// Parses the value that a text starts with, and gives its length.
-pub(super) type Parser = fn(&str) -> Option<serde_json::Result<(Value, usize)>>;
+/// Gives the value that `text` starts with, and its length. `None` at the end of the text.
+fn first(text: &str) -> Option<serde_json::Result<(Json<'_>, usize)>> {
+    let mut values = Deserializer::from_str(text).into_iter();
+    Some(values.next()?.map(|value| (value, values.byte_offset())))
+}
 
-pub(super) fn first<T: DeserializeOwned + Into<Value>>(
-    text: &str,
-) -> Option<serde_json::Result<(Value, usize)>> {
-    let mut values = Deserializer::from_str(text).into_iter::<T>();
-    Some(values.next()?.map(|value| (value.into(), values.byte_offset())))
+/// The same for a value that fills a line. What is passed over has no limit on its depth, so it
+/// must not be looked for beyond that line.
+fn first_line(text: &str, shape: Shape) -> Option<(Json<'_>, usize)> {
+    let length = memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len());
+    let mut json = Deserializer::from_str(&text[..length]);
+    let value = shape.deserialize(&mut json).ok()?;
+    json.end().ok().map(|()| (value, length))
 }
 
 /// Takes one object to a line, indented objects, or an array of them. The first event for which
-/// `parser_after` has an answer decides how the rest are parsed. Also gives the line of the first
+/// `shape_after` has an answer decides what is kept of the rest. Also gives the line of the first
 /// syntax error.
-pub(super) fn parse(
-    text: &str,
-    parser_after: impl Fn(&Event) -> Option<Parser>,
+pub(super) fn parse<'a>(
+    text: &'a str,
+    shape_after: impl Fn(&Event) -> Option<Shape>,
     warnings: &mut Warnings,
-) -> (Vec<Event>, Option<usize>) {
-    let (mut events, mut damaged_at, mut parser) = (Vec::new(), None, None);
+) -> (Vec<Event<'a>>, Option<usize>) {
+    let (mut events, mut damaged_at, mut shape) = (Vec::new(), None, None);
     let (mut rest, mut line) = (text, 1);
     loop {
         let (start, known) = (rest.trim_start(), events.len());
-        line += line_ends(&rest[..rest.len() - start.len()]);
-        let length = match parser.unwrap_or(first::<Value> as Parser)(start) {
+        let breaks = line_ends(&rest[..rest.len() - start.len()]);
+        line += breaks;
+        let pruned = shape.filter(|_| breaks > 0).and_then(|shape| first_line(start, shape));
+        let length = match pruned.map(Ok).or_else(|| first(start)) {
             None => return (events, damaged_at),
-            Some(Ok((value @ Value::Object(_), length))) => {
+            Some(Ok((value @ Json::Object(_), length))) => {
                 events.push(Event { line, value });
                 length
             }
-            Some(Ok((Value::Array(items), length))) => {
+            Some(Ok((Json::List(items), length))) => {
                 events.extend(items.into_iter().map(|value| Event { line, value }));
                 length
             }
@@ -61,7 +70,7 @@ pub(super) fn parse(
                 start.find("\n{").unwrap_or(start.len())
             }
         };
-        parser = parser.or_else(|| events[known..].iter().find_map(&parser_after));
+        shape = shape.or_else(|| events[known..].iter().find_map(&shape_after));
         line += line_ends(&start[..length]);
         rest = &start[length..];
     }
@@ -73,10 +82,10 @@ fn line_ends(text: &str) -> usize {
 
 /// Splits a file to which several sessions were appended. An event with no id joins the one before.
 pub(super) fn by_session<'a>(
-    events: &'a [Event],
+    events: &'a [Event<'a>],
     keys: &[&str],
-) -> Vec<(Option<&'a str>, Vec<&'a Event>)> {
-    let id = |event: &'a Event| keys.iter().find_map(|key| event[key].as_str());
+) -> Vec<(Option<&'a str>, Vec<&'a Event<'a>>)> {
+    let id = |event: &'a Event| keys.iter().find_map(|key| event[*key].as_str());
     let mut current = events.iter().find_map(id);
     let (mut sessions, mut positions) = (Vec::new(), HashMap::new());
     for event in events {
@@ -90,22 +99,22 @@ pub(super) fn by_session<'a>(
     sessions
 }
 
-impl Event {
+impl Event<'_> {
     pub(super) fn kind(&self) -> &str {
-        string(&self["type"])
+        self["type"].text()
     }
 
     pub(super) fn time(&self) -> Option<Timestamp> {
         let from_milliseconds =
-            || Timestamp::from_millisecond(count(&self["timestamp_ms"])?.try_into().ok()?).ok();
+            || Timestamp::from_millisecond(self["timestamp_ms"].count()?.try_into().ok()?).ok();
         self["timestamp"].as_str().and_then(time).or_else(from_milliseconds)
     }
 }
 
-impl Deref for Event {
-    type Target = Value;
+impl<'a> Deref for Event<'a> {
+    type Target = Json<'a>;
 
-    fn deref(&self) -> &Value {
+    fn deref(&self) -> &Json<'a> {
         &self.value
     }
 }
@@ -130,27 +139,4 @@ impl Warnings {
 pub(super) fn time(text: &str) -> Option<Timestamp> {
     let zoneless = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok();
     text.parse().ok().or_else(zoneless)
-}
-
-pub(super) fn string(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// Logs that passed through another tool may spell 12 as `12.0` or `"12"`.
-pub(super) fn count(value: &Value) -> Option<u64> {
-    let is_whole = |number: &f64| *number >= 0.0 && number.fract() == 0.0;
-    let from_float = || value.as_f64().filter(is_whole).map(|number| number as u64);
-    value.as_u64().or_else(from_float).or_else(|| value.as_str()?.parse().ok())
-}
-
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
-}
-
-/// The words of a message, which is either a string or a list of parts.
-pub(super) fn prose(content: &Value) -> String {
-    match content {
-        Value::String(text) => text.clone(),
-        parts => items(parts).iter().map(|part| string(&part["text"])).collect(),
-    }
 }

@@ -8,12 +8,13 @@ mod codex_rollout;
 mod cursor;
 mod draft;
 mod events;
+mod json;
 mod shape;
 
 use serde::Serialize;
-use serde_json::Value;
 
-use self::events::{Event, Parser, Warnings};
+use self::events::{Event, Warnings};
+use self::shape::Shape;
 use crate::{Speaker, Trajectory};
 
 /// What one file holds.
@@ -87,13 +88,11 @@ fn read_json(
     text: &str,
     warnings: &mut Warnings,
 ) -> Result<(CaptureFormat, Vec<Session>), CaptureError> {
-    let parser_after = |event: &Event| -> Option<Parser> {
-        Some(match recognize(event)?.0 {
-            CaptureFormat::ClaudeCode => events::first::<claude_code::Essentials>,
-            _ => events::first::<Value>,
-        })
+    let shape_after = |event: &Event| {
+        let is_claude_codes = recognize(event)?.0 == CaptureFormat::ClaudeCode;
+        Some(if is_claude_codes { claude_code::EVENT } else { Shape::Whole })
     };
-    let (events, damaged_at) = events::parse(text, parser_after, warnings);
+    let (events, damaged_at) = events::parse(text, shape_after, warnings);
     let Some((format, read)) = events.iter().find_map(recognize) else {
         return Err(match (damaged_at, events.last()) {
             (_, Some(last)) if last.kind() == "result" => CaptureError::OnlyAResult,
@@ -108,23 +107,23 @@ type Reader = fn(&[Event], &mut Warnings) -> Result<Vec<Session>, CaptureError>;
 
 /// `None` for an event that could belong to several formats, or to none.
 fn recognize(event: &Event) -> Option<(CaptureFormat, Reader)> {
-    let has = |pointer| event.pointer(pointer).is_some_and(|value: &Value| !value.is_null());
+    let has = |key| !event[key].is_null();
     let is_init = event["subtype"] == "init";
     Some(match event.kind() {
-        _ if has("/steps") && has("/agent") => (CaptureFormat::Atif, atif_file::read),
+        _ if has("steps") && has("agent") => (CaptureFormat::Atif, atif_file::read),
         "thread.started" | "item.completed" => {
             (CaptureFormat::CodexExec, |events, warnings| Ok(codex_exec::read(events, warnings)))
         }
         "session_meta" | "response_item" => (CaptureFormat::CodexRollout, |events, warnings| {
             Ok(vec![codex_rollout::read(events, warnings)])
         }),
-        _ if has("/sessionId") && has("/type")
-            || has("/message/id")
-            || is_init && has("/tools") =>
+        _ if has("sessionId") && has("type")
+            || !event["message"]["id"].is_null()
+            || is_init && has("tools") =>
         {
             (CaptureFormat::ClaudeCode, |events, warnings| Ok(claude_code::read(events, warnings)))
         }
-        kind if has("/session_id") && (is_init || kind == "tool_call") => {
+        kind if has("session_id") && (is_init || kind == "tool_call") => {
             (CaptureFormat::Cursor, |events, warnings| Ok(cursor::read(events, warnings)))
         }
         _ => return None,

@@ -1,93 +1,91 @@
-//! Parses only the parts of a JSON value that a reader looks at, and passes over the rest.
+//! Parses the parts of a JSON value that a reader looks at, and passes over the rest.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::{Map, Value};
+use serde_json::Number;
 
-pub(super) type Fields = &'static [(&'static str, Shape)];
+use super::json::Json;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Shape {
     Whole,
     /// Of an object, or of each object in a list. Any other value is kept as it is.
-    Only(Fields),
+    Only(&'static [(&'static str, Shape)]),
 }
 
-struct Pruner(Fields);
-
-/// Finds a key among the fields, with no copy made of it.
-struct Key(Fields);
-
-impl<'de> DeserializeSeed<'de> for Shape {
-    type Value = Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
-        match self {
-            Self::Whole => Value::deserialize(json),
-            Self::Only(fields) => json.deserialize_any(Pruner(fields)),
-        }
+impl Shape {
+    fn of_field(self, key: &str) -> Option<Self> {
+        let Self::Only(fields) = self else { return Some(Self::Whole) };
+        fields.iter().find(|(name, _)| *name == key).map(|(_, shape)| *shape)
     }
 }
 
-macro_rules! kept_as_they_are {
-    ($($visit:ident: $scalar:ty),*) => {$(
-        fn $visit<E>(self, value: $scalar) -> Result<Value, E> {
-            Ok(value.into())
-        }
-    )*};
+impl<'de> DeserializeSeed<'de> for Shape {
+    type Value = Json<'de>;
+
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Json<'de>, D::Error> {
+        json.deserialize_any(self)
+    }
 }
 
-impl<'de> Visitor<'de> for Pruner {
-    type Value = Value;
+impl<'de> Deserialize<'de> for Json<'de> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        Shape::Whole.deserialize(json)
+    }
+}
+
+impl<'de> Visitor<'de> for Shape {
+    type Value = Json<'de>;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("any JSON")
     }
 
-    kept_as_they_are! {
-        visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64, visit_str: &str
+    fn visit_unit<E>(self) -> Result<Json<'de>, E> {
+        Ok(Json::Null)
     }
 
-    fn visit_unit<E>(self) -> Result<Value, E> {
-        Ok(Value::Null)
+    fn visit_bool<E>(self, flag: bool) -> Result<Json<'de>, E> {
+        Ok(Json::Flag(flag))
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
-        std::iter::from_fn(|| items.next_element_seed(Shape::Only(self.0)).transpose()).collect()
+    fn visit_i64<E>(self, number: i64) -> Result<Json<'de>, E> {
+        Ok(Json::Number(number.into()))
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
-        const USUAL_FIELDS: usize = 7;
-        let mut kept = Map::with_capacity(USUAL_FIELDS);
-        while let Some(field) = entries.next_key_seed(Key(self.0))? {
-            if let Some((name, shape)) = field {
-                kept.insert(name.into(), entries.next_value_seed(shape)?);
+    fn visit_u64<E>(self, number: u64) -> Result<Json<'de>, E> {
+        Ok(Json::Number(number.into()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Json<'de>, E> {
+        Ok(Number::from_f64(number).map_or(Json::Null, Json::Number))
+    }
+
+    fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Json<'de>, E> {
+        Ok(Json::Text(Cow::Borrowed(text)))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Json<'de>, E> {
+        Ok(Json::Text(Cow::Owned(text.to_owned())))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Json<'de>, A::Error> {
+        let items = std::iter::from_fn(|| items.next_element_seed(self).transpose());
+        items.collect::<Result<_, _>>().map(Json::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Json<'de>, A::Error> {
+        let mut kept = Vec::new();
+        while let Some(Json::Text(key)) = entries.next_key_seed(Self::Whole)? {
+            if let Some(shape) = self.of_field(&key) {
+                kept.push((key, entries.next_value_seed(shape)?));
             } else {
                 entries.next_value::<IgnoredAny>()?;
             }
         }
-        Ok(kept.into())
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Key {
-    type Value = Option<(&'static str, Shape)>;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Self::Value, D::Error> {
-        json.deserialize_str(self)
-    }
-}
-
-impl Visitor<'_> for Key {
-    type Value = Option<(&'static str, Shape)>;
-
-    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str("a key")
-    }
-
-    fn visit_str<E>(self, key: &str) -> Result<Self::Value, E> {
-        Ok(self.0.iter().find(|(name, _)| *name == key).copied())
+        Ok(Json::Object(kept))
     }
 }
