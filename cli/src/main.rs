@@ -1,7 +1,7 @@
 //! The `canarygrid` binary.
 
 mod arms;
-mod bisection;
+mod bisect;
 mod commands;
 mod config;
 mod exit;

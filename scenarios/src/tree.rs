@@ -85,7 +85,7 @@ impl Tree {
     }
 
     /// Adds all of `other` below `folder`, over what is there.
-    pub fn graft(&mut self, folder: &str, other: Self) {
+    pub(crate) fn graft(&mut self, folder: &str, other: Self) {
         self.0
             .extend(other.0.into_iter().map(|(path, entry)| (Path::new(folder).join(path), entry)));
     }

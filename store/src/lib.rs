@@ -1,5 +1,6 @@
 //! The store is the truth: a run is a folder of plain, versioned files, on disk or in S3.
 
+mod arm;
 mod attempt;
 mod error;
 mod location;
@@ -10,11 +11,12 @@ mod run_folder;
 mod sitting;
 mod trial_folder;
 
+pub use arm::{Arm, Bundle};
 pub use attempt::{Attempt, Breakdown, Failure, Outcome, SkippedStep};
 pub use error::StoreError;
 pub use location::is_storable;
 pub use need::Need;
-pub use plan::{Arm, Bundle, Grader, Graders, Plan, PlannedScenario, Resources, Trial};
+pub use plan::{Grader, Graders, Plan, PlannedScenario, Resources, Trial};
 pub use root::{Notes, Store};
 pub use run_folder::RunFolder;
 pub use sitting::{End, Halt, SittingFolder, Terms};

@@ -41,7 +41,7 @@ pub struct ToolFamilies(BTreeMap<Family, Vec<String>>);
 impl ToolFamilies {
     /// A shell call counts as what its command does, or shell-only agents could not be compared.
     /// An unlisted tool that takes a command is taken for a shell.
-    pub fn classify(&self, call: &ToolCall) -> Family {
+    pub(crate) fn classify(&self, call: &ToolCall) -> Family {
         let listed = self.0.iter().find(|(_, names)| names.contains(&call.function_name));
         match (listed.map(|(family, _)| *family), call.command()) {
             (Some(Family::Shell) | None, Some(command)) => shell_family(command),

@@ -10,8 +10,10 @@ use crate::output::tell;
 use crate::session::{Session, URGENT};
 use crate::verdict::{VerdictOptions, nothing_ran};
 
+const TRIALS_HELP: &str = "The most trials for each arm and scenario [default: 10 if live, else 1]";
+
 #[derive(clap::Args)]
-#[command(mut_arg("trials", |arg| arg.help("The most trials for each arm and scenario [default: 10 if live, else 1]")))]
+#[command(mut_arg("trials", |arg| arg.help(TRIALS_HELP)))]
 pub(super) struct Args {
     /// The arm in use today
     #[arg(long, value_name = "ARM")]

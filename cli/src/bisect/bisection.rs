@@ -3,25 +3,25 @@
 use std::collections::BTreeSet;
 
 #[derive(Debug)]
-pub(crate) struct Bisection {
-    pub(crate) good: usize,
-    pub(crate) bad: usize,
+pub(super) struct Bisection {
+    pub(super) good: usize,
+    pub(super) bad: usize,
     skipped: BTreeSet<usize>,
 }
 
 impl Bisection {
-    pub(crate) fn new(good: usize, bad: usize) -> Self {
+    pub(super) fn new(good: usize, bad: usize) -> Self {
         Self { good, bad, skipped: BTreeSet::new() }
     }
 
     /// The untried release nearest the middle.
-    pub(crate) fn next(&self) -> Option<usize> {
+    pub(super) fn next(&self) -> Option<usize> {
         let untried = (self.good + 1..self.bad).filter(|position| !self.skipped.contains(position));
         untried.min_by_key(|position| position.abs_diff(self.good.midpoint(self.bad)))
     }
 
     /// `None` skips the release.
-    pub(crate) fn record(&mut self, position: usize, is_bad: Option<bool>) {
+    pub(super) fn record(&mut self, position: usize, is_bad: Option<bool>) {
         match is_bad {
             Some(true) => self.bad = position,
             Some(false) => self.good = position,
