@@ -33,7 +33,7 @@ acceptance:
 # `make bench ONLY="docker gateway"` runs some of them.
 bench:
 	scripts/install-harbor
-	scripts/install-system-packages jq redis-server time
+	scripts/install-system-packages curl jq redis-server time
 	cargo bench --locked --bench peers -- $(ONLY)
 
 schemas:

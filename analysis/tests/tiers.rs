@@ -154,3 +154,17 @@ proptest! {
         prop_assert_eq!((comparison.verdict, comparison.tier), (Verdict::Pass, Tier::Green));
     }
 }
+
+#[test]
+fn one_scenario_that_falls_among_fifty_is_named() {
+    let side = |fallen: u32| {
+        let row = |at: u32| TrialRow {
+            status: if at / 10 == fallen { Status::Failed } else { Status::Passed },
+            ..TrialRow::new("arm", &format!("task-{}", at / 10), at % 10 + 1)
+        };
+        (0..500).map(row).collect()
+    };
+    let comparison = compare_under(&Policy::default(), side(50), side(17));
+    assert_eq!((comparison.rule, comparison.verdict), (Rule::Gate, Verdict::Regression));
+    assert!(comparison.reasons[0].starts_with("success fell 100.0 points in task-17"));
+}

@@ -2,6 +2,7 @@
 
 mod coordinator;
 mod gateway;
+mod pages;
 mod scratch;
 mod transcripts;
 mod trials;
@@ -9,13 +10,14 @@ mod trials;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Benchmark = fn(&scratch::Scratch) -> Result;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 7] = [
     ("docker", trials::beside_docker),
     ("harbor", trials::beside_harbor),
     ("diff", trials::diff_beside_its_trials),
     ("gateway", gateway::beside_a_direct_call),
     ("transcripts", transcripts::beside_jq),
     ("coordinator", coordinator::at_two_sizes),
+    ("pages", pages::at_two_sizes),
 ];
 
 /// Runs the benchmarks that the arguments name, or all of them.

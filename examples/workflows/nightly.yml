@@ -18,11 +18,16 @@ jobs:
           baseline: claude-code@2.1.92
           candidate: claude-code@latest
           mode: scripted
-      - name: Keep the trial table
+      - name: Keep the trial table and the report
         if: ${{ !cancelled() }}
-        run: canarygrid metrics canarygrid-run --format csv > trials.csv
+        run: |
+          canarygrid metrics canarygrid-run --format csv > trials.csv
+          # Its exit code is the verdict, which the step above has given.
+          canarygrid compare canarygrid-run --format html > report.html || test -s report.html
       - uses: actions/upload-artifact@v5
         if: ${{ !cancelled() }}
         with:
           name: trials
-          path: trials.csv
+          path: |
+            trials.csv
+            report.html
