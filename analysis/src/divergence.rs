@@ -44,7 +44,8 @@ pub fn divergence(recorded: Course, replayed: Course, mask: &Mask) -> Option<Div
     let by_result = (0..then.len().max(now.len()))
         .find_map(|index| Some(at(index, difference(then.get(index), now.get(index), mask)?)));
 
-    // The workspace is seen only at the end, so a file's difference is laid to the first call that could write it.
+    // The workspace is seen only at the end, so a file's difference is laid to the first call
+    // that could write it.
     let by_workspace = differing_files(recorded.patch, replayed.patch).into_iter().map(|file| {
         let what = format!("{file} ends up different");
         let could_write = |(call, _): &Observed| {
@@ -65,18 +66,8 @@ pub fn divergence(recorded: Course, replayed: Course, mask: &Mask) -> Option<Div
 type Observed<'a> = (&'a ToolCall, Option<String>);
 
 fn calls(transcript: &Trajectory) -> Vec<Observed<'_>> {
-    let mut calls = Vec::new();
-    for step in transcript.all_steps() {
-        calls.extend(step.tool_calls.iter().map(|call| {
-            let result = step
-                .observation
-                .results
-                .iter()
-                .find(|result| result.source_call_id.as_ref() == Some(&call.tool_call_id));
-            (call, result.and_then(|result| Some(result.content.as_ref()?.text())))
-        }));
-    }
-    calls
+    let steps = transcript.all_steps();
+    steps.flat_map(|step| step.tool_calls.iter().map(|call| (call, step.result_of(call)))).collect()
 }
 
 fn difference(then: Option<&Observed>, now: Option<&Observed>, mask: &Mask) -> Option<String> {
@@ -97,13 +88,10 @@ fn difference(then: Option<&Observed>, now: Option<&Observed>, mask: &Mask) -> O
         }
         _ => {}
     }
-    // Other tools only confirm what they did, in words that change between versions.
-    let reports_on_the_world =
-        matches!(old.extra.family, Family::Read | Family::Search | Family::Shell);
     let (lost, gained) = (surplus(&old_lines, &new_lines), surplus(&new_lines, &old_lines));
-    (reports_on_the_world && !(lost.is_empty() && gained.is_empty())).then(|| {
-        format!("its result has {} where the recording has {}", quote(&gained), quote(&lost))
-    })
+    (old.extra.family.reports_on_the_world() && !(lost.is_empty() && gained.is_empty())).then(
+        || format!("its result has {} where the recording has {}", quote(&gained), quote(&lost)),
+    )
 }
 
 fn differing_files<'a>(recorded: &'a str, replayed: &'a str) -> Vec<&'a str> {

@@ -61,14 +61,8 @@ impl<'a> Request<'a> {
         results: Vec<(Trial, Digest)>,
         inputs: Inputs,
     ) -> Self {
-        Self {
-            config,
-            mode,
-            trials,
-            subjects: Subjects::Stored(arms, results),
-            scenarios: Vec::new(),
-            inputs,
-        }
+        let subjects = Subjects::Stored(arms, results);
+        Self { subjects, inputs, ..Self::new(mode, trials, config, Vec::new()) }
     }
 
     pub(crate) fn trials(&self) -> u32 {
@@ -169,17 +163,13 @@ impl<'a> Request<'a> {
 
     /// Only those that some scenario's gates ask for.
     fn graders(&self) -> Result<Graders> {
-        let needed = |role: &str, configured: &Option<_>, asks: fn(&Scenario) -> bool| match self
-            .scenarios
-            .iter()
-            .find(|(_, it)| asks(it))
-        {
-            Some((_, Scenario { name, .. })) if configured.is_none() => {
-                Err(Failure::input(format!(
-                    "a gate of scenario {name} asks a model; name it under `graders.{role}` in canarygrid.yaml"
-                )))
-            }
-            found => Ok(found.and(configured.clone())),
+        let needed = |role: &str, configured: &Option<_>, asks: fn(&Scenario) -> bool| {
+            let Some((_, asking)) = self.scenarios.iter().find(|(_, it)| asks(it)) else {
+                return Ok(None);
+            };
+            let cure = format!("name it under `graders.{role}` in canarygrid.yaml");
+            let problem = format!("a gate of scenario {} asks a model; {cure}", asking.name);
+            configured.clone().map(Some).ok_or_else(|| Failure::input(problem))
         };
         let Graders { embeddings, judge } = &self.config.graders;
         Ok(Graders {

@@ -4,7 +4,6 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 use std::time::{Duration, Instant};
 
-use canarygrid_transcript::Family;
 use serde::Serialize;
 use similar::Algorithm;
 
@@ -117,8 +116,7 @@ impl Lens<'_> {
             lines.sort();
             lines
         };
-        // Other tools only confirm what they did, in words that change between versions.
-        matches!(tools[0].family, Family::Read | Family::Search | Family::Shell)
+        tools[0].family.reports_on_the_world()
             && tools[0].result != tools[1].result
             && lines(0) != lines(1)
     }
@@ -127,6 +125,7 @@ impl Lens<'_> {
 #[cfg(test)]
 mod tests {
     use canarygrid_analysis::{Mask, TrialRow};
+    use canarygrid_transcript::Family;
 
     use super::*;
     use crate::Action;

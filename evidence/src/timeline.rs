@@ -156,8 +156,6 @@ fn splice(events: &mut Vec<Event>, block: Vec<Event>) {
 }
 
 fn tool_use(call: &ToolCall, step: &Step) -> ToolUse {
-    let mut results = step.observation.results.iter();
-    let result = results.find(|result| result.source_call_id.as_ref() == Some(&call.tool_call_id));
     let pattern = call.arguments.get("pattern").and_then(Value::as_str);
     let first_text = || call.arguments.values().find_map(Value::as_str);
     let subject = call.command().or(pattern).or(call.path()).or_else(first_text);
@@ -166,7 +164,7 @@ fn tool_use(call: &ToolCall, step: &Step) -> ToolUse {
         family: call.extra.family,
         subject: subject.unwrap_or_default().to_owned(),
         arguments: call.arguments.clone(),
-        result: result.and_then(|result| Some(result.content.as_ref()?.text())),
+        result: step.result_of(call),
         failed: call.extra.failed,
     }
 }

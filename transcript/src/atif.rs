@@ -224,6 +224,15 @@ impl Agent {
 }
 
 impl Step {
+    /// What one of its calls gave back, as text.
+    pub fn result_of(&self, call: &ToolCall) -> Option<String> {
+        let is_for_it = |id: &String| *id == call.tool_call_id;
+        let mut results = self.observation.results.iter();
+        let result =
+            results.find(|result| result.source_call_id.as_ref().is_some_and(is_for_it))?;
+        result.content.as_ref().map(Content::text)
+    }
+
     pub(crate) fn observe(&mut self, call_id: &str, content: String) {
         let source_call_id = Some(call_id.to_owned());
         self.observation

@@ -32,6 +32,11 @@ impl Family {
             Self::Other => "other",
         }
     }
+
+    /// Other tools only confirm what they did, in words that change between versions.
+    pub fn reports_on_the_world(self) -> bool {
+        matches!(self, Self::Read | Self::Search | Self::Shell)
+    }
 }
 
 /// A harness's native tool names, by family.

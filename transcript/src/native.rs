@@ -72,15 +72,10 @@ impl Trajectory {
     /// Tells failed calls by their results, where the protocol did not say.
     pub fn mark_failures(&mut self, is_failure: &dyn Fn(&str) -> bool) {
         for step in &mut self.steps {
-            for call in step.tool_calls.iter_mut().filter(|call| call.extra.failed.is_none()) {
-                let result = step
-                    .observation
-                    .results
-                    .iter()
-                    .find(|result| result.source_call_id.as_ref() == Some(&call.tool_call_id));
-                call.extra.failed = result
-                    .and_then(|result| result.content.as_ref())
-                    .map(|content| is_failure(&content.text()));
+            for at in 0..step.tool_calls.len() {
+                let call = &step.tool_calls[at];
+                let by_result = || step.result_of(call).map(|result| is_failure(&result));
+                step.tool_calls[at].extra.failed = call.extra.failed.or_else(by_result);
             }
         }
         self.subagent_trajectories
