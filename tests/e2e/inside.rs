@@ -159,7 +159,15 @@ fn another_date_shows_no_change() {
         (AIDER, "aider", "0.86.2"),
     ] {
         let later = "env:\n  LD_PRELOAD: '{home}/faketime.so'\n  FAKETIME: +430d\n  FAKETIME_DONT_FAKE_MONOTONIC: '1'";
-        project.write("later.yaml", &manifest.replace("env:", later));
+        // The kernel stamps files with the true date, so a fresh cache would look stale.
+        let restamped = r#"command:
+  - sh
+  - -c
+  - LD_PRELOAD= find {home} -type f -exec touch -d '+430 days' {} +; exec "$@"
+  - sh
+"#;
+        project
+            .write("later.yaml", &manifest.replace("env:", later).replace("command:\n", restamped));
         project.write(
             "canarygrid.yaml",
             &format!("arms: {{ later: {{ harness: later.yaml@{version}, overlay: clock }} }}"),

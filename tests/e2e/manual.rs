@@ -111,6 +111,7 @@ fn readers_project() -> Project {
     config["providers"]["chat"]["protocol"] = json!("openai-chat");
     let arm = |version: &str| json!({"harness": format!("claude-code@{version}")});
     config["arms"] = json!({"pinned": arm("2.1.59"), "next": arm("2.1.92")});
+    config["arms"]["aider"] = json!({"harness": "aider", "provider": "chat"});
     (config["mode"], config["scenarios"], config["trials"]) =
         (json!("scripted"), json!(["bug_fix"]), json!(1));
     project.write("canarygrid.yaml", &config.to_string());
