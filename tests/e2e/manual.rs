@@ -7,7 +7,7 @@ use canarygrid_scenarios::Scenario;
 use canarygrid_wire::{Protocol, Reply};
 use serde_json::{Value, json};
 
-use crate::project::{Project, Ran};
+use crate::project::Project;
 use crate::provider::{Provider, metered};
 use crate::servers::{Server, free_port};
 
@@ -123,7 +123,7 @@ fn readers_project() -> Project {
     }
     project.write(
         "home/.claude/projects/-repo/new.jsonl",
-        &ours("transcript/tests/logs/claude-stream.jsonl"),
+        &ours("transcript/tests/logs/claude-stream.jsonl").replace("2.1.92", "2.1.123"),
     );
     project
         .write("home/.codex/sessions/a.jsonl", &ours("transcript/tests/logs/codex-rollout.jsonl"));
@@ -140,6 +140,7 @@ fn every_command_runs_to_a_result() {
     let project = readers_project();
     let address = format!("127.0.0.1:{}", free_port());
     let port = address[10..].parse().unwrap();
+    let mut failures = Vec::new();
     for (path, page) in pages() {
         let mut servers = Vec::new();
         for command in commands(&page) {
@@ -160,10 +161,13 @@ fn every_command_runs_to_a_result() {
                     if line.contains("--out nightly") {
                         fs::remove_dir_all(project.path("nightly")).ok();
                     }
-                    let ran @ Ran { code, .. } = &project.run(line);
-                    assert!(matches!(code, Some(0 | 1 | 3)), "{path:?}: {line}: {ran:?}");
+                    let ran = project.run(line);
+                    if !matches!(ran.code, Some(0 | 1 | 3)) {
+                        failures.push(format!("{}: {line}: {ran:?}", path.display()));
+                    }
                 }
             }
         }
     }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
