@@ -121,10 +121,8 @@ fn readers_project() -> Project {
     for file in ["session", "before/task", "after/task", "home/.claude/projects/-repo/old"] {
         project.write(&format!("{file}.jsonl"), &session);
     }
-    project.write(
-        "home/.claude/projects/-repo/new.jsonl",
-        &ours("transcript/tests/logs/claude-stream.jsonl").replace("2.1.92", "2.1.123"),
-    );
+    let upgraded = session.replace("2.1.92", "2.1.123").replace("-8000-", "-9000-");
+    project.write("home/.claude/projects/-repo/new.jsonl", &upgraded);
     project
         .write("home/.codex/sessions/a.jsonl", &ours("transcript/tests/logs/codex-rollout.jsonl"));
     project.write("mini-swe-agent.yaml", &ours("examples/harnesses/mini-swe-agent.yaml"));
