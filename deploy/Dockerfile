@@ -1,8 +1,11 @@
-# The context is a folder that holds the canarygrid binary. `deploy/up` makes one.
+# The context is a folder that holds the canarygrid binary and certificates.crt. `deploy/up` makes one.
 # BASE must have a glibc no older than the one that the binary was built with.
 ARG BASE=debian:12-slim
 FROM ${BASE} AS system
-RUN apt-get update \
+# The authorities that the building machine trusts, so that apt works behind a company's proxy.
+COPY certificates.crt /etc/apt/
+RUN echo 'Acquire::https::CaInfo "/etc/apt/certificates.crt";' >/etc/apt/apt.conf.d/90certificates \
+    && apt-get update \
     && apt-get install --yes --no-install-recommends ca-certificates git tzdata \
     && rm -rf /var/lib/apt/lists/*
 
