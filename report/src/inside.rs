@@ -90,8 +90,9 @@ pub fn describe(change: &FingerprintChange) -> String {
     } else {
         let growth = size(added) - size(removed);
         let sign = if growth < 0.0 { '-' } else { '+' };
+        let unit = if growth.abs() == 1.0 { "character" } else { "characters" };
         parts.push(format!(
-            "{} added, {} removed ({sign}{} characters)",
+            "{} added, {} removed ({sign}{} {unit})",
             counted(added.len(), "line"),
             removed.len(),
             number(growth.abs())
