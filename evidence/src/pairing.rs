@@ -7,8 +7,8 @@ pub type Pair<'a> = (&'a Side, &'a Side);
 
 #[derive(Debug, thiserror::Error)]
 pub enum PairingError {
-    #[error("there is only one arm to compare")]
-    OneArm,
+    #[error("there is only one arm to compare, {0}")]
+    OneArm(String),
     #[error("the arms {candidates} do not pair up with {baselines}")]
     Unmatched { baselines: String, candidates: String },
     #[error("the baseline is {0} and the candidate {1}; run both in one mode")]
@@ -25,7 +25,7 @@ pub fn pair_within<'a>(
         Vec::from_iter(others.map(|candidate| (*baseline, *candidate)))
     };
     let pairs = baselines.iter().map(against).find(|pairs| !pairs.is_empty());
-    in_one_mode(pairs.ok_or(PairingError::OneArm)?)
+    in_one_mode(pairs.ok_or_else(|| PairingError::OneArm(names(baselines)))?)
 }
 
 /// Of two sources: one baseline against every candidate, or else arms of the same name.
@@ -37,11 +37,13 @@ pub fn pair_across<'a>(
         [only] => Some((*only, *candidate)),
         _ => Some((*baselines.iter().find(|side| side.name == candidate.name)?, *candidate)),
     };
-    let names =
-        |sides: &[&Side]| Vec::from_iter(sides.iter().map(|side| side.name.as_str())).join(", ");
     let unmatched =
         || PairingError::Unmatched { baselines: names(baselines), candidates: names(candidates) };
     in_one_mode(candidates.iter().map(paired).collect::<Option<_>>().ok_or_else(unmatched)?)
+}
+
+fn names(sides: &[&Side]) -> String {
+    Vec::from_iter(sides.iter().map(|side| side.name.as_str())).join(", ")
 }
 
 fn in_one_mode(pairs: Vec<Pair>) -> Result<Vec<Pair>, PairingError> {

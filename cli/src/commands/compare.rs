@@ -39,8 +39,7 @@ pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
         args.candidate.as_ref().unwrap_or(&args.baseline),
     )?;
     let pair = if second.is_some() { pair_across } else { pair_within };
-    let pairs = pair(&baselines, &candidates)
-        .map_err(|error| unpaired(&error, &args.baseline, &baselines))?;
+    let pairs = pair(&baselines, &candidates).map_err(|error| unpaired(&error, &args.baseline))?;
 
     let folder = RunFolder::at(&args.baseline);
     let is_one_run = second.is_none() && folder.holds_a_run();
@@ -54,21 +53,19 @@ fn narrow<'a>(sides: &'a [Side], arm: Option<&str>, source: &Path) -> Result<Vec
     let chosen = Vec::from_iter(sides.iter().filter(|side| arm.is_none_or(|it| side.name == it)));
     if chosen.is_empty() {
         let (source, arm) = (source.display(), arm.unwrap_or_default());
-        let names = names(sides);
+        let names = Vec::from_iter(sides.iter().map(|side| side.name.as_str())).join(", ");
         return Err(Failure::input(format!("{source} has no arm `{arm}`; choose from {names}")));
     }
     Ok(chosen)
 }
 
-fn names<'a>(sides: impl IntoIterator<Item = &'a Side>) -> String {
-    Vec::from_iter(sides.into_iter().map(|side| side.name.as_str())).join(", ")
-}
-
-fn unpaired(error: &PairingError, source: &Path, baselines: &[&Side]) -> Failure {
+fn unpaired(error: &PairingError, baseline: &Path) -> Failure {
     Failure::input(match error {
-        PairingError::OneArm => {
-            let (source, arm) = (source.display(), names(baselines.iter().copied()));
-            format!("{source} has only one arm to compare, {arm}; give a second source")
+        PairingError::OneArm(arm) => {
+            format!(
+                "{} has only one arm to compare, {arm}; give a second source",
+                baseline.display()
+            )
         }
         PairingError::Unmatched { .. } => {
             format!("{error}; choose with --baseline-arm and --candidate-arm")
