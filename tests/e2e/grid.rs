@@ -183,16 +183,24 @@ fn a_worker_drains_on_sigterm_and_keeps_its_result_until_a_coordinator_has_it() 
 fn a_restarted_worker_removes_its_orphans_and_no_others() {
     let mut project = Project::new();
     let _coordinator = project.join_a_grid("");
-    let [mut ours, theirs] = ["ours", "theirs"].map(|name| Server::worker(&project, name, ""));
+    let [mut ours, mut theirs] = ["ours", "theirs"].map(|name| Server::worker(&project, name, ""));
     let image = docker(&["images", "--quiet", "canarygrid-base"]);
-    for worker in [&ours, &theirs] {
-        worker.wait_for("connected");
+    let orphan = |worker: &Server| {
         let label = format!("--label=canarygrid=worker:{}", worker.name);
         docker(&["create", &label, image.lines().next().unwrap(), "true"]);
-    }
+    };
+    theirs.wait_for("connected");
     project.run(&format!("worker --name {}", theirs.name)).exits(2).says("runs here already");
-    ours.kill();
+    for worker in [&mut ours, &mut theirs] {
+        worker.wait_for("connected");
+        worker.kill();
+        orphan(worker);
+    }
     let again = Server::worker(&project, "ours", "");
+    eventually(|| again.events("starting").len() == 2);
+    assert_eq!(again.events("starting")[1]["orphans"], 1);
+    // Docker may still be making a killed worker's container when the next one first looks.
+    orphan(&again);
     eventually(|| again.containers().is_empty());
     docker(&["rm", &theirs.containers()[0]]);
 }

@@ -13,10 +13,10 @@ use tonic::Status;
 
 use crate::Installer;
 use crate::install::Stage;
+use crate::locked;
 use crate::sandbox::Volume;
 use crate::trial::misconfigured;
 use crate::uplink::Uplink;
-use crate::workshop::locked;
 
 pub(crate) struct Inputs {
     run: String,

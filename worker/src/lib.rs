@@ -12,6 +12,8 @@ mod uplink;
 mod worker;
 mod workshop;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use grant::Grant;
 pub use install::{InstallError, Installed, Installer, Pruned, Releases};
 pub use sandbox::{Engine, Health, SandboxError};
@@ -20,6 +22,10 @@ pub use worker::Worker;
 /// An empty variable is as good as unset, since that is what templates make of a missing one.
 pub fn from_env(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The last lines of a log, which is where programs say what went wrong.

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::num::NonZero;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use tokio::sync::Semaphore;
 
 use crate::inputs::Inputs;
 use crate::uplink::Uplink;
-use crate::{Grant, Installer};
+use crate::{Grant, Installer, locked};
 
 /// How many runs' inputs are kept at hand.
 const RECENT_RUNS: usize = 8;
@@ -66,8 +66,4 @@ impl Workshop {
     pub(crate) fn note_installed(&self, release: Option<String>) {
         locked(&self.installed).extend(release);
     }
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,20 +4,19 @@ use std::collections::HashMap;
 
 use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig};
 use bollard::query_parameters::{
-    CreateContainerOptions, ListContainersOptions, RemoveContainerOptions, UploadToContainerOptions,
+    CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions,
 };
 use canarygrid_scenarios::Tree;
 use canarygrid_store::Resources;
 use uuid::Uuid;
 
 use super::{Engine, GUEST_FOLDER, LABEL, SandboxError};
+use crate::locked;
 
 /// What the guest needs to act for other users. A command that it starts has none of these.
 const GUEST_CAPABILITIES: [&str; 6] =
     ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"];
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
-/// No living worker takes this long between making a container and starting it.
-const STALE_SECONDS: i64 = 3600;
 
 pub(crate) enum Confinement<'a> {
     /// No network, and nothing writable but the `scratch` folders, each with its mode.
@@ -78,12 +77,15 @@ impl Container {
             }),
             ..Default::default()
         };
-        let (owner, name) = (engine.clone(), format!("canarygrid-{}", Uuid::new_v4().simple()));
+        let name = format!("canarygrid-{}", Uuid::new_v4().simple());
         let options = CreateContainerOptions { name: Some(name.clone()), ..Default::default() };
+        // Held before it exists, so that it is never taken for an orphan.
+        locked(&engine.held).insert(name.clone());
+        let container = Self { engine: engine.clone(), name };
         engine
             .create(async move {
-                owner.docker.create_container(Some(options), body).await?;
-                Ok(Self { engine: owner, name })
+                container.engine.docker.create_container(Some(options), body).await?;
+                Ok(container)
             })
             .await
     }
@@ -98,6 +100,7 @@ impl Container {
 
 impl Drop for Container {
     fn drop(&mut self) {
+        locked(&self.engine.held).remove(&self.name);
         self.engine.remove(std::mem::take(&mut self.name), |docker, name| async move {
             docker
                 .remove_container(
@@ -106,36 +109,6 @@ impl Drop for Container {
                 )
                 .await
         });
-    }
-}
-
-impl Engine {
-    /// Takes a worker's name, and removes what an earlier worker of that name left. Counts those.
-    pub async fn succeed(&mut self, worker: &str) -> Result<usize, SandboxError> {
-        self.owner = format!("worker:{worker}");
-        self.remove_containers([("label", &format!("{LABEL}={}", self.owner))], i64::MAX).await
-    }
-
-    /// Removes the containers that a killed process made and never started, and counts them.
-    pub(crate) async fn remove_stale_containers(&self) -> Result<usize, SandboxError> {
-        let cutoff = jiff::Timestamp::now().as_second() - STALE_SECONDS;
-        self.remove_containers([("label", LABEL), ("status", "created")], cutoff).await
-    }
-
-    async fn remove_containers<const N: usize>(
-        &self,
-        filters: [(&str, &str); N],
-        made_before: i64,
-    ) -> Result<usize, SandboxError> {
-        let filters = filters.map(|(key, value)| (key.to_owned(), vec![value.to_owned()]));
-        let options = ListContainersOptions {
-            all: true,
-            filters: Some(filters.into()),
-            ..Default::default()
-        };
-        let found = self.docker.list_containers(Some(options)).await?.into_iter();
-        let names = found.filter(|it| it.created < Some(made_before)).filter_map(|it| it.id);
-        Ok(names.map(|name| drop(Container { engine: self.clone(), name })).count())
     }
 }
 

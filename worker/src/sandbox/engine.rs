@@ -1,5 +1,7 @@
 //! The connection to Docker.
 
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bollard::Docker;
@@ -19,6 +21,8 @@ pub struct Engine {
     pub(super) chores: TaskTracker,
     /// What its containers are labelled with: a worker's name, or else the process id.
     pub(super) owner: String,
+    /// The names of the containers that this process is using.
+    pub(super) held: Arc<Mutex<HashSet<String>>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,6 +59,7 @@ impl Engine {
                 docker: docker.with_timeout(REQUEST_TIMEOUT),
                 chores: TaskTracker::new(),
                 owner: std::process::id().to_string(),
+                held: Arc::default(),
             }),
             failure => {
                 tracing::debug!(?failure, "cannot reach Docker");

@@ -7,6 +7,7 @@ mod image;
 #[path = "../../guest/message.rs"]
 #[allow(dead_code, reason = "the guest uses the rest")]
 mod message;
+mod orphans;
 mod relay;
 mod session;
 mod volume;
