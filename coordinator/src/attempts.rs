@@ -149,7 +149,7 @@ impl Grid {
         Ok(total)
     }
 
-    /// Gives `false` if the attempt had been ended otherwise.
+    /// Gives `false` if the attempt had been ended otherwise, or another is the trial's result.
     pub(crate) async fn report(
         &self,
         lease: &Lease,
@@ -157,9 +157,10 @@ impl Grid {
         files: Tree,
     ) -> Result<bool, Status> {
         let (trial, offered) = (lease.trial(), attempt.clone());
-        let standing =
-            self.or_halt(lease, in_store(move || trial.record(&offered, &files)).await).await?;
-        let is_accepted = standing == attempt;
+        let stored = in_store(move || Ok((trial.record(&offered, &files)?, trial.result()?))).await;
+        let (standing, result) = self.or_halt(lease, stored).await?;
+        let is_accepted =
+            standing == attempt && result.is_none_or(|it| it.number == attempt.number);
         if !is_accepted {
             self.metrics.count_fenced();
             lease

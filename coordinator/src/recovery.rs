@@ -23,14 +23,23 @@ pub(crate) fn opening(sitting: &Sitting) -> Result<Opening, StoreError> {
         let is_wanted = terms.covers(trial.number);
         let folder = run.trial(&trial);
         let attempts = if begun.contains(&trial) { folder.attempts()? } else { Vec::new() };
-        let (mut last, mut is_held) = (None, false);
+        let (mut last, held_before) = (None, opening.held.len());
         for attempt in &attempts {
+            let job = Job { trial: trial.clone(), attempt: attempt.number };
+            let is_latest = attempts.last().is_some_and(|latest| latest.number == attempt.number);
             let ended = match (attempt.end()?, attempt.start()?) {
+                // Its worker keeps the lease, and reports again until it is answered.
+                (Some(ended), Some(start))
+                    if start.sitting == id.number
+                        && is_latest
+                        && is_half_stored(&folder, &ended)? =>
+                {
+                    opening.held.push((job, start.worker_id, ended.charged));
+                    continue;
+                }
                 (Some(ended), _) => ended,
                 (None, Some(start)) if start.sitting == id.number => {
-                    let job = Job { trial: trial.clone(), attempt: attempt.number };
                     opening.held.push((job, start.worker_id, attempt.spent()?));
-                    is_held = true;
                     continue;
                 }
                 (None, Some(start)) => give_up(&folder, attempt.number, start.sitting)?,
@@ -44,11 +53,17 @@ pub(crate) fn opening(sitting: &Sitting) -> Result<Opening, StoreError> {
             Some(last) => retry_after(&folder, &last, id.number)?.map(|_| last.number + 1),
             None => Some(1),
         };
+        let is_held = opening.held.len() > held_before;
         if let Some(attempt) = attempt.filter(|_| is_wanted && !is_held) {
             opening.waiting.push(Job { trial, attempt });
         }
     }
     Ok(opening)
+}
+
+/// A scored attempt is recorded before its files, and becomes the result after them.
+fn is_half_stored(trial: &TrialFolder, ended: &Attempt) -> Result<bool, StoreError> {
+    Ok(ended.outcome.breakdown().is_none() && trial.result()?.is_none())
 }
 
 /// Ends an attempt whose worker is gone, unless it has ended. Gives the ending that stands.

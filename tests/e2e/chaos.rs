@@ -165,8 +165,8 @@ impl Grid {
         }
     }
 
-    fn results(&self) -> BTreeMap<PathBuf, Vec<u8>> {
-        let read = |path: PathBuf| (path.clone(), std::fs::read(path).unwrap());
+    fn results(&self) -> BTreeMap<PathBuf, String> {
+        let read = |path: PathBuf| (path.clone(), std::fs::read_to_string(path).unwrap());
         self.project.files("store", "result.json").into_iter().map(read).collect()
     }
 }
@@ -190,8 +190,8 @@ fn survive(trials: usize, passes: usize, seed: u64) {
     let (mut seen, mut while_running) = (BTreeMap::new(), 0);
     for (number, (lot, blow)) in blows.iter().enumerate() {
         eventually(|| grid.results().len() > number * trials / blows.len() / 2);
-        for (path, bytes) in grid.results() {
-            seen.entry(path).or_insert(bytes);
+        for (path, result) in grid.results() {
+            seen.entry(path).or_insert(result);
         }
         while_running += usize::from(seen.len() < trials);
         eprintln!("{blow:?} with {} results", seen.len());
@@ -202,7 +202,7 @@ fn survive(trials: usize, passes: usize, seed: u64) {
 
     let results = grid.results();
     assert_eq!((results.len(), grid.project.files("run", "result.json").len()), (trials, trials));
-    assert!(seen.iter().all(|(path, bytes)| results[path] == *bytes));
+    assert!(seen.iter().all(|(path, result)| results[path] == *result));
     let acknowledged = grid.workers.iter().flat_map(|worker| worker.events("acknowledged"));
     for event in
         acknowledged.filter(|event| event["status"] == "passed").map(|it| it["span"].clone())
@@ -214,7 +214,7 @@ fn survive(trials: usize, passes: usize, seed: u64) {
         ));
         let attempt = trial.join(format!("attempt-{}", event["attempt"]));
         assert_eq!(
-            std::fs::read(attempt.join("attempt.json")).unwrap(),
+            std::fs::read_to_string(attempt.join("attempt.json")).unwrap(),
             results[&trial.join("result.json")],
             "{attempt:?}"
         );

@@ -98,6 +98,15 @@ impl Grid {
         self.report(lease, "stdout.log", &Attempt::new(Outcome::Passed)).await.unwrap()
     }
 
+    /// Leaves what a coordinator does that dies while it stores a pass. Gives that pass.
+    fn half_store(&self, worker: &str) -> Attempt {
+        let mut attempt = Attempt::new(Outcome::Passed);
+        (attempt.number, attempt.worker) = (1, worker.into());
+        let path = self.trial.attempt(1).on_disk().unwrap().join("attempt.json");
+        std::fs::write(path, serde_json::to_vec(&attempt).unwrap()).unwrap();
+        attempt
+    }
+
     async fn charge(&self, lease: &Lease, tokens: u64) -> u64 {
         let request =
             ChargeRequest { lease: Some(lease.clone()), so_far: Some(Spent { tokens, usd: 0.0 }) };
@@ -176,6 +185,38 @@ async fn a_lease_and_its_spending_outlast_the_stream_the_coordinator_and_the_que
         assert!(grid.report(&lease, "stdout.log", &attempt).await.unwrap());
     }
     assert_eq!(grid.history().await.0, ["slow: ok"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_half_stored_report_stays_with_its_worker_when_the_queue_is_lost() {
+    let mut grid = Grid::start().await;
+    let (_, lease) = grid.worker("first").await;
+    let attempt = grid.half_store("first");
+    grid.restart().await;
+    let first = grid.connect("first").await;
+    tokio::select! {
+        () = first.hold(&lease, 40) => {}
+        _ = grid.worker("second") => panic!("the trial was given out again"),
+    }
+    assert!(grid.report(&lease, "stdout.log", &attempt).await.unwrap());
+    assert_eq!(grid.history().await, (vec!["first: ok".into()], Some("first".into())));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_half_stored_report_whose_lease_ran_out_races_its_retry_and_one_is_accepted() {
+    for (winner, loser) in [(0, 1), (1, 0)] {
+        let mut grid = Grid::start().await;
+        let (_, lease) = grid.worker("first").await;
+        let first = ("first", lease, grid.half_store("first"));
+        grid.restart().await;
+        let (_second, lease) = grid.worker("second").await;
+        let rivals = [first, ("second", lease, Attempt::new(Outcome::Passed))];
+        for ((_, lease, attempt), is_accepted) in [(&rivals[winner], true), (&rivals[loser], false)]
+        {
+            assert_eq!(grid.report(lease, "stdout.log", attempt).await.unwrap(), is_accepted);
+        }
+        assert_eq!(grid.history().await.1.unwrap(), rivals[winner].0);
+    }
 }
 
 #[tokio::test(start_paused = true)]
