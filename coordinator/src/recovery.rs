@@ -23,25 +23,23 @@ pub(crate) fn opening(sitting: &Sitting) -> Result<Opening, StoreError> {
         let is_wanted = terms.covers(trial.number);
         let folder = run.trial(&trial);
         let attempts = if begun.contains(&trial) { folder.attempts()? } else { Vec::new() };
-        let (mut last, held_before) = (None, opening.held.len());
+        let (mut last, mut is_held) = (None, false);
         for attempt in &attempts {
-            let job = Job { trial: trial.clone(), attempt: attempt.number };
             let is_latest = attempts.last().is_some_and(|latest| latest.number == attempt.number);
+            let is_open = |ended: &Option<Attempt>| match ended {
+                None => Ok::<_, StoreError>(true),
+                Some(ended) => Ok(is_latest && is_half_stored(&folder, ended)?),
+            };
             let ended = match (attempt.end()?, attempt.start()?) {
-                // Its worker keeps the lease, and reports again until it is answered.
-                (Some(ended), Some(start))
-                    if start.sitting == id.number
-                        && is_latest
-                        && is_half_stored(&folder, &ended)? =>
-                {
-                    opening.held.push((job, start.worker_id, ended.charged));
+                // Its worker keeps the lease, and reports until it is answered.
+                (ended, Some(start)) if start.sitting == id.number && is_open(&ended)? => {
+                    let job = Job { trial: trial.clone(), attempt: attempt.number };
+                    let spent = ended.map_or_else(|| attempt.spent(), |it| Ok(it.charged))?;
+                    opening.held.push((job, start.worker_id, spent));
+                    is_held = true;
                     continue;
                 }
                 (Some(ended), _) => ended,
-                (None, Some(start)) if start.sitting == id.number => {
-                    opening.held.push((job, start.worker_id, attempt.spent()?));
-                    continue;
-                }
                 (None, Some(start)) => give_up(&folder, attempt.number, start.sitting)?,
                 // A folder whose first file was being written.
                 (None, None) => continue,
@@ -53,7 +51,6 @@ pub(crate) fn opening(sitting: &Sitting) -> Result<Opening, StoreError> {
             Some(last) => retry_after(&folder, &last, id.number)?.map(|_| last.number + 1),
             None => Some(1),
         };
-        let is_held = opening.held.len() > held_before;
         if let Some(attempt) = attempt.filter(|_| is_wanted && !is_held) {
             opening.waiting.push(Job { trial, attempt });
         }
