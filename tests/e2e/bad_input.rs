@@ -9,6 +9,8 @@ fn bad_input_is_refused_before_anything_runs() {
     project.write("typo/scenario.yaml", "prompt: x\nsuccess: y\ntimeuot: 1m\n");
     project.write("typo.yaml", "name: a\ncommand: [a]\nenviron: {}\n");
     project.write("busy/notes.txt", "mine");
+    let header = "arm,scenario,trial,success,tool_call_count,tokens_in,tokens_out,duration_ms\n";
+    project.write("none.csv", header);
     for (arguments, message) in [
         (
             "run --arm nop --scenario typo",
@@ -26,6 +28,8 @@ fn bad_input_is_refused_before_anything_runs() {
         ("run --arm nop --out busy", "holds files but no run"),
         ("run --arm nop --config typo.yaml", "typo.yaml: line 1 column 1: unknown field `name`"),
         ("run --arm nop --trials 0", "--trials"),
+        ("run", "name an arm"),
+        ("compare none.csv none.csv", "holds no trials"),
         ("metrics nowhere", "nowhere: No such file"),
     ] {
         let ran = project.run(arguments).exits(2).says(message);

@@ -141,6 +141,16 @@ fn harbor_tasks_run_as_they_are() {
 }
 
 #[test]
+fn a_reward_that_the_agent_writes_is_not_read() {
+    let forgery = r#"echo '{"reward": 1}' | tee /logs/verifier/reward.json"#;
+    let project = Project::with_agent(forgery, "true");
+    let task = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/harbor-tasks/file");
+    project.run(&format!("run --arm agent.yaml --scenario {task} --out run")).exits(0);
+    assert_eq!(project.read("run/trials/agent/file/1/attempt-1/stderr.log"), "");
+    assert_eq!(project.trials("run")[0]["reason"], "check_failed");
+}
+
+#[test]
 fn the_guides_manifest_takes_mini_swe_agent_to_a_full_transcript() {
     let guide = include_str!("../../docs/harnesses.md");
     let block = |language: &str, start: &str| {

@@ -1,8 +1,10 @@
 //! Runs that are interrupted, resumed and repeated.
 
+use std::net::TcpListener;
 use std::process::Child;
 
 use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
 
 use crate::project::{Project, Ran, containers_of, docker, eventually};
 
@@ -23,13 +25,16 @@ fn sleeping_agent(process: &Child) -> String {
 #[test]
 fn ctrl_c_leaves_no_container_and_the_same_command_resumes() {
     const COMMAND: &str = "run --arm agent.yaml --scenario task --trials 4 --jobs 1 --out run";
-    let project = Project::with_agent("sleep 2", "true");
+    let mut project = Project::with_agent("sleep 2", "true");
+    let temporary = tempfile::tempdir().unwrap();
+    project.env.push(("TMPDIR", temporary.path().display().to_string()));
     let running = project.start(COMMAND);
     let process = running.id();
     eventually(|| !project.files("run", "result.json").is_empty());
     signal(&running, Signal::INT);
     Ran::of(running).exits(130).says("--out run resumes");
     assert_eq!(containers_of(process), [""; 0]);
+    assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
 
     let kept = project.read("run/trials/agent/task/1/result.json");
     project.run(COMMAND).exits(0).says("resuming").prints("4 trials: 4 passed");
@@ -41,6 +46,24 @@ fn ctrl_c_leaves_no_container_and_the_same_command_resumes() {
         .says("different run: it has --trials 4");
     project.write("task/workspace/new.txt", "");
     project.run(COMMAND).exits(2).says("the scenario task was added, removed or edited");
+}
+
+#[test]
+fn ctrl_c_during_an_install_leaves_no_volume() {
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/agent", silent.local_addr().unwrap());
+    let name = format!("stalled{}", std::process::id());
+    let project = Project::with_agent("true", "true");
+    let install = json!({"url": {"url": url}});
+    let manifest = json!({"name": name, "version": "1", "install": install, "command": ["agent"]});
+    project.write("agent.yaml", &manifest.to_string());
+    let volumes = || docker(&["volume", "ls", "--quiet", "--filter", &format!("name={name}")]);
+
+    let running = project.start("run --arm agent.yaml --scenario task");
+    eventually(|| !volumes().is_empty());
+    signal(&running, Signal::INT);
+    Ran::of(running).exits(130);
+    assert_eq!(volumes(), "");
 }
 
 #[test]
@@ -72,7 +95,7 @@ fn a_trial_whose_container_dies_is_retried_and_counts_once() {
 #[test]
 fn many_more_slots_than_cores_time_no_trial_out() {
     let project = Project::with_agent("echo ok > answer.txt", "true");
-    project.scenario(&serde_json::json!({"timeout": "10s"}));
+    project.scenario(&json!({"timeout": "10s"}));
     project
         .run("run --arm agent.yaml --scenario task --trials 32 --jobs 32")
         .exits(0)

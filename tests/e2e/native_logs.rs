@@ -24,6 +24,11 @@ fn a_native_log_matches_the_wire_or_says_why_not() {
     assert_eq!(json!(seen), expected);
     project.run("metrics run --check-logs").exits(0).prints("omits side calls");
 
+    // Where the two differ, the trial's figure is the wire's.
+    let [on_wire, in_log] = ["wire", "logged"].map(|side| &logs[1][side]["tokens_in"]);
+    assert!(in_log.as_u64().unwrap() < on_wire.as_u64().unwrap());
+    assert_eq!(&project.trials("run")[0]["tokens_in"], on_wire);
+
     // The same logs, as someone with no run folder would have them.
     for wire in project.trials("run") {
         let arm = wire["arm"].as_str().unwrap();
