@@ -74,18 +74,9 @@ pub fn describe(change: &FingerprintChange) -> String {
     };
     let changed = || added.iter().chain(removed);
     let size = |lines: &[String]| lines.iter().map(|line| line.chars().count() as f64).sum::<f64>();
-    let are_names =
-        changed().all(|line| !line.contains(' ')) && changed().count() <= 2 * MOST_LISTED;
+    let are_names = changed().all(|line| !line.contains(' '));
     let mut parts = Vec::new();
     if are_names || changed().count() == 1 {
-        let listed = |verb, lines: &[String]| {
-            (!lines.is_empty()).then(|| {
-                format!(
-                    "{verb} {}",
-                    lines.iter().map(|line| shortened(line)).collect::<Vec<_>>().join(", ")
-                )
-            })
-        };
         parts.extend([listed("added", added), listed("removed", removed)].into_iter().flatten());
     } else {
         let growth = size(added) - size(removed);
@@ -100,6 +91,15 @@ pub fn describe(change: &FingerprintChange) -> String {
     }
     parts.extend((!moved.is_empty()).then(|| format!("{} moved", counted(moved.len(), "line"))));
     parts.join("; ")
+}
+
+fn listed(verb: &str, names: &[String]) -> Option<String> {
+    let shown: Vec<_> = names.iter().take(MOST_LISTED).map(|name| shortened(name)).collect();
+    let rest = match names.len() - shown.len() {
+        0 => String::new(),
+        more => format!(" and {more} more"),
+    };
+    (!names.is_empty()).then(|| format!("{verb} {}{rest}", shown.join(", ")))
 }
 
 fn shortened(text: &str) -> String {
@@ -135,4 +135,24 @@ pub fn replays(replays: &[Replayed]) -> Document {
         )
     }));
     document
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_list_of_names_is_still_told_by_name() {
+        let names = |list: &str| list.split(' ').map(String::from).collect();
+        let (added, removed) = (names("A B C D E F"), names("G H I J K L M N"));
+        let change = FingerprintChange {
+            component: Component::Tools,
+            field: "offered".into(),
+            difference: Difference::Text { added, removed, moved: Vec::new() },
+        };
+        assert_eq!(
+            describe(&change),
+            "added A, B, C, D, E, F; removed G, H, I, J, K, L and 2 more"
+        );
+    }
 }
