@@ -62,7 +62,7 @@ fn what_a_harness_tried_to_reach_is_telemetry() {
 fn cursors_whole_path_works_with_a_stand_in() {
     const KEY: &str = "key_5b1c0de5e7a94f";
     let vendor = site::serve(|_, _| "ok".into());
-    let log = include_str!("../../transcript/tests/logs/cursor.jsonl");
+    let log = include_str!("../../crates/transcript/tests/logs/cursor.jsonl");
     let program = format!(
         "#!/bin/bash\n({}) | head -n 1 > answer.txt\nenv | tee leak.txt >&2\ncat <<'END'\n{log}END\nsleep 600\n",
         fetch(vendor)

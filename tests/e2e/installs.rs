@@ -163,7 +163,7 @@ fn the_guides_manifest_takes_mini_swe_agent_to_a_full_transcript() {
             .unwrap()
     };
     let manifest = block("yaml", "name: mini-swe-agent");
-    assert_eq!(manifest, include_str!("../../examples/harnesses/mini-swe-agent.yaml"));
+    assert_eq!(manifest, include_str!("../../docs/examples/harnesses/mini-swe-agent.yaml"));
 
     let project = Project::new();
     project.write("mini-swe-agent.yaml", manifest);
@@ -183,7 +183,7 @@ fn the_guides_manifest_takes_mini_swe_agent_to_a_full_transcript() {
 #[ignore = "four harnesses on eight scenarios"]
 fn one_command_compares_four_harnesses() {
     let project = Project::new();
-    let mini = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/harnesses/mini-swe-agent.yaml");
+    let mini = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/examples/harnesses/mini-swe-agent.yaml");
     let ran = project
         .run(&format!("run --arm claude-code@2.1.92 aider@0.86.2 codex@0.169.0 {mini} --out run"));
     ran.exits(0)

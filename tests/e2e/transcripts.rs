@@ -7,7 +7,7 @@ use crate::project::{Project, assert_valid_atif};
 const ID: &str = "00000000-0000-4000-8000-000000000001";
 
 fn log(name: &str) -> String {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/transcript/tests/logs");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/crates/transcript/tests/logs");
     std::fs::read_to_string(format!("{folder}/{name}")).unwrap()
 }
 
