@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use canarygrid_gateway::check_priced;
 use canarygrid_harnesses::Placeholder;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Graders, Need, Plan, PlannedScenario, Terms, Trial};
+use canarygrid_store::{Arm, Graders, Plan, PlannedScenario, Requirement, RunOptions, Trial};
 use canarygrid_wire::Mode;
-use canarygrid_worker::{Grant, Installer, from_env};
+use canarygrid_worker::{Capabilities, Installer, from_env};
 
 use crate::arms::ChosenArm;
 use crate::config::Config;
@@ -117,8 +117,8 @@ impl<'a> Request<'a> {
         Ok(())
     }
 
-    pub(crate) fn terms(&self, others: Terms) -> Terms {
-        Terms { budget: self.config.budget, prices: self.config.prices.clone(), ..others }
+    pub(crate) fn terms(&self, others: RunOptions) -> RunOptions {
+        RunOptions { budget: self.config.budget, prices: self.config.prices.clone(), ..others }
     }
 
     /// With an `installer`, also installs and builds what the run needs. Otherwise workers will.
@@ -203,10 +203,11 @@ impl<'a> Request<'a> {
     }
 
     /// For a worker in the user's own process, which may do whatever the user asks.
-    pub(crate) fn grant(&self) -> Result<Grant> {
+    pub(crate) fn grant(&self) -> Result<Capabilities> {
         let (config, graders) = (self.config, self.graders()?);
         self.check_metered(&graders)?;
-        let mut grant = Grant { others: Need::PERMISSIONS.into(), ..Grant::default() };
+        let mut grant =
+            Capabilities { others: Requirement::PERMISSIONS.into(), ..Capabilities::default() };
         grant.secrets.extend(
             config.pass_env.iter().filter_map(|name| Some((name.clone(), from_env(name)?))),
         );

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use canarygrid_proto::{self as proto, EndedAttempt};
-use canarygrid_store::{Breakdown, Outcome};
+use canarygrid_store::{InfraError, Outcome};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::output::tell;
@@ -55,7 +55,7 @@ impl Progress {
         else {
             return;
         };
-        if outcome.breakdown() == Some(Breakdown::Cancelled) {
+        if outcome.breakdown() == Some(InfraError::Cancelled) {
             return;
         }
         self.bar.inc(u64::from(!ended.will_retry));

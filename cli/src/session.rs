@@ -5,7 +5,7 @@ use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
-use canarygrid_store::{Need, Plan, RunFolder, Store, Terms};
+use canarygrid_store::{Plan, Requirement, RunFolder, RunOptions, Store};
 use canarygrid_worker::{Engine, Installer, Worker};
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
@@ -42,7 +42,7 @@ pub(crate) struct Venue {
 
 pub(crate) struct Session {
     ground: Ground,
-    terms: Terms,
+    terms: RunOptions,
     interruption: CancellationToken,
 }
 
@@ -72,9 +72,12 @@ impl Session {
         priority: i32,
         work: impl AsyncFnOnce(&Self) -> Result<T>,
     ) -> Result<T> {
-        let needs = venue.labels.iter().cloned().map(Need::Label).collect();
-        let terms =
-            Terms { priority: venue.priority.unwrap_or(priority), needs, ..Terms::default() };
+        let needs = venue.labels.iter().cloned().map(Requirement::Label).collect();
+        let terms = RunOptions {
+            priority: venue.priority.unwrap_or(priority),
+            needs,
+            ..RunOptions::default()
+        };
         let on =
             async |ground| work(&Self { ground, terms, interruption: signals::listen()? }).await;
         match venue.coordinator.as_deref().filter(|url| !url.is_empty()) {
@@ -246,7 +249,7 @@ struct Underway {
     /// Whether the run itself is in a grid's store.
     is_copy: bool,
     plan: Plan,
-    terms: Terms,
+    terms: RunOptions,
     is_resumed: bool,
     ran: u32,
     _claim: File,
@@ -261,7 +264,7 @@ impl Underway {
         interruption: &CancellationToken,
     ) -> Result<()> {
         let Self { client, name, .. } = &*self;
-        let terms = Terms { rounds, ..self.terms.clone() };
+        let terms = RunOptions { rounds, ..self.terms.clone() };
         let submitted = client.submit(name, Some(&self.plan), Some(&terms)).await?;
         if self.is_resumed && self.ran == 0 && submitted.queued > 0 {
             tell(&format!(

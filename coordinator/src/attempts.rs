@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use canarygrid_proto::{self as proto, Assignment, Backoff, is_passing};
+use canarygrid_proto::{self as proto, Assignment, Backoff, is_transient};
 use canarygrid_scenarios::Tree;
-use canarygrid_store::{Attempt, Breakdown, Halt, Start, Trial, TrialFolder};
+use canarygrid_store::{Attempt, Halt, InfraError, Start, Trial, TrialFolder};
 use canarygrid_wire::Charge;
 use jiff::Timestamp;
 use serde_json::json;
@@ -183,7 +183,7 @@ impl Grid {
             self.queue.charge(&sitting.id, job, attempt.charged).await?;
         }
         // With the money gone, nothing new starts. What is running ends at its next model call.
-        if outcome.breakdown() == Some(Breakdown::BudgetSpent) {
+        if outcome.breakdown() == Some(InfraError::BudgetSpent) {
             self.halt(sitting, Halt::BudgetSpent).await?;
         }
         let (trial, number) = (lease.trial(), sitting.id.number);
@@ -203,7 +203,7 @@ impl Grid {
     /// A run whose results cannot be stored stops, so that no more is spent on it.
     async fn or_halt<T>(&self, lease: &Lease, stored: Result<T, Status>) -> Result<T, Status> {
         if let Err(status) = &stored
-            && !is_passing(status)
+            && !is_transient(status)
         {
             self.halt(&lease.sitting, Halt::Failed(status.message().to_owned())).await.ok();
             self.queue.finish(&lease.sitting.id, &lease.job, None, None).await?;

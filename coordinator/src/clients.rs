@@ -107,7 +107,7 @@ impl Runs for Clients {
             slots: worker.slots,
             busy: worker.busy,
             draining: worker.draining,
-            offers: worker.offers.iter().map(canarygrid_store::Need::word).collect(),
+            offers: worker.offers.iter().map(canarygrid_store::Requirement::word).collect(),
             installed: worker.installed.iter().cloned().collect(),
         };
         let workers = self.0.read_roster().await?.iter().map(summarize).collect();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use canarygrid_scenarios::Tree;
-use canarygrid_store::{Attempt, Breakdown, Outcome, Start, StoreError, TrialFolder};
+use canarygrid_store::{Attempt, InfraError, Outcome, Start, StoreError, TrialFolder};
 use canarygrid_wire::Spend;
 use jiff::Timestamp;
 
@@ -79,7 +79,7 @@ pub(crate) fn give_up(
     })?;
     let worker = folder.start()?.map(|start| start.worker).unwrap_or_default();
     let detail = format!("its lease, held by {worker}, ran out");
-    let mut lost = Attempt::new(Outcome::broke(Breakdown::WorkerLost, detail));
+    let mut lost = Attempt::new(Outcome::broke(InfraError::WorkerLost, detail));
     (lost.number, lost.worker) = (number, worker);
     (lost.spend, lost.charged) = (Spend::UNKNOWN, folder.spent()?);
     trial.record(&lost, &Tree::default())
@@ -99,9 +99,9 @@ pub(crate) fn retry_after(
         used += usize::from(attempt.start()?.is_some_and(|start| start.sitting == sitting));
     }
     // A scored attempt with no result was cut off while it was being stored.
-    let reason = last.outcome.breakdown().unwrap_or(Breakdown::WorkerLost);
+    let reason = last.outcome.breakdown().unwrap_or(InfraError::WorkerLost);
     Ok((used < reason.attempts_allowed()).then(|| match reason {
-        Breakdown::WorkerLost | Breakdown::Cancelled => Duration::ZERO,
+        InfraError::WorkerLost | InfraError::Cancelled => Duration::ZERO,
         _ => FIRST_BACKOFF * 4_u32.pow(used.saturating_sub(1) as u32),
     }))
 }

@@ -90,7 +90,7 @@ pub(crate) fn obstacle(standing: &Standing, roster: &[Presence]) -> Option<Strin
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_store::Need;
+    use canarygrid_store::Requirement;
 
     use super::*;
     use crate::queue::Profile;
@@ -148,8 +148,8 @@ mod tests {
     #[test]
     fn a_run_that_no_worker_can_take_says_why() {
         let (id, mut standing) = sitting("run", 0, 1);
-        standing.profile.needs = [Need::Label("gpu".into()), Need::Root].into();
-        let near = Presence { offers: [Need::Root].into(), ..worker("near", 1) };
+        standing.profile.needs = [Requirement::Label("gpu".into()), Requirement::Root].into();
+        let near = Presence { offers: [Requirement::Root].into(), ..worker("near", 1) };
         let why = obstacle(&standing, &[worker("far", 1), near.clone()]).unwrap();
         assert!(why.ends_with("near would need --label gpu"), "{why}");
         assert_eq!(choose(&[(id, standing)].into(), &[], &near, &Tally::default()), None);

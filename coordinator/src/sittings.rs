@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use canarygrid_proto::SubmitResponse;
 use canarygrid_scenarios::{Scenario, Tree};
-use canarygrid_store::{Halt, Need, Plan, RunFolder, SittingFolder, Terms};
+use canarygrid_store::{Halt, Plan, Requirement, RunFolder, RunOptions, SubmissionFolder};
 use tonic::Status;
 
 use crate::grid::{Grid, in_store, locked};
@@ -17,11 +17,11 @@ pub(crate) struct Sitting {
     pub(crate) id: SittingId,
     pub(crate) run: RunFolder,
     pub(crate) plan: Plan,
-    pub(crate) terms: Terms,
+    pub(crate) terms: RunOptions,
 }
 
 impl Sitting {
-    pub(crate) fn folder(&self) -> SittingFolder {
+    pub(crate) fn folder(&self) -> SubmissionFolder {
         self.run.sitting(self.id.number)
     }
 
@@ -87,7 +87,7 @@ impl Grid {
         &self,
         name: String,
         plan: Option<Plan>,
-        terms: Option<Terms>,
+        terms: Option<RunOptions>,
     ) -> Result<SubmitResponse, Status> {
         let (run, last) = (self.folder(&name)?, self.find_last_sitting(&name).await?);
         let mut terms = terms.or(last.as_ref().map(|last| last.terms.clone())).unwrap_or_default();
@@ -203,7 +203,11 @@ impl Grid {
 }
 
 /// Checks a plan and stores it. Gives the plan that stands, and what it needs of a worker.
-async fn adopt(run: &RunFolder, name: &str, asked: Plan) -> Result<(Plan, Vec<Need>), Status> {
+async fn adopt(
+    run: &RunFolder,
+    name: &str,
+    asked: Plan,
+) -> Result<(Plan, Vec<Requirement>), Status> {
     asked.validate().map_err(Status::invalid_argument)?;
     let (run, name) = (run.clone(), name.to_owned());
     in_store(move || {
@@ -213,14 +217,14 @@ async fn adopt(run: &RunFolder, name: &str, asked: Plan) -> Result<(Plan, Vec<Ne
                 return refuse(format!("the input {digest} is missing; send it with PutInput"));
             }
         }
-        let mut needs = Vec::from_iter(Need::of(&asked, []));
+        let mut needs = Vec::from_iter(Requirement::of(&asked, []));
         for planned in &asked.scenarios {
             let files = Tree::unpack(&run.input(&planned.files)?.unwrap_or_default());
             let scenario = files.map_err(|error| error.to_string()).and_then(|files| {
                 Scenario::from_files(&planned.name, files).map_err(|error| error.to_string())
             });
             match scenario {
-                Ok(scenario) => needs.extend(Need::of_scenario(&scenario)),
+                Ok(scenario) => needs.extend(Requirement::of_scenario(&scenario)),
                 Err(why) => return refuse(format!("scenario {}: {why}", planned.name)),
             }
         }

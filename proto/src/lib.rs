@@ -1,8 +1,10 @@
 //! The gRPC contract, generated from `canarygrid/v1/grid.proto`, and how to call it.
 
+mod compat;
 mod link;
 
-pub use link::{Backoff, Link, Token, cause, is_passing};
+pub use compat::*;
+pub use link::{Backoff, Link, Token, cause, is_transient};
 
 tonic::include_proto!("canarygrid.v1");
 

@@ -35,7 +35,7 @@ impl Interceptor for Token {
 }
 
 /// Whether the same call may succeed later. A status with a source was made by the transport.
-pub fn is_passing(status: &Status) -> bool {
+pub fn is_transient(status: &Status) -> bool {
     status.source().is_some()
         || matches!(
             status.code(),
@@ -78,7 +78,7 @@ impl Backoff {
         let mut backoff = Self::default();
         loop {
             match call().await {
-                Err(status) if is_passing(&status) => {
+                Err(status) if is_transient(&status) => {
                     tracing::debug!(cause = status.message(), "calling the coordinator again");
                     backoff.pause().await;
                 }

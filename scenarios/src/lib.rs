@@ -1,6 +1,7 @@
 //! Scenarios: the format, the canonical eight, and the file trees that carry them.
 
 mod canonical;
+mod compat;
 mod environment;
 mod gates;
 mod harbor;
@@ -13,13 +14,14 @@ mod tree;
 mod yaml;
 
 pub use canonical::{builtin, canonical_names, long_names};
+pub use compat::*;
 pub use environment::{Environment, Repository};
 pub use gates::{Fidelity, Gates, Integrity, PathPattern, Structural, Sufficiency};
 pub use harbor::{HarborTask, Phase};
 pub use network::HostRule;
 pub use scaffold::scaffold;
 pub use scenario::{Definition, Scenario, ScenarioError};
-pub use stagecraft::{Stagecraft, StagedFault};
+pub use stagecraft::{FaultInjection, InjectedFault};
 pub use step::{Step, shell_script};
 pub use tree::{Digest, Entry, Tree, TreeError, is_plain_relative};
 pub use yaml::{YamlError, parse_yaml, read_yaml};

@@ -9,8 +9,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Entry, Environment, Gates, HarborTask, HostRule, Stagecraft, Step, Tree, TreeError, YamlError,
-    harbor, is_plain_relative, parse_yaml,
+    Entry, Environment, FaultInjection, Gates, HarborTask, HostRule, Step, Tree, TreeError,
+    YamlError, harbor, is_plain_relative, parse_yaml,
 };
 
 pub(crate) const DEFINITION: &str = "scenario.yaml";
@@ -72,7 +72,7 @@ pub struct Definition {
     pub gates: Gates,
     /// Faults for the scripted model to stage.
     #[serde(default)]
-    pub stage: Stagecraft,
+    pub stage: FaultInjection,
 }
 
 fn ten_minutes() -> Duration {

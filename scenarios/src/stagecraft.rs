@@ -6,16 +6,18 @@ use serde::Deserialize;
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
-pub struct Stagecraft {
+#[schemars(rename = "Stagecraft")]
+pub struct FaultInjection {
     /// What befalls the main conversation's first calls, in order. A resent call counts anew.
-    pub faults: Vec<StagedFault>,
+    pub faults: Vec<InjectedFault>,
     /// The input tokens to report for its first calls, until the harness compacts.
     pub reported_tokens: Vec<u64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
-pub enum StagedFault {
+#[schemars(rename = "StagedFault")]
+pub enum InjectedFault {
     /// The call is answered as usual.
     Spared,
     /// An HTTP error, with `retry_after` in seconds.

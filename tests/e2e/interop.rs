@@ -114,7 +114,7 @@ fn the_chart_lints_and_its_commands_are_ours() {
 #[test]
 #[ignore = "needs actionlint"]
 fn the_workflows_pass_actionlint() {
-    let workflows = ["examples", ".github"]
+    let workflows = ["docs/examples", ".github"]
         .into_iter()
         .flat_map(|folder| std::fs::read_dir(format!("{ROOT}/{folder}/workflows")).unwrap());
     assert_eq!(output(tool("actionlint").args(workflows.map(|it| it.unwrap().path()))), "");

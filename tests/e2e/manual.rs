@@ -125,7 +125,7 @@ fn readers_project() -> Project {
     project.write("home/.claude/projects/-repo/new.jsonl", &upgraded);
     project
         .write("home/.codex/sessions/a.jsonl", &ours("transcript/tests/logs/codex-rollout.jsonl"));
-    project.write("mini-swe-agent.yaml", &ours("examples/harnesses/mini-swe-agent.yaml"));
+    project.write("mini-swe-agent.yaml", &ours("docs/examples/harnesses/mini-swe-agent.yaml"));
     project.write("trials.csv", &trial_table());
     project.write("TABLE.csv", &trial_table());
     project.run("run --arm pinned next --out last-night").exits(0);

@@ -5,31 +5,31 @@ use std::collections::{BTreeSet, HashMap};
 use bytes::Bytes;
 use canarygrid_gateway::{Provider, mask};
 use canarygrid_scenarios::{Entry, Tree};
-use canarygrid_store::{ATTEMPT, Breakdown, Need, Outcome, is_storable};
+use canarygrid_store::{ATTEMPT, InfraError, Outcome, Requirement, is_storable};
 
 use crate::trial::Record;
 
 #[derive(Default)]
-pub struct Grant {
+pub struct Capabilities {
     /// By the names that plans use.
     pub providers: HashMap<String, Provider>,
     /// The variables that a manifest or a task may ask for.
     pub secrets: HashMap<String, String>,
     /// Labels and permissions.
-    pub others: BTreeSet<Need>,
+    pub others: BTreeSet<Requirement>,
 }
 
-impl Grant {
-    pub(crate) fn offers(&self) -> BTreeSet<Need> {
-        let providers = self.providers.keys().cloned().map(Need::Provider);
-        let secrets = self.secrets.keys().cloned().map(Need::Secret);
+impl Capabilities {
+    pub(crate) fn offers(&self) -> BTreeSet<Requirement> {
+        let providers = self.providers.keys().cloned().map(Requirement::Provider);
+        let secrets = self.secrets.keys().cloned().map(Requirement::Secret);
         providers.chain(secrets).chain(self.others.iter().cloned()).collect()
     }
 
     /// The coordinator matches needs to workers too, but the worker does not take its word.
-    pub(crate) fn check(&self, needs: &BTreeSet<Need>) -> Result<(), Outcome> {
+    pub(crate) fn check(&self, needs: &BTreeSet<Requirement>) -> Result<(), Outcome> {
         needs.difference(&self.offers()).next().map_or(Ok(()), |lack| {
-            Err(Outcome::broke(Breakdown::Misconfigured, format!("this worker lacks {lack}")))
+            Err(Outcome::broke(InfraError::Misconfigured, format!("this worker lacks {lack}")))
         })
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use canarygrid_proto::get_input_request::What;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Breakdown, Bundle, Outcome, PlannedScenario, WIRE_LOG};
+use canarygrid_store::{Arm, Bundle, InfraError, Outcome, PlannedScenario, WIRE_LOG};
 use canarygrid_wire::WireLog;
 use tokio::sync::OnceCell;
 use tonic::Status;
@@ -126,7 +126,7 @@ impl Inputs {
 }
 
 fn unavailable(status: Status) -> Outcome {
-    Outcome::broke(Breakdown::Install, status.message())
+    Outcome::broke(InfraError::Install, status.message())
 }
 
 /// Remembers each key's value once it has been made. A failure is not remembered.

@@ -3,6 +3,7 @@
 //! Only the Engine API touches a sandbox, never a host path, so a worker runs the same as a
 //! non-root user, in a container or against a remote engine.
 
+mod compat;
 mod grant;
 mod inputs;
 mod install;
@@ -14,7 +15,8 @@ mod workshop;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use grant::Grant;
+pub use compat::*;
+pub use grant::Capabilities;
 pub use install::{InstallError, Installed, Installer, Pruned, Releases};
 pub use sandbox::{Engine, Health, SandboxError};
 pub use worker::Worker;

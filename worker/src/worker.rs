@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use canarygrid_proto::coordinator_message::Kind as FromCoordinator;
 use canarygrid_proto::worker_message::Kind as ToCoordinator;
-use canarygrid_proto::{Assignment, Backoff, Heartbeat, Hello, Lease, Link, is_passing};
+use canarygrid_proto::{Assignment, Backoff, Heartbeat, Hello, Lease, Link, is_transient};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep_until};
@@ -18,7 +18,7 @@ use tracing::Instrument;
 use crate::trial;
 use crate::uplink::Uplink;
 use crate::workshop::Workshop;
-use crate::{Grant, Installer};
+use crate::{Capabilities, Installer};
 
 /// Until the coordinator says otherwise.
 const HEARTBEAT: Duration = Duration::from_secs(5);
@@ -28,7 +28,7 @@ pub struct Worker {
     /// How many trials to run at once.
     pub slots: NonZero<u32>,
     pub installer: Arc<Installer>,
-    pub grant: Grant,
+    pub grant: Capabilities,
 }
 
 /// A worker at work.
@@ -57,7 +57,7 @@ impl Worker {
         let mut backoff = Backoff::default();
         loop {
             match shift.attend(&mut backoff).await {
-                Err(status) if is_passing(&status) => {
+                Err(status) if is_transient(&status) => {
                     if backoff.is_fresh() {
                         tracing::warn!(
                             cause = canarygrid_proto::cause(&status),

@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 
 use crate::inputs::Inputs;
 use crate::uplink::Uplink;
-use crate::{Grant, Installer, locked};
+use crate::{Capabilities, Installer, locked};
 
 /// How many runs' inputs are kept at hand.
 const RECENT_RUNS: usize = 8;
@@ -19,7 +19,7 @@ type Sitting = (String, u32);
 pub(crate) struct Workshop {
     pub(crate) uplink: Uplink,
     pub(crate) installer: Arc<Installer>,
-    pub(crate) grant: Grant,
+    pub(crate) grant: Capabilities,
     /// Paces sandbox starts, which would otherwise swamp the engine when slots outnumber cores.
     pub(crate) starts: Semaphore,
     /// The latest last.
@@ -28,7 +28,11 @@ pub(crate) struct Workshop {
 }
 
 impl Workshop {
-    pub(crate) async fn new(uplink: Uplink, installer: Arc<Installer>, grant: Grant) -> Self {
+    pub(crate) async fn new(
+        uplink: Uplink,
+        installer: Arc<Installer>,
+        grant: Capabilities,
+    ) -> Self {
         let inventory = installer.inventory().await.unwrap_or_default();
         let installed = inventory.iter().map(|it| format!("{}@{}", it.harness, it.version));
         Self {

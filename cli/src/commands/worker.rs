@@ -3,7 +3,7 @@ use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::sync::Arc;
 
-use canarygrid_store::Need;
+use canarygrid_store::Requirement;
 use canarygrid_worker::{Engine, Installer, Worker};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
@@ -30,16 +30,17 @@ pub(super) struct Args {
     labels: Vec<String>,
     /// What submitted plans may do here, beyond running agents with no network
     #[arg(long, value_name = "WHAT", value_delimiter = ',', value_parser = permission_parser())]
-    allow: Vec<Need>,
+    allow: Vec<Requirement>,
 }
 
-fn permission_parser() -> impl TypedValueParser<Value = Need> {
+fn permission_parser() -> impl TypedValueParser<Value = Requirement> {
     PossibleValuesParser::new(["root", "egress", "private-egress", "builds"])
         .try_map(|word| serde_json::from_value(word.replace('-', "_").into()))
 }
 
 pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let grant = standing_grant(config, args.labels.into_iter().map(Need::Label).chain(args.allow))?;
+    let grant =
+        standing_grant(config, args.labels.into_iter().map(Requirement::Label).chain(args.allow))?;
     let link = link(&args.remote.coordinator)?;
     let (name, _held) = take_name(args.name)?;
     let mut engine = Engine::connect().await?;

@@ -6,9 +6,9 @@ use canarygrid_proto::runs_client::RunsClient;
 use canarygrid_proto::{
     Backoff, CancelRequest, ConcludeRequest, GetFileRequest, Link, ListFilesRequest,
     ListRunsRequest, ListWorkersRequest, MAX_MESSAGE_BYTES, Progress, PutInputRequest, RunSummary,
-    SubmitRequest, SubmitResponse, WatchRequest, WorkerSummary, cause, chunks, is_passing,
+    SubmitRequest, SubmitResponse, WatchRequest, WorkerSummary, cause, chunks, is_transient,
 };
-use canarygrid_store::{Plan, RunFolder, Terms};
+use canarygrid_store::{Plan, RunFolder, RunOptions};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use tokio::time::Instant;
@@ -40,7 +40,7 @@ impl Outage {
 
     /// Waits before the next try, or gives the status back if there is to be none.
     async fn endure(&mut self, status: Status) -> std::result::Result<(), Status> {
-        if !is_passing(&status)
+        if !is_transient(&status)
             || self.since.get_or_insert_with(Instant::now).elapsed() > self.patience
         {
             return Err(status);
@@ -65,7 +65,7 @@ impl Client {
             runs.list_workers(ListWorkersRequest {}).await
         };
         match client.call_within(FIRST_PATIENCE, greet).await {
-            Err(status) if is_passing(&status) => Err(Failure::infrastructure(format!(
+            Err(status) if is_transient(&status) => Err(Failure::infrastructure(format!(
                 "no coordinator answers at {urls}: {}; check that it runs, and whether it wants https",
                 cause(&status)
             ))),
@@ -112,7 +112,7 @@ impl Client {
         &self,
         run: &str,
         plan: Option<&Plan>,
-        terms: Option<&Terms>,
+        terms: Option<&RunOptions>,
     ) -> Result<SubmitResponse> {
         let request = &SubmitRequest {
             run: run.to_owned(),

@@ -1,15 +1,18 @@
 //! What a standing worker holds, from its own settings and environment.
 
-use canarygrid_store::Need;
+use canarygrid_store::Requirement;
 use canarygrid_wire::Protocol;
-use canarygrid_worker::{Grant, from_env};
+use canarygrid_worker::{Capabilities, from_env};
 
 use crate::config::Config;
 use crate::exit::{Failure, Result};
 
 /// With no `providers` listed, each vendor whose key is set.
-pub(crate) fn standing_grant(config: &Config, others: impl Iterator<Item = Need>) -> Result<Grant> {
-    let mut grant = Grant { others: others.collect(), ..Grant::default() };
+pub(crate) fn standing_grant(
+    config: &Config,
+    others: impl Iterator<Item = Requirement>,
+) -> Result<Capabilities> {
+    let mut grant = Capabilities { others: others.collect(), ..Capabilities::default() };
     for name in config.provider_names() {
         grant.providers.insert(name.to_owned(), config.provider(name)?);
     }

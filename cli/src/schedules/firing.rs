@@ -1,6 +1,6 @@
 //! One firing of a schedule: its run is started, and in the end announced, by one coordinator each.
 
-use canarygrid_store::{Need, RunFolder, Terms};
+use canarygrid_store::{Requirement, RunFolder, RunOptions};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -95,8 +95,9 @@ impl Firing<'_> {
         let (Timetable { config, client, .. }, Entry { name, schedule, .. }) =
             (self.timetable, self.entry);
         let request = schedule.request(config)?;
-        let needs = schedule.labels.iter().cloned().map(Need::Label).collect();
-        let terms = request.terms(Terms { priority: PRIORITY, needs, ..Terms::default() });
+        let needs = schedule.labels.iter().cloned().map(Requirement::Label).collect();
+        let terms =
+            request.terms(RunOptions { priority: PRIORITY, needs, ..RunOptions::default() });
         let (mut plan, inputs) = request.prepare(None, folder.plan()?.as_ref()).await?;
         (plan.name, plan.schedule) = (Some(self.run.to_owned()), Some((*name).to_owned()));
         client.upload(self.run, inputs).await?;

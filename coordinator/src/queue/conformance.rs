@@ -2,7 +2,7 @@
 
 use std::process::{Child, Command, Stdio};
 
-use canarygrid_store::Breakdown;
+use canarygrid_store::InfraError;
 
 use super::*;
 
@@ -72,7 +72,7 @@ fn waiting(jobs: impl IntoIterator<Item = Job>) -> Opening {
 }
 
 fn event(number: u32) -> Event {
-    let outcome = Outcome::broke(Breakdown::Provider, "down");
+    let outcome = Outcome::broke(InfraError::Provider, "down");
     Event { trial: job("a", number).trial, outcome, will_retry: true }
 }
 
@@ -83,7 +83,7 @@ async fn counts(queue: &dyn Queue, id: &SittingId) -> (u32, u32) {
 }
 
 async fn each_arm_is_a_line_and_a_job_is_leased_once(queue: &dyn Queue, id: &SittingId) {
-    let profile = Profile { priority: -3, needs: [Need::Root].into(), ..Profile::default() };
+    let profile = Profile { priority: -3, needs: [Requirement::Root].into(), ..Profile::default() };
     let jobs = waiting([job("a", 1), job("b", 1), job("a", 2)]);
     queue.open(id, Opening { profile: profile.clone(), ..jobs }).await.unwrap();
     queue.open(id, waiting([job("a", 9)])).await.unwrap();

@@ -11,7 +11,7 @@ mod redis;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use canarygrid_store::{Halt, Need, Outcome, Trial};
+use canarygrid_store::{Halt, Outcome, Requirement, Trial};
 use canarygrid_wire::Charge;
 use serde::{Deserialize, Serialize};
 
@@ -40,7 +40,7 @@ pub(crate) struct Job {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Profile {
     pub(crate) priority: i32,
-    pub(crate) needs: BTreeSet<Need>,
+    pub(crate) needs: BTreeSet<Requirement>,
     /// As `harness@version`.
     pub(crate) installs: BTreeSet<String>,
 }
@@ -92,7 +92,7 @@ pub(crate) struct Presence {
     pub(crate) slots: u32,
     pub(crate) busy: u32,
     pub(crate) draining: bool,
-    pub(crate) offers: BTreeSet<Need>,
+    pub(crate) offers: BTreeSet<Requirement>,
     pub(crate) installed: BTreeSet<String>,
 }
 

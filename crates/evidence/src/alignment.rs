@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use similar::Algorithm;
 
-use crate::{Dossier, Event, ToolUse};
+use crate::{Event, ToolUse, TrialDetails};
 
 /// After this, long trials with little in common are aligned less tightly.
 const PATIENCE: Duration = Duration::from_millis(300);
@@ -38,7 +38,7 @@ pub enum Departure {
 }
 
 impl Alignment {
-    pub fn of(trials: [&Dossier; 2]) -> Self {
+    pub fn of(trials: [&TrialDetails; 2]) -> Self {
         let lens = Lens { trials, same_tools: trials[0].trial.harness == trials[1].trial.harness };
         let [left, right] =
             trials.map(|trial| Vec::from_iter(trial.events.iter().map(|event| lens.key(event))));
@@ -71,7 +71,7 @@ impl Departure {
 
 /// Decides what counts as the same.
 struct Lens<'a> {
-    trials: [&'a Dossier; 2],
+    trials: [&'a TrialDetails; 2],
     /// Across harnesses, names, arguments and results are all worded differently.
     same_tools: bool,
 }
@@ -131,7 +131,7 @@ mod tests {
     use crate::Action;
 
     /// Each call is a command and its result.
-    fn trial(harness: &str, calls: &[(&str, &str)]) -> Dossier {
+    fn trial(harness: &str, calls: &[(&str, &str)]) -> TrialDetails {
         let event = |(command, result): &(&str, &str)| Event {
             lane: None,
             start_ms: None,
@@ -147,10 +147,10 @@ mod tests {
         };
         let trial = TrialRow { harness: Some(harness.into()), ..TrialRow::new("arm", "task", 1) };
         let events = calls.iter().map(event).collect();
-        Dossier { events, ..Dossier::empty(trial, Mask::default()) }
+        TrialDetails { events, ..TrialDetails::empty(trial, Mask::default()) }
     }
 
-    fn first_departure(ours: &Dossier, theirs: &Dossier) -> Option<(usize, Departure)> {
+    fn first_departure(ours: &TrialDetails, theirs: &TrialDetails) -> Option<(usize, Departure)> {
         let Alignment { rows, divergence } = Alignment::of([ours, theirs]);
         divergence.map(|row| (row, rows[row].departure.unwrap()))
     }

@@ -11,7 +11,7 @@ use crate::timeline::timeline;
 use crate::{Event, Evidence, Run};
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Dossier {
+pub struct TrialDetails {
     pub trial: TrialRow,
     /// Every attempt that ended. The rest describes the one that counts, or else the last.
     pub attempts: Vec<Attempt>,
@@ -27,7 +27,7 @@ pub struct Dossier {
     pub(crate) mask: Mask,
 }
 
-impl Dossier {
+impl TrialDetails {
     pub(crate) fn empty(trial: TrialRow, mask: Mask) -> Self {
         Self {
             trial,
@@ -44,11 +44,11 @@ impl Dossier {
 
 impl Run {
     /// `None` for a trial that is not in the plan.
-    pub fn dossier(&self, trial: &Trial, prices: &Prices) -> Result<Option<Dossier>> {
+    pub fn dossier(&self, trial: &Trial, prices: &Prices) -> Result<Option<TrialDetails>> {
         let Some(stored) = self.stored_trial(trial)? else { return Ok(None) };
         let transcript = stored.transcript()?;
         let mask = self.plan.arm(&trial.arm).map(noise_mask).unwrap_or_default();
-        let mut dossier = Dossier::empty(stored.measured(transcript.as_ref(), prices), mask);
+        let mut dossier = TrialDetails::empty(stored.measured(transcript.as_ref(), prices), mask);
         dossier.attempts = self.folder.trial(trial).ended()?;
         let Some(evidence) = self.last_word(trial)? else { return Ok(Some(dossier)) };
 
@@ -61,7 +61,7 @@ impl Run {
             None => Trajectory::default(),
         };
         let wire = has(WIRE_LOG).then(|| evidence.wire()).transpose()?.unwrap_or_default();
-        Ok(Some(Dossier {
+        Ok(Some(TrialDetails {
             events: timeline(&transcript, wire.calls()),
             patch: evidence.text(PATCH)?,
             grader_output: evidence.text(CHECK_LOG)?,

@@ -2,6 +2,7 @@
 
 mod alignment;
 mod attempt;
+mod compat;
 mod dossier;
 mod error;
 mod findings;
@@ -12,7 +13,8 @@ mod timeline;
 
 pub use alignment::{Alignment, Departure, Row};
 pub use attempt::Evidence;
-pub use dossier::Dossier;
+pub use compat::*;
+pub use dossier::TrialDetails;
 pub use error::EvidenceError;
 pub use findings::Findings;
 pub use pairing::{Pair, PairingError, pair_across, pair_within};

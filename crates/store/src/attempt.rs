@@ -55,7 +55,7 @@ pub enum Outcome {
     },
     /// Says nothing about the agent. Not scored, and never a trial's result.
     InfrastructureError {
-        reason: Breakdown,
+        reason: InfraError,
         detail: String,
     },
 }
@@ -82,7 +82,7 @@ pub enum Failure {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Breakdown {
+pub enum InfraError {
     Install,
     Sandbox,
     Provider,
@@ -118,11 +118,11 @@ impl Attempt {
 }
 
 impl Outcome {
-    pub fn broke(reason: Breakdown, detail: impl ToString) -> Self {
+    pub fn broke(reason: InfraError, detail: impl ToString) -> Self {
         Self::InfrastructureError { reason, detail: detail.to_string() }
     }
 
-    pub fn breakdown(&self) -> Option<Breakdown> {
+    pub fn breakdown(&self) -> Option<InfraError> {
         match self {
             Self::InfrastructureError { reason, .. } => Some(*reason),
             Self::Passed | Self::Failed { .. } | Self::Unsupported { .. } => None,
@@ -178,7 +178,7 @@ impl Failure {
     }
 }
 
-impl Breakdown {
+impl InfraError {
     /// How many attempts a trial gets in one sitting, when the last ended this way.
     pub fn attempts_allowed(self) -> usize {
         match self {

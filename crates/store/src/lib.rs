@@ -2,6 +2,7 @@
 
 mod arm;
 mod attempt;
+mod compat;
 mod error;
 mod location;
 mod need;
@@ -12,14 +13,15 @@ mod sitting;
 mod trial_folder;
 
 pub use arm::{Arm, Bundle};
-pub use attempt::{Attempt, Breakdown, Failure, Outcome, SkippedStep};
+pub use attempt::{Attempt, Failure, InfraError, Outcome, SkippedStep};
+pub use compat::*;
 pub use error::StoreError;
 pub use location::is_storable;
-pub use need::Need;
+pub use need::Requirement;
 pub use plan::{Grader, Graders, Plan, PlannedScenario, Resources, Trial};
 pub use root::{Notes, Store};
 pub use run_folder::RunFolder;
-pub use sitting::{End, Halt, SittingFolder, Terms};
+pub use sitting::{End, Halt, RunOptions, SubmissionFolder};
 pub use trial_folder::{
     ATTEMPT, AttemptFolder, CHECK_LOG, FINAL_MESSAGE, PATCH, Start, TRANSCRIPT, TrialFolder,
     WIRE_LOG,

@@ -11,7 +11,7 @@ use crate::{Arm, Bundle, Plan};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Need {
+pub enum Requirement {
     Label(String),
     Provider(String),
     /// One of the worker's environment variables.
@@ -24,7 +24,7 @@ pub enum Need {
     Builds,
 }
 
-impl Need {
+impl Requirement {
     pub const PERMISSIONS: [Self; 4] =
         [Self::Root, Self::Egress, Self::PrivateEgress, Self::Builds];
 
@@ -86,7 +86,7 @@ impl Need {
 }
 
 /// As the operator would grant it.
-impl fmt::Display for Need {
+impl fmt::Display for Requirement {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Label(label) => write!(out, "--label {label}"),

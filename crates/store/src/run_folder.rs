@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::location::{Location, claim};
 use crate::trial_folder::{RESULT, is_provisional};
-use crate::{Bundle, Plan, SittingFolder, StoreError, Trial, TrialFolder};
+use crate::{Bundle, Plan, StoreError, SubmissionFolder, Trial, TrialFolder};
 
 const PLAN: &str = "plan.json";
 const STOP: &str = "stop.json";
@@ -102,11 +102,11 @@ impl RunFolder {
         Ok(place.record()?.map(|pin: Pin| pin.bundle))
     }
 
-    pub fn sitting(&self, number: u32) -> SittingFolder {
-        SittingFolder { place: self.0.join(&format!("{SITTINGS}/{number}")), number }
+    pub fn sitting(&self, number: u32) -> SubmissionFolder {
+        SubmissionFolder { place: self.0.join(&format!("{SITTINGS}/{number}")), number }
     }
 
-    pub fn last_sitting(&self) -> Result<Option<SittingFolder>, StoreError> {
+    pub fn last_sitting(&self) -> Result<Option<SubmissionFolder>, StoreError> {
         for number in self.0.join(SITTINGS).numbered("")?.into_iter().rev() {
             if self.sitting(number).terms()?.is_some() {
                 return Ok(Some(self.sitting(number)));

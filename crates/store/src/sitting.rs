@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::location::Location;
-use crate::{Need, StoreError};
+use crate::{Requirement, StoreError};
 
 const TERMS: &str = "terms.json";
 const END: &str = "end.json";
 
 #[derive(Debug, Clone)]
-pub struct SittingFolder {
+pub struct SubmissionFolder {
     pub(crate) place: Location,
     /// Counted from 1.
     pub number: u32,
@@ -23,7 +23,7 @@ pub struct SittingFolder {
 /// What may differ between the sittings of one plan.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Terms {
+pub struct RunOptions {
     /// Only the first so many trials of each scenario and arm. 0 means all.
     pub rounds: u32,
     /// The highest goes first.
@@ -31,7 +31,7 @@ pub struct Terms {
     pub budget: Budget,
     pub prices: Prices,
     /// What a worker must offer. The coordinator adds those that follow from the plan.
-    pub needs: BTreeSet<Need>,
+    pub needs: BTreeSet<Requirement>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,19 +50,19 @@ pub enum Halt {
     Failed(String),
 }
 
-impl Terms {
+impl RunOptions {
     pub fn covers(&self, rounds: u32) -> bool {
         self.rounds == 0 || (1..=self.rounds).contains(&rounds)
     }
 }
 
-impl SittingFolder {
+impl SubmissionFolder {
     /// Gives `false` if it had begun already.
-    pub fn begin(&self, terms: &Terms) -> Result<bool, StoreError> {
+    pub fn begin(&self, terms: &RunOptions) -> Result<bool, StoreError> {
         self.place.join(TERMS).create_record(terms)
     }
 
-    pub fn terms(&self) -> Result<Option<Terms>, StoreError> {
+    pub fn terms(&self) -> Result<Option<RunOptions>, StoreError> {
         self.place.join(TERMS).record()
     }
 

@@ -183,7 +183,7 @@ impl fmt::Display for AttemptFolder {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Breakdown, Outcome};
+    use crate::{InfraError, Outcome};
 
     fn record(trial: &TrialFolder, number: u32, outcome: Outcome) -> Outcome {
         let mut attempt = Attempt::new(outcome);
@@ -195,7 +195,7 @@ mod tests {
     fn the_first_scored_attempt_is_the_one_result() {
         let root = tempfile::tempdir().unwrap();
         let trial = TrialFolder(Location::Disk(root.path().into()));
-        record(&trial, 1, Outcome::broke(Breakdown::Provider, "down"));
+        record(&trial, 1, Outcome::broke(InfraError::Provider, "down"));
         record(&trial, 2, Outcome::Passed);
         record(&trial, 3, Outcome::Unsupported { detail: "late".into() });
         let result = trial.result().unwrap().unwrap();
@@ -207,7 +207,7 @@ mod tests {
     fn an_attempt_given_up_for_lost_cannot_publish() {
         let root = tempfile::tempdir().unwrap();
         let trial = TrialFolder(Location::Disk(root.path().into()));
-        let lost = record(&trial, 1, Outcome::broke(Breakdown::WorkerLost, "frozen"));
+        let lost = record(&trial, 1, Outcome::broke(InfraError::WorkerLost, "frozen"));
         assert_eq!(record(&trial, 1, Outcome::Passed), lost);
         assert_eq!(trial.result().unwrap(), None);
     }

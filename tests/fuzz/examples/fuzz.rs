@@ -1,7 +1,7 @@
 //! Feeds each parser, and what uses its result. FUZZ_TARGET names one.
 #![no_main]
 
-#[path = "../../worker/guest/message.rs"]
+#[path = "../../../worker/guest/message.rs"]
 #[expect(dead_code, reason = "only its codec is fuzzed")]
 mod message;
 

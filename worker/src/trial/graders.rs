@@ -2,7 +2,7 @@
 
 use canarygrid_gateway::Provider;
 use canarygrid_scenarios::Entry;
-use canarygrid_store::{Breakdown, Failure, Grader, Outcome};
+use canarygrid_store::{Failure, Grader, InfraError, Outcome};
 use canarygrid_wire::Usage;
 use serde::Deserialize;
 use serde_json::json;
@@ -150,7 +150,7 @@ fn grader<'a>(
 }
 
 fn broke(grader: &Grader, why: impl std::fmt::Display) -> Outcome {
-    Outcome::broke(Breakdown::Grader, format!("{}: {why}", grader.model))
+    Outcome::broke(InfraError::Grader, format!("{}: {why}", grader.model))
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use canarygrid_gateway::Meter;
 use canarygrid_proto::{Assignment, Lease};
-use canarygrid_store::{Attempt, Breakdown, Outcome, Terms};
+use canarygrid_store::{Attempt, InfraError, Outcome, RunOptions};
 use futures::FutureExt;
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
@@ -46,7 +46,7 @@ pub(crate) async fn attempt(
     stop: &CancellationToken,
 ) -> Record {
     let mut record = Record { attempt: Attempt::new(Outcome::Passed), files: Files::new() };
-    let Terms { budget, prices, .. } = match serde_json::from_str(&assignment.terms_json) {
+    let RunOptions { budget, prices, .. } = match serde_json::from_str(&assignment.terms_json) {
         Ok(terms) => terms,
         Err(error) => return Record { attempt: Attempt::new(misconfigured(error)), ..record },
     };
@@ -90,17 +90,17 @@ fn unless_stopped<T>(
     stop: &CancellationToken,
     work: impl Future<Output = Result<T, Outcome>>,
 ) -> impl Future<Output = Result<T, Outcome>> {
-    let stopped = || Err(Outcome::broke(Breakdown::Cancelled, "the run was stopped"));
+    let stopped = || Err(Outcome::broke(InfraError::Cancelled, "the run was stopped"));
     stop.run_until_cancelled(Box::pin(work)).map(move |ended| ended.unwrap_or_else(stopped))
 }
 
 pub(crate) fn misconfigured(detail: impl ToString) -> Outcome {
-    Outcome::broke(Breakdown::Misconfigured, detail)
+    Outcome::broke(InfraError::Misconfigured, detail)
 }
 
 impl From<SandboxError> for Outcome {
     fn from(error: SandboxError) -> Self {
-        Self::broke(Breakdown::Sandbox, error)
+        Self::broke(InfraError::Sandbox, error)
     }
 }
 
@@ -109,7 +109,7 @@ impl From<InstallError> for Outcome {
         match error {
             InstallError::Sandbox(error) => error.into(),
             lack @ InstallError::Lacks { .. } => misconfigured(lack),
-            other => Self::broke(Breakdown::Install, other),
+            other => Self::broke(InfraError::Install, other),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Decides what an attempt's evidence amounts to.
 
 use canarygrid_gateway::{Halt, Skipped};
-use canarygrid_store::{Breakdown, Failure, Outcome};
+use canarygrid_store::{Failure, InfraError, Outcome};
 use canarygrid_wire::{Call, Fault, Lane, Mode, WireLog};
 use serde_json::Value;
 
@@ -14,12 +14,12 @@ pub(super) fn before_grading(agent: &Finished, wire: &WireLog, mode: Mode) -> Op
     if mode == Mode::Live
         && let Some(outage) = provider_outage(wire.calls())
     {
-        return Some(Outcome::broke(Breakdown::Provider, outage));
+        return Some(Outcome::broke(InfraError::Provider, outage));
     }
     match &agent.end {
         End::Exited(_) => None,
         End::Unstartable(reason) => Some(Outcome::broke(
-            Breakdown::Misconfigured,
+            InfraError::Misconfigured,
             format!("{reason}; check the manifest's `command` and `install`"),
         )),
         End::TimedOut => {
@@ -61,15 +61,15 @@ pub(super) fn of_halt(halt: Halt) -> Outcome {
         Halt::TrialCap(_) => {
             Outcome::Failed { reason: Failure::OverBudget, detail: halt.to_string() }
         }
-        Halt::RunCap(_) => Outcome::broke(Breakdown::BudgetSpent, halt),
-        Halt::RunEnded => Outcome::broke(Breakdown::Cancelled, halt),
-        Halt::Unpriced(_) => Outcome::broke(Breakdown::Misconfigured, halt),
+        Halt::RunCap(_) => Outcome::broke(InfraError::BudgetSpent, halt),
+        Halt::RunEnded => Outcome::broke(InfraError::Cancelled, halt),
+        Halt::Unpriced(_) => Outcome::broke(InfraError::Misconfigured, halt),
     }
 }
 
 pub(super) fn no_solution() -> Outcome {
     Outcome::broke(
-        Breakdown::Misconfigured,
+        InfraError::Misconfigured,
         "the scenario has no `solution` to play; add one, or use --mode live",
     )
 }

@@ -6,7 +6,7 @@ use canarygrid_gateway::{Meter, Provider};
 use canarygrid_harnesses::Placeholder;
 use canarygrid_proto::{Assignment, Lease};
 use canarygrid_scenarios::{Scenario, Step, Tree};
-use canarygrid_store::{Arm, Need, Outcome, Plan};
+use canarygrid_store::{Arm, Outcome, Plan, Requirement};
 use canarygrid_wire::{Mode, WireLog};
 
 use super::layout::SCRATCH;
@@ -45,7 +45,7 @@ impl<'a> Task<'a> {
         let ours = plan.arm(&trial.arm).cloned().zip(plan.scenario(&trial.scenario));
         let (arm, planned) = ours.ok_or_else(|| misconfigured("the plan lacks this trial"))?;
         let scenario = inputs.scenario(planned).await?;
-        workshop.grant.check(&Need::of(&plan, [&*scenario]))?;
+        workshop.grant.check(&Requirement::of(&plan, [&*scenario]))?;
         let stored = match plan.regraded.as_deref() {
             None if assignment.has_saved_work => Some(inputs.saved_work(trial.clone()).await?),
             None => None,

@@ -1,7 +1,7 @@
 //! Two trials of one scenario, side by side.
 
 use canarygrid_analysis::diff;
-use canarygrid_evidence::{Alignment, Dossier, Row};
+use canarygrid_evidence::{Alignment, Row, TrialDetails};
 use canarygrid_report::html::{SideBySide, Target, Window};
 use maud::html;
 use serde::{Deserialize, Serialize};
@@ -88,7 +88,7 @@ impl Address for Pair {
     }
 }
 
-fn row_data(row: &Row, trials: [&Dossier; 2]) -> serde_json::Value {
+fn row_data(row: &Row, trials: [&TrialDetails; 2]) -> serde_json::Value {
     let [ours, theirs] = [0, 1].map(|side| row.events[side].map(|at| &trials[side].events[at]));
     json!({"baseline": ours, "candidate": theirs, "departure": row.departure})
 }

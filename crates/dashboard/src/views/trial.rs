@@ -1,7 +1,7 @@
 //! One trial, and its files.
 
 use canarygrid_analysis::Status;
-use canarygrid_evidence::{Dossier, Run};
+use canarygrid_evidence::{Run, TrialDetails};
 use canarygrid_report::html::{self as page, Target, Window};
 use maud::html;
 use serde::{Deserialize, Serialize};
@@ -49,7 +49,7 @@ impl Trial {
         canarygrid_store::Trial { arm, scenario, number: trial }
     }
 
-    pub(super) fn open(&self, site: &Site) -> Result<(Run, Dossier)> {
+    pub(super) fn open(&self, site: &Site) -> Result<(Run, TrialDetails)> {
         let (run, trial) = (site.library.open(&self.run)?, self.planned());
         let missing = || Problem::not_found(format!("{trial} in {}", self.run));
         let dossier = run.dossier(&trial, &site.prices)?.ok_or_else(missing)?;

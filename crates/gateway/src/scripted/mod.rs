@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use canarygrid_harnesses::{Dialect, Manifest, StepTools};
-use canarygrid_scenarios::{Scenario, StagedFault, Step};
+use canarygrid_scenarios::{InjectedFault, Scenario, Step};
 use canarygrid_transcript::{Family, shell_family};
 use canarygrid_wire::{Lane, Protocol, Reply, Request, Usage};
 use hyper::StatusCode;
@@ -117,12 +117,12 @@ impl Script {
         let (reply, fault) = self.play(steps, request);
         let mut answer = Answer::reply(protocol, request, reply, serial);
         match fault {
-            StagedFault::Error { status, retry_after } => {
+            InjectedFault::Error { status, retry_after } => {
                 let status =
                     StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
                 answer = Answer { retry_after, ..Answer::error(status, "a staged fault") };
             }
-            StagedFault::CutStream if request.stream => {
+            InjectedFault::CutStream if request.stream => {
                 let events = answer.body.split_inclusive("\n\n");
                 let first_content = events
                     .clone()
@@ -130,13 +130,13 @@ impl Script {
                 answer.body =
                     events.take(first_content.map_or(1, |position| position + 1)).collect();
             }
-            StagedFault::Hang => std::future::pending().await,
-            StagedFault::CutStream | StagedFault::Spared => {}
+            InjectedFault::Hang => std::future::pending().await,
+            InjectedFault::CutStream | InjectedFault::Spared => {}
         }
         answer
     }
 
-    fn play(&self, steps: &[Step], request: &Request) -> (Reply, StagedFault) {
+    fn play(&self, steps: &[Step], request: &Request) -> (Reply, InjectedFault) {
         let mut progress = self.progress();
         let Played { mut reply, skipped, next_step } = match self.dialect {
             Dialect::ToolCalls => tool_calls::play(
@@ -154,7 +154,7 @@ impl Script {
             reply.usage =
                 Some(Usage { uncached_input: tokens, ..Usage::estimate(request, &reply.parts) });
         }
-        let fault = stage.faults.get(progress.main_calls).copied().unwrap_or(StagedFault::Spared);
+        let fault = stage.faults.get(progress.main_calls).copied().unwrap_or(InjectedFault::Spared);
         progress.main_calls += 1;
         progress.resume_from = next_step;
         progress.skipped.extend(skipped);

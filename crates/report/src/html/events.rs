@@ -1,7 +1,7 @@
 //! One event of a timeline: a line that opens to its arguments, its result or its text.
 
 use canarygrid_analysis::Metric;
-use canarygrid_evidence::{Action, Dossier, Event};
+use canarygrid_evidence::{Action, Event, TrialDetails};
 use canarygrid_transcript::Speaker;
 use canarygrid_wire::Spend;
 use maud::{Markup, html};
@@ -19,7 +19,7 @@ const MAX_PARTS: usize = 20;
 
 /// Draws one trial's events.
 pub(super) struct Events<'a> {
-    dossier: &'a Dossier,
+    dossier: &'a TrialDetails,
     links: Links<'a>,
     /// The time that the width of a bar stands for.
     span_ms: [u64; 2],
@@ -35,7 +35,7 @@ pub(super) enum Detail {
 impl<'a> Events<'a> {
     /// The bars span the events at `shown`.
     pub(super) fn new(
-        dossier: &'a Dossier,
+        dossier: &'a TrialDetails,
         shown: impl Iterator<Item = usize> + Clone,
         links: Links<'a>,
     ) -> Self {

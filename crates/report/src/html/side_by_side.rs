@@ -1,7 +1,7 @@
 //! Two trials in matching rows, with the first divergence marked.
 
 use canarygrid_analysis::FingerprintChange;
-use canarygrid_evidence::{Alignment, Dossier, Row};
+use canarygrid_evidence::{Alignment, Row, TrialDetails};
 use maud::{Markup, Render, html};
 
 use super::events::{Detail, Events};
@@ -15,7 +15,7 @@ use crate::figures::counted;
 const ROLES: [&str; 2] = ["Baseline", "Candidate"];
 
 pub struct SideBySide<'a> {
-    pub trials: [&'a Dossier; 2],
+    pub trials: [&'a TrialDetails; 2],
     pub alignment: &'a Alignment,
     pub window: Window,
     /// Between these two trials' own requests. With `None`, the section is left out.
@@ -51,7 +51,7 @@ impl Render for SideBySide<'_> {
 impl SideBySide<'_> {
     fn conclusion(&self) -> Markup {
         let Alignment { rows, divergence } = self.alignment;
-        let has_calls = |trial: &&Dossier| trial.events.iter().any(|it| it.tool().is_some());
+        let has_calls = |trial: &&TrialDetails| trial.events.iter().any(|it| it.tool().is_some());
         html! {
             p.lead {
                 @if let Some((at, departure)) = divergence.and_then(|at| Some((at, rows[at].departure?))) {
@@ -124,7 +124,7 @@ impl SideBySide<'_> {
         }
     }
 
-    fn columns(&self, part: fn(&Dossier) -> Markup) -> Markup {
+    fn columns(&self, part: fn(&TrialDetails) -> Markup) -> Markup {
         html! {
             div.columns {
                 @for (role, trial) in ROLES.iter().zip(self.trials) {

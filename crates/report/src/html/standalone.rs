@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use canarygrid_analysis::{Tier, TrialRow};
-use canarygrid_evidence::{Alignment, Dossier, Findings};
+use canarygrid_evidence::{Alignment, Findings, TrialDetails};
 use maud::{Markup, html};
 
 use super::arms::name;
@@ -28,7 +28,7 @@ enum Exhibit<'a> {
 /// `load` gives `None` for a trial of which only figures are known.
 pub fn standalone<E>(
     report: &Findings,
-    load: impl Fn(&TrialRow) -> Result<Option<Dossier>, E>,
+    load: impl Fn(&TrialRow) -> Result<Option<TrialDetails>, E>,
 ) -> Result<String, E> {
     let (mut shown, mut pages, mut bytes) = (Vec::new(), Vec::new(), 0);
     for exhibit in by_interest(report) {
@@ -77,7 +77,7 @@ impl Exhibit<'_> {
     fn page<E>(
         self,
         id: &str,
-        load: impl Fn(&TrialRow) -> Result<Option<Dossier>, E>,
+        load: impl Fn(&TrialRow) -> Result<Option<TrialDetails>, E>,
     ) -> Result<Option<Markup>, E> {
         let page = |title: &str, onward: Markup, content: Markup| {
             html! {

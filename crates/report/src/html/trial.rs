@@ -1,7 +1,7 @@
 //! One trial: its figures, its timeline, its patch and what the grader said.
 
 use canarygrid_analysis::{Metric, Status, TrialRow};
-use canarygrid_evidence::{Dossier, Event};
+use canarygrid_evidence::{Event, TrialDetails};
 use canarygrid_wire::Source;
 use maud::{Markup, html};
 
@@ -20,7 +20,7 @@ const MAX_FILES: usize = 100;
 /// The overview has at most this many slices, however long the trial.
 const SLICES: usize = 150;
 
-pub fn trial(dossier: &Dossier, window: Window, links: Links) -> Markup {
+pub fn trial(dossier: &TrialDetails, window: Window, links: Links) -> Markup {
     let events = Events::new(dossier, window.range(), links);
     let detail = if window.is_whole() { Detail::Whole } else { Detail::Closed };
     html! {
@@ -102,7 +102,7 @@ fn overview(events: &[Event], window: Window, links: Links) -> Markup {
     }
 }
 
-pub(super) fn patch(dossier: &Dossier) -> Markup {
+pub(super) fn patch(dossier: &TrialDetails) -> Markup {
     html! {
         @match dossier.patch.as_deref() {
             None => p.note { "No patch was taken." },
@@ -115,7 +115,7 @@ pub(super) fn patch(dossier: &Dossier) -> Markup {
     }
 }
 
-pub(super) fn grader(dossier: &Dossier) -> Markup {
+pub(super) fn grader(dossier: &TrialDetails) -> Markup {
     html! {
         @match dossier.grader_output.as_deref().map(str::trim_end) {
             None => p.note { "The check did not run." },
@@ -134,7 +134,7 @@ pub(super) fn grader(dossier: &Dossier) -> Markup {
     }
 }
 
-fn attempts(dossier: &Dossier) -> Markup {
+fn attempts(dossier: &TrialDetails) -> Markup {
     html! {
         ul.note {
             @for attempt in &dossier.attempts {
@@ -151,7 +151,7 @@ fn attempts(dossier: &Dossier) -> Markup {
     }
 }
 
-fn files(dossier: &Dossier, links: Links) -> Markup {
+fn files(dossier: &TrialDetails, links: Links) -> Markup {
     html! {
         ul.files {
             @for path in dossier.files.iter().take(MAX_FILES) {
