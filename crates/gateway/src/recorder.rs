@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use canarygrid_clock::Clock;
 use canarygrid_wire::{Call, Fault, Lane, Request, Source, Spend, Usage, WireLog};
 use hyper::http::request::Parts;
 use jiff::Timestamp;
@@ -14,7 +15,7 @@ use crate::lanes::LaneSorter;
 pub(crate) const CREDENTIAL_HEADERS: [&str; 5] =
     ["authorization", "x-api-key", "api-key", "cookie", "proxy-authorization"];
 
-pub(crate) struct Recorder(Mutex<State>);
+pub(crate) struct Recorder(Mutex<State>, Clock);
 
 struct State {
     log: WireLog,
@@ -49,8 +50,12 @@ impl Ending {
 }
 
 impl Recorder {
-    pub(crate) fn new(sorter: LaneSorter) -> Self {
-        Self(Mutex::new(State { log: WireLog::default(), sorter }))
+    pub(crate) fn new(sorter: LaneSorter, clock: Clock) -> Self {
+        Self(Mutex::new(State { log: WireLog::default(), sorter }), clock)
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        self.1.now()
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -97,7 +102,7 @@ impl Recorder {
         let mut state = self.state();
         let State { log, sorter } = &mut *state;
         let call = log.call_mut(open.index)?;
-        call.ended_at = Timestamp::now();
+        call.ended_at = self.now();
         (call.status, call.response, call.fault) = (ending.status, ending.response, ending.fault);
 
         let (protocol, (_, request)) = (call.protocol()?, open.turn.as_ref()?);

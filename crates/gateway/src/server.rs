@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
 use canarygrid_wire::{Endpoint, Protocol, Usage, WireLog};
@@ -17,7 +18,6 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::SetOnce;
@@ -62,11 +62,22 @@ struct Shared {
 impl Gateway {
     /// `hosts` are those that the proxy may connect to.
     pub fn new(manifest: &Manifest, prompt: &str, model: Model, hosts: Vec<HostRule>) -> Self {
+        Self::with_clock(manifest, prompt, model, hosts, Clock::system())
+    }
+
+    /// Creates a gateway that takes the times in its wire log from `clock`.
+    pub fn with_clock(
+        manifest: &Manifest,
+        prompt: &str,
+        model: Model,
+        hosts: Vec<HostRule>,
+        clock: Clock,
+    ) -> Self {
         Self(Arc::new(Shared {
             model,
             hosts,
             halt: SetOnce::new(),
-            recorder: Recorder::new(LaneSorter::new(manifest, prompt)),
+            recorder: Recorder::new(LaneSorter::new(manifest, prompt), clock),
             tasks: TaskTracker::new(),
             closed: CancellationToken::new(),
             abandoned: CancellationToken::new(),
@@ -116,7 +127,7 @@ impl Drop for Gateway {
 }
 
 async fn handle(shared: &Arc<Shared>, request: Request<Incoming>) -> Response<Body> {
-    let started_at = Timestamp::now();
+    let started_at = shared.recorder.now();
     if shared.recorder.call_count() >= MAX_CALLS {
         return Answer::error(
             StatusCode::BAD_REQUEST,
@@ -225,7 +236,7 @@ async fn proxy(
     let (mut bare, ()) = Request::new(()).into_parts();
     bare.method = request.method().clone();
     let call =
-        shared.recorder.begin(&bare, format!("{host}:{port}"), &Value::Null, Timestamp::now());
+        shared.recorder.begin(&bare, format!("{host}:{port}"), &Value::Null, shared.recorder.now());
     let connected = egress::connect(&shared.hosts, host, port).await;
     let accepted = Answer::ok(String::new());
     shared.recorder.finish(&call, Ending::of(connected.as_ref().err().unwrap_or(&accepted)));
