@@ -1,25 +1,37 @@
-//! The gRPC contract, generated from `canarygrid/v1/grid.proto`, and how to call it.
+//! This crate is the gRPC contract between clients, coordinators and workers.
+//!
+//! The messages and services are generated from `canarygrid/v1/grid.proto`. The modules here add
+//! what every caller needs: a token, retries, and the exchange of feature names.
 
 mod compat;
-mod link;
+mod features;
+mod retry;
+mod token;
 
 pub use compat::*;
-pub use link::{Backoff, Link, Token, cause, is_transient};
+pub use features::{read_features, write_features};
+pub use retry::{Backoff, cause, is_coordinator_too_old, is_transient};
+pub use token::{Link, Token};
 
 tonic::include_proto!("canarygrid.v1");
 
-/// The encoded `FileDescriptorSet`, for reflection.
+/// The contract as an encoded `FileDescriptorSet`, which gRPC reflection serves.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
-/// How much of a file to put in one message.
-pub const CHUNK_BYTES: usize = 1 << 20;
+/// How many bytes of a file go into one message.
+pub const CHUNK_BYTES: usize = 1024 * 1024;
 
-/// A plan for a thousand scenarios, or a large lock file, is more than gRPC's usual 4 MiB.
-pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+/// The size of the largest message. A plan for a thousand scenarios, or one with a large lock file,
+/// is more than gRPC's usual 4 MiB.
+pub const MAX_MESSAGE_BYTES: usize = 64 * 1024 * 1024;
 
-/// `bytes` in pieces that fit a message, each copied only when it is wanted. There is at least one.
+/// Splits `bytes` into chunks that each fit a message, and copies a chunk only when it is asked for.
+///
+/// Empty input has one empty chunk, because the first message of an upload also says what it is for.
 pub fn chunks(bytes: impl AsRef<[u8]>) -> impl Iterator<Item = Vec<u8>> {
     let length = bytes.as_ref().len();
-    let starts = (0..length.max(1)).step_by(CHUNK_BYTES);
-    starts.map(move |start| bytes.as_ref()[start..length.min(start + CHUNK_BYTES)].to_vec())
+    (0..length.max(1)).step_by(CHUNK_BYTES).map(move |start| {
+        let end = length.min(start + CHUNK_BYTES);
+        bytes.as_ref()[start..end].to_vec()
+    })
 }

@@ -1,31 +1,43 @@
-//! The store is the truth: a run is a folder of plain, versioned files, on disk or in S3.
+//! This crate stores runs as folders of plain, versioned files, on a disk or in an S3 bucket.
+//!
+//! The store is the only durable record of a run. The coordinator writes to it, and reports and the
+//! dashboard read from it. Folders nest in this order: a [`Store`] holds [`RunFolder`]s, a run holds
+//! [`SubmissionFolder`]s and [`TrialFolder`]s, and a trial holds [`AttemptFolder`]s.
+//!
+//! The crate also defines the records that travel between clients, coordinators and workers:
+//! [`Plan`], [`RunOptions`] and [`Attempt`].
 
 mod arm;
 mod attempt;
+mod attempt_folder;
 mod compat;
 mod error;
+mod features;
+mod format;
 mod location;
-mod need;
 mod plan;
-mod root;
+mod requirement;
 mod run_folder;
-mod sitting;
+mod store;
+mod strict_json;
+mod submission;
+mod trial;
 mod trial_folder;
 
 pub use arm::{Arm, Bundle};
 pub use attempt::{Attempt, Failure, InfraError, Outcome, SkippedStep};
+pub use attempt_folder::{
+    ATTEMPT, AttemptFolder, AttemptStart, CHECK_LOG, FINAL_MESSAGE, PATCH, TRANSCRIPT, WIRE_LOG,
+};
 pub use compat::*;
 pub use error::StoreError;
+pub use features::Features;
 pub use location::is_storable;
-pub use need::Requirement;
-pub use plan::{Grader, Graders, Plan, PlannedScenario, Resources, Trial};
-pub use root::{Notes, Store};
+pub use plan::{Grader, Graders, Plan, PlannedScenario, Resources};
+pub use requirement::Requirement;
 pub use run_folder::RunFolder;
-pub use sitting::{End, Halt, RunOptions, SubmissionFolder};
-pub use trial_folder::{
-    ATTEMPT, AttemptFolder, CHECK_LOG, FINAL_MESSAGE, PATCH, Start, TRANSCRIPT, TrialFolder,
-    WIRE_LOG,
-};
-
-/// The version of the records in a store.
-const FORMAT: u32 = 1;
+pub use store::{Notes, Store};
+pub use strict_json::ReadJsonError;
+pub use submission::{Halt, RunOptions, SubmissionEnd, SubmissionFolder};
+pub use trial::Trial;
+pub use trial_folder::TrialFolder;

@@ -1,13 +1,13 @@
-//! The layout of one run.
+//! This module reads and writes the folder of one run, on a disk or in a bucket.
 //!
 //! ```text
-//! plan.json
-//! stop.json
-//! inputs/<digest>.tar
-//! pins/<arm>.json
-//! sittings/<n>/terms.json, end.json
-//! trials/<arm>/<scenario>/<trial>/
-//! derived/
+//! plan.json                           what the run will do
+//! stop.json                           the round after which a gate had its verdict
+//! inputs/<digest>.tar                 the file trees that the plan refers to
+//! pins/<arm>.json                     the bundle that every worker must install for an arm
+//! sittings/<n>/                       one folder for each submission
+//! trials/<arm>/<scenario>/<trial>/    one folder for each trial
+//! derived/                            files that can be worked out again from the rest
 //! ```
 
 use std::collections::BTreeSet;
@@ -18,185 +18,269 @@ use std::path::{Path, PathBuf};
 use canarygrid_scenarios::Digest;
 use serde::{Deserialize, Serialize};
 
-use crate::location::{Location, claim};
-use crate::trial_folder::{RESULT, is_provisional};
-use crate::{Bundle, Plan, StoreError, SubmissionFolder, Trial, TrialFolder};
+use crate::attempt_folder::SPENT;
+use crate::location::{Location, lock_for_writing};
+use crate::trial_folder::{RESULT, SAVED_WORK};
+use crate::{Bundle, Features, Plan, StoreError, SubmissionFolder, Trial, TrialFolder};
 
 const PLAN: &str = "plan.json";
 const STOP: &str = "stop.json";
 const INPUTS: &str = "inputs";
-const SITTINGS: &str = "sittings";
+const PINS: &str = "pins";
+const SUBMISSIONS: &str = "sittings";
+const TRIALS: &str = "trials";
 const DERIVED: &str = "derived/";
 
+/// The folder of one run. Every method that touches its files blocks.
 #[derive(Debug, Clone)]
-pub struct RunFolder(pub(crate) Location);
+pub struct RunFolder {
+    pub(crate) location: Location,
+    /// The features that a plan may require and still be read.
+    pub(crate) supported: Features,
+}
 
+/// The contents of `stop.json`.
 #[derive(Serialize, Deserialize)]
-struct Stop {
+struct StopRecord {
     rounds: u32,
 }
 
+/// The contents of a file in `pins/`.
 #[derive(Serialize, Deserialize)]
-struct Pin {
+struct PinRecord {
     bundle: Bundle,
 }
 
 impl RunFolder {
+    /// Returns the run folder at `path` on the disk, which need not exist yet.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self(Location::Disk(path.into()))
+        Self { location: Location::Disk(path.into()), supported: Features::supported() }
     }
 
-    /// Opens a folder for writing, and keeps other processes out until the lock is dropped.
+    /// Opens a folder for writing, and keeps other processes out until the returned lock is dropped.
+    /// The folder must be new, empty or that of a run.
     pub fn claim(path: &Path) -> Result<(Self, File), StoreError> {
-        let (folder, lock) = (Self::at(path), claim(path)?);
-        let is_foreign = |name: &String| name != INPUTS && name != "lost+found";
-        if !folder.holds_a_run() && folder.0.children()?.iter().any(is_foreign) {
-            return Err(StoreError::Foreign(folder.to_string()));
+        let folder = Self::at(path);
+        let lock = lock_for_writing(path)?;
+
+        if !folder.holds_a_run() {
+            // Inputs are stored before the plan, and a newly formatted disk has `lost+found`.
+            let children = folder.location.list_children()?;
+            if children.iter().any(|name| name != INPUTS && name != "lost+found") {
+                return Err(StoreError::Foreign(folder.to_string()));
+            }
         }
         Ok((folder, lock))
     }
 
+    /// Returns whether the folder has a plan.
     pub fn holds_a_run(&self) -> bool {
-        self.0.join(PLAN).is_file().unwrap_or(false)
+        self.location.join(PLAN).is_file().unwrap_or(false)
     }
 
+    /// Reads the plan, or returns `None` if there is none. A plan that this release does not fully
+    /// understand is an error.
     pub fn plan(&self) -> Result<Option<Plan>, StoreError> {
-        self.0.join(PLAN).record()
+        let file = self.location.join(PLAN);
+        let Some(json) = file.read()? else { return Ok(None) };
+        let plan = Plan::from_json(json, &self.supported)
+            .map_err(|error| StoreError::from_json_error(file.to_string(), error))?;
+        Ok(Some(plan))
     }
 
-    /// Stores `plan` unless the folder has one, and gives the plan that now stands.
+    /// Stores `plan` unless the folder has one already. Returns the plan that is stored.
     pub fn adopt(&self, plan: Plan) -> Result<Plan, StoreError> {
-        self.0.join(PLAN).create_record(&plan)?;
+        self.location.join(PLAN).create_record(&plan)?;
         Ok(self.plan()?.unwrap_or(plan))
     }
 
-    /// Notes that a gate reached its verdict after `rounds` rounds, so the rest are not missing.
+    /// Records that a gate reached its verdict after `rounds` rounds, so that the later rounds do
+    /// not count as missing.
     pub fn stop_after(&self, rounds: u32) -> Result<(), StoreError> {
-        self.0.join(STOP).create_record(&Stop { rounds }).map(drop)
+        self.location.join(STOP).create_record(&StopRecord { rounds })?;
+        Ok(())
     }
 
+    /// Reads the number of rounds that [`RunFolder::stop_after`] recorded.
     pub fn stopped_after(&self) -> Result<Option<u32>, StoreError> {
-        Ok(self.0.join(STOP).record()?.map(|stop: Stop| stop.rounds))
+        let record: Option<StopRecord> = self.location.join(STOP).read_record()?;
+        Ok(record.map(|record| record.rounds))
     }
 
+    /// Stores a packed file tree, and returns the digest by which a plan refers to it.
     pub fn put_input(&self, packed: &[u8]) -> Result<Digest, StoreError> {
         let digest = Digest::of(packed);
         if !self.has_input(&digest)? {
-            self.input_place(&digest).create(packed)?;
+            self.input_location(&digest).create(packed)?;
         }
         Ok(digest)
     }
 
+    /// Returns whether the file tree with this digest is stored.
     pub fn has_input(&self, digest: &Digest) -> Result<bool, StoreError> {
-        self.input_place(digest).is_file()
+        self.input_location(digest).is_file()
     }
 
+    /// Reads the packed file tree with this digest, or returns `None` if it is not stored.
     pub fn input(&self, digest: &Digest) -> Result<Option<Vec<u8>>, StoreError> {
-        self.input_place(digest).read()
+        self.input_location(digest).read()
     }
 
-    /// For an arm whose plan has no bundle, gives the first that any worker installed.
+    /// Returns the bundle that every worker must use for an arm that has none in the plan. The first
+    /// bundle that is `offered` becomes that bundle.
     pub fn pin(&self, arm: &str, offered: Option<Bundle>) -> Result<Option<Bundle>, StoreError> {
-        let place = self.0.join(&format!("pins/{}.json", escape(arm)));
-        offered.map(|bundle| place.create_record(&Pin { bundle })).transpose()?;
-        Ok(place.record()?.map(|pin: Pin| pin.bundle))
+        let file = self.location.join(&format!("{PINS}/{}.json", escape_name(arm)));
+        if let Some(bundle) = offered {
+            file.create_record(&PinRecord { bundle })?;
+        }
+        let record: Option<PinRecord> = file.read_record()?;
+        Ok(record.map(|record| record.bundle))
     }
 
-    pub fn sitting(&self, number: u32) -> SubmissionFolder {
-        SubmissionFolder { place: self.0.join(&format!("{SITTINGS}/{number}")), number }
+    /// Returns the folder of the submission with this number, which need not exist yet.
+    pub fn submission(&self, number: u32) -> SubmissionFolder {
+        let location = self.location.join(&format!("{SUBMISSIONS}/{number}"));
+        SubmissionFolder { location, number }
     }
 
-    pub fn last_sitting(&self) -> Result<Option<SubmissionFolder>, StoreError> {
-        for number in self.0.join(SITTINGS).numbered("")?.into_iter().rev() {
-            if self.sitting(number).terms()?.is_some() {
-                return Ok(Some(self.sitting(number)));
+    /// Finds the latest submission that has begun.
+    pub fn last_submission(&self) -> Result<Option<SubmissionFolder>, StoreError> {
+        let numbers = self.location.join(SUBMISSIONS).list_numbers("")?;
+        for number in numbers.into_iter().rev() {
+            let submission = self.submission(number);
+            if submission.options()?.is_some() {
+                return Ok(Some(submission));
             }
         }
         Ok(None)
     }
 
+    /// Returns the folder of `trial`, which need not exist yet.
     pub fn trial(&self, trial: &Trial) -> TrialFolder {
-        TrialFolder(self.trials_of(&trial.arm, &trial.scenario).join(&trial.number.to_string()))
+        let parent = self.trials_location(&trial.arm, &trial.scenario);
+        TrialFolder { location: parent.join(&trial.number.to_string()) }
     }
 
-    /// The trials with any attempt, found without a look at each of the others.
+    /// Finds the trials that have any attempt. This lists one folder for each arm and scenario,
+    /// which is much cheaper than looking at every trial.
     pub fn begun_trials(&self, plan: &Plan) -> Result<BTreeSet<Trial>, StoreError> {
         let mut begun = BTreeSet::new();
         for arm in &plan.arms {
             for scenario in &plan.scenarios {
-                let trial = |number| Trial {
-                    arm: arm.name.clone(),
-                    scenario: scenario.name.clone(),
-                    number,
-                };
-                let numbers = self.trials_of(&arm.name, &scenario.name).numbered("")?;
-                begun.extend(numbers.into_iter().map(trial));
+                for number in self.trials_location(&arm.name, &scenario.name).list_numbers("")? {
+                    begun.insert(Trial {
+                        arm: arm.name.clone(),
+                        scenario: scenario.name.clone(),
+                        number,
+                    });
+                }
             }
         }
         Ok(begun)
     }
 
-    /// Something worked out from the rest of the run, and kept only to save time.
+    /// Reads a file that was worked out from the rest of the run, and stored only to save time.
     pub fn derived(&self, name: &str) -> Result<Option<Vec<u8>>, StoreError> {
         self.file(&format!("{DERIVED}{name}"))
     }
 
-    pub fn keep_derived(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
-        self.0.inside(&format!("{DERIVED}{name}"))?.replace(bytes)
+    /// Stores or replaces a file that [`RunFolder::derived`] reads.
+    pub fn put_derived(&self, name: &str, bytes: &[u8]) -> Result<(), StoreError> {
+        self.location.join_checked(&format!("{DERIVED}{name}"))?.replace(bytes)
     }
 
-    /// The files that will never change. A copy that takes them in this order is whole at every step.
+    /// Lists the files that will never change. If they are copied in this order, the copy is a valid
+    /// run after every step.
     pub fn settled_files(&self) -> Result<Vec<String>, StoreError> {
-        let mut paths = self.0.files()?;
-        paths.retain(|path| !path.starts_with(DERIVED) && !is_provisional(path));
-        paths.sort_by_key(|path| (path != PLAN, path.ends_with(RESULT) || path == STOP));
+        let mut paths = self.location.list_files()?;
+        paths.retain(|path| !path.starts_with(DERIVED) && !is_temporary(path));
+        paths.sort_by_key(|path| CopyOrder::of(path));
         Ok(paths)
     }
 
+    /// Returns whether the run has a file at `path`.
     pub fn has_file(&self, path: &str) -> Result<bool, StoreError> {
-        self.0.inside(path)?.is_file()
+        self.location.join_checked(path)?.is_file()
     }
 
+    /// Reads the file at `path` in the run, or returns `None` if there is none.
     pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.inside(path)?.read()
+        self.location.join_checked(path)?.read()
     }
 
-    /// A file that is there already stays as it is.
+    /// Stores a file at `path` in the run. A file that is there already stays as it is.
     pub fn put_file(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
-        self.0.inside(path)?.create(bytes).map(drop)
+        self.location.join_checked(path)?.create(bytes)?;
+        Ok(())
     }
 
-    /// What says that the run has ended goes last, so that a removal cut short is taken up again.
+    /// Removes the whole run.
     pub fn remove(&self) -> Result<(), StoreError> {
-        ["trials", INPUTS].iter().try_for_each(|bulk| self.0.join(bulk).remove())?;
-        self.0.remove()
+        // The records that say that the run has ended go last. If the removal is interrupted, the
+        // run is then still found and removed again.
+        self.location.join(TRIALS).remove()?;
+        self.location.join(INPUTS).remove()?;
+        self.location.remove()
     }
 
-    fn trials_of(&self, arm: &str, scenario: &str) -> Location {
-        self.0.join(&format!("trials/{}/{}", escape(arm), escape(scenario)))
+    fn trials_location(&self, arm: &str, scenario: &str) -> Location {
+        self.location.join(&format!("{TRIALS}/{}/{}", escape_name(arm), escape_name(scenario)))
     }
 
-    fn input_place(&self, digest: &Digest) -> Location {
-        self.0.join(&format!("{INPUTS}/{digest}.tar"))
+    fn input_location(&self, digest: &Digest) -> Location {
+        self.location.join(&format!("{INPUTS}/{digest}.tar"))
     }
-}
-
-/// A name as one harmless path component. Different names never collide.
-fn escape(name: &str) -> String {
-    let piece = |(position, byte): (usize, u8)| match byte {
-        b'.' if position > 0 => ".".to_owned(),
-        _ if byte.is_ascii_alphanumeric() || b"_-@+#".contains(&byte) => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    name.bytes().enumerate().map(piece).collect()
 }
 
 impl fmt::Display for RunFolder {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(out)
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.location.fmt(formatter)
     }
+}
+
+/// The groups in which a run's files are copied, from first to last.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum CopyOrder {
+    /// The plan makes the folder a run.
+    Plan,
+    OtherFiles,
+    /// A result, or a gate's stop, tells a reader that the files behind it are there.
+    Conclusions,
+}
+
+impl CopyOrder {
+    fn of(path: &str) -> Self {
+        if path == PLAN {
+            Self::Plan
+        } else if path.ends_with(RESULT) || path == STOP {
+            Self::Conclusions
+        } else {
+            Self::OtherFiles
+        }
+    }
+}
+
+/// Returns whether the file at `path` in a run may still change or be removed.
+fn is_temporary(path: &str) -> bool {
+    let parts: Vec<&str> = path.split('/').collect();
+    matches!(
+        parts[..],
+        [TRIALS, _arm, _scenario, _trial, SAVED_WORK] | [TRIALS, _arm, _scenario, _trial, _, SPENT]
+    )
+}
+
+/// Turns a name into one path component that cannot leave its folder. Different names never collide.
+fn escape_name(name: &str) -> String {
+    let mut escaped = String::new();
+    for (position, byte) in name.bytes().enumerate() {
+        let is_inner_dot = byte == b'.' && position > 0;
+        if byte.is_ascii_alphanumeric() || b"_-@+#".contains(&byte) || is_inner_dot {
+            escaped.push(char::from(byte));
+        } else {
+            escaped.push_str(&format!("%{byte:02X}"));
+        }
+    }
+    escaped
 }
 
 #[cfg(test)]
@@ -204,18 +288,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_name_cannot_leave_its_folder() {
-        assert_eq!(escape("../x y"), "%2E.%2Fx%20y");
-        assert_eq!(escape("claude-code@2.1.92"), "claude-code@2.1.92");
+    fn an_escaped_name_cannot_leave_its_folder() {
+        assert_eq!(escape_name("../x y"), "%2E.%2Fx%20y");
+        assert_eq!(escape_name("claude-code@2.1.92"), "claude-code@2.1.92");
     }
 
     #[test]
     fn a_newer_format_asks_for_an_upgrade() {
         let root = tempfile::tempdir().unwrap();
         std::fs::write(root.path().join(PLAN), r#"{"format": 99}"#).unwrap();
-        assert!(matches!(
-            RunFolder::at(root.path()).plan(),
-            Err(StoreError::Newer { format: 99, .. })
-        ));
+
+        let error = RunFolder::at(root.path()).plan().unwrap_err();
+
+        assert!(matches!(error, StoreError::Newer { format: 99, .. }));
+        assert!(error.to_string().ends_with("upgrade canarygrid"), "{error}");
     }
 }

@@ -1,182 +1,113 @@
-//! The layout of one trial.
+//! This module reads and writes the folder of one trial, and makes sure that it has one result.
 //!
 //! ```text
-//! result.json
-//! saved.tar                  until there is a result
-//! attempt-<n>/start.json
-//! attempt-<n>/spent.json     until it ends
-//! attempt-<n>/attempt.json, and the attempt's files
+//! result.json     a copy of the record of the attempt that counts
+//! saved.tar       the agent's work before grading; removed when there is a result
+//! attempt-<n>/    one folder for each attempt
 //! ```
 
-use std::fmt;
-use std::path::Path;
-
-use canarygrid_scenarios::{Entry, Tree};
+use canarygrid_scenarios::Tree;
 use canarygrid_wire::{Charge, Spend};
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
 use crate::location::Location;
-use crate::{Attempt, StoreError};
-
-pub const TRANSCRIPT: &str = "transcript.json";
-pub const WIRE_LOG: &str = "wire.jsonl";
-pub const ATTEMPT: &str = "attempt.json";
-pub const CHECK_LOG: &str = "check.log";
-pub const FINAL_MESSAGE: &str = "final-message.txt";
-pub const PATCH: &str = "patch.diff";
+use crate::{Attempt, AttemptFolder, StoreError};
 
 pub(crate) const RESULT: &str = "result.json";
-const SAVED: &str = "saved.tar";
-const START: &str = "start.json";
-const SPENT: &str = "spent.json";
+pub(crate) const SAVED_WORK: &str = "saved.tar";
+const ATTEMPT_PREFIX: &str = "attempt-";
 
+/// The folder of one trial. Every method that returns a `Result` blocks.
 #[derive(Debug, Clone)]
-pub struct TrialFolder(pub(crate) Location);
-
-#[derive(Debug, Clone)]
-pub struct AttemptFolder {
-    place: Location,
-    /// Counted from 1.
-    pub number: u32,
-}
-
-/// Who was given an attempt. A lease can be rebuilt from it.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Start {
-    pub sitting: u32,
-    pub worker: String,
-    /// Tells the worker's process from an earlier one of the same name.
-    pub worker_id: String,
-    pub at: Timestamp,
-}
-
-/// Whether a path within a run is of a file that may yet change or go.
-pub(crate) fn is_provisional(path: &str) -> bool {
-    let parts: Vec<&str> = path.split('/').collect();
-    matches!(parts[..], ["trials", _, _, _, SAVED] | ["trials", _, _, _, _, SPENT])
+pub struct TrialFolder {
+    pub(crate) location: Location,
 }
 
 impl TrialFolder {
+    /// Reads the trial's result, or returns `None` if it has none yet.
     pub fn result(&self) -> Result<Option<Attempt>, StoreError> {
-        self.0.join(RESULT).record()
+        self.location.join(RESULT).read_record()
     }
 
+    /// Returns the folder of the attempt with this number, which need not exist yet.
     pub fn attempt(&self, number: u32) -> AttemptFolder {
-        AttemptFolder { place: self.0.join(&format!("attempt-{number}")), number }
+        let location = self.location.join(&format!("{ATTEMPT_PREFIX}{number}"));
+        AttemptFolder { location, number }
     }
 
-    /// Every attempt that began, in order.
+    /// Lists every attempt that has begun, in order.
     pub fn attempts(&self) -> Result<Vec<AttemptFolder>, StoreError> {
-        Ok(self.0.numbered("attempt-")?.into_iter().map(|number| self.attempt(number)).collect())
+        let numbers = self.location.list_numbers(ATTEMPT_PREFIX)?;
+        Ok(numbers.into_iter().map(|number| self.attempt(number)).collect())
     }
 
-    /// Every attempt that ended, in order.
+    /// Reads every attempt that has ended, in order.
     pub fn ended(&self) -> Result<Vec<Attempt>, StoreError> {
-        self.attempts()?.iter().filter_map(|attempt| attempt.end().transpose()).collect()
+        let mut ended = Vec::new();
+        for folder in self.attempts()? {
+            ended.extend(folder.end()?);
+        }
+        Ok(ended)
     }
 
-    /// What was spent on each run of the agent other than the one that `result` grades.
+    /// Returns what was spent on each run of the agent, except the one whose work `result` grades.
     pub fn discarded(ended: &[Attempt], result: Option<&Attempt>) -> Vec<Spend> {
-        let kept = result.map(|result| result.work_of.unwrap_or(result.number));
-        let is_discarded = |it: &&Attempt| it.work_of.is_none() && Some(it.number) != kept;
-        ended.iter().filter(is_discarded).map(|attempt| attempt.spend).collect()
+        let graded_attempt = result.map(|result| result.work_of.unwrap_or(result.number));
+        ended
+            .iter()
+            .filter(|attempt| attempt.work_of.is_none() && Some(attempt.number) != graded_attempt)
+            .map(|attempt| attempt.spend)
+            .collect()
     }
 
-    /// Ends an attempt, and gives the ending that stands: an attempt that was given up for lost
-    /// cannot be ended again. Unless it broke down, it becomes the result if there is none yet.
+    /// Ends an attempt and stores its files. Unless the attempt is an infrastructure error, it
+    /// becomes the trial's result if there is none yet.
+    ///
+    /// Returns the record that is stored. An attempt ends only once, so if it was given up for lost,
+    /// that earlier record is returned and nothing changes. Repeating a call completes whatever the
+    /// first call left undone.
     pub fn record(&self, attempt: &Attempt, files: &Tree) -> Result<Attempt, StoreError> {
         let folder = self.attempt(attempt.number);
-        // First, so that the money spent is on record even if the disk fills.
-        if !folder.place.join(ATTEMPT).create_record(attempt)?
-            && let Some(standing) = folder.end()?.filter(|standing| standing != attempt)
+
+        // The record goes first, so that the money spent is known even if the files fill the disk.
+        if !folder.create_end(attempt)?
+            && let Some(earlier) = folder.end()?
+            && earlier != *attempt
         {
-            return Ok(standing);
+            return Ok(earlier);
         }
-        for (path, entry) in files.below("").filter(|(path, _)| *path != ATTEMPT) {
-            if let Entry::File { bytes, .. } = entry {
-                folder.place.inside(&path.to_string_lossy())?.create(bytes)?;
-            }
+        folder.put_files(files)?;
+
+        let can_be_result = !attempt.outcome.is_infra_error();
+        if can_be_result {
+            self.location.join(RESULT).create_record(attempt)?;
         }
-        if attempt.outcome.breakdown().is_none() {
-            self.0.join(RESULT).create_record(attempt)?;
-        }
+
         if attempt.charged != Charge::default() {
-            folder.place.join(SPENT).remove()?;
+            folder.remove_spent()?;
         }
-        if attempt.outcome.breakdown().is_none() && self.has_saved_work()? {
-            self.0.join(SAVED).remove()?;
+        if can_be_result && self.has_saved_work()? {
+            self.location.join(SAVED_WORK).remove()?;
         }
         Ok(attempt.clone())
     }
 
-    /// Keeps an agent's packed work, so that a later attempt has only to grade it.
+    /// Stores an agent's packed work, so that a later attempt has only to grade it. Nothing is
+    /// stored if the attempt has ended, or if there is saved work already.
     pub fn save_work(&self, attempt: u32, packed: &[u8]) -> Result<(), StoreError> {
         if self.attempt(attempt).end()?.is_none() {
-            self.0.join(SAVED).create(packed)?;
+            self.location.join(SAVED_WORK).create(packed)?;
         }
         Ok(())
     }
 
+    /// Returns whether an attempt has saved the agent's work.
     pub fn has_saved_work(&self) -> Result<bool, StoreError> {
-        self.0.join(SAVED).is_file()
+        self.location.join(SAVED_WORK).is_file()
     }
 
+    /// Reads the agent's packed work, or returns `None` if none is saved.
     pub fn saved_work(&self) -> Result<Option<Vec<u8>>, StoreError> {
-        self.0.join(SAVED).read()
-    }
-}
-
-impl AttemptFolder {
-    /// Gives `false` if the attempt had begun already.
-    pub fn begin(&self, start: &Start) -> Result<bool, StoreError> {
-        self.place.join(START).create_record(start)
-    }
-
-    pub fn start(&self) -> Result<Option<Start>, StoreError> {
-        self.place.join(START).record()
-    }
-
-    pub fn end(&self) -> Result<Option<Attempt>, StoreError> {
-        self.place.join(ATTEMPT).record()
-    }
-
-    /// Kept as it grows, so that a worker's death hides no spending.
-    pub fn note_spent(&self, so_far: Charge) -> Result<(), StoreError> {
-        self.place.join(SPENT).replace_record(&so_far)
-    }
-
-    /// Of an attempt that has not ended.
-    pub fn spent(&self) -> Result<Charge, StoreError> {
-        Ok(self.place.join(SPENT).record()?.unwrap_or_default())
-    }
-
-    pub fn file(&self, path: &str) -> Result<Option<Vec<u8>>, StoreError> {
-        self.place.inside(path)?.read()
-    }
-
-    pub fn file_paths(&self) -> Result<Vec<String>, StoreError> {
-        Ok(self.place.files()?.into_iter().filter(|path| path != START && path != SPENT).collect())
-    }
-
-    /// The files whose paths `is_wanted` picks.
-    pub fn files(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Tree, StoreError> {
-        let mut files = Tree::default();
-        for path in self.file_paths()?.into_iter().filter(|path| is_wanted(path)) {
-            files.insert(&path, Entry::text(self.file(&path)?.unwrap_or_default()));
-        }
-        Ok(files)
-    }
-
-    /// `None` in a bucket.
-    pub fn on_disk(&self) -> Option<&Path> {
-        self.place.on_disk()
-    }
-}
-
-impl fmt::Display for AttemptFolder {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.place.fmt(out)
+        self.location.join(SAVED_WORK).read()
     }
 }
 
@@ -185,6 +116,7 @@ mod tests {
     use super::*;
     use crate::{InfraError, Outcome};
 
+    /// Ends the attempt with this number, and returns the outcome that is stored.
     fn record(trial: &TrialFolder, number: u32, outcome: Outcome) -> Outcome {
         let mut attempt = Attempt::new(outcome);
         attempt.number = number;
@@ -192,22 +124,27 @@ mod tests {
     }
 
     #[test]
-    fn the_first_scored_attempt_is_the_one_result() {
+    fn the_first_scored_attempt_is_the_only_result() {
         let root = tempfile::tempdir().unwrap();
-        let trial = TrialFolder(Location::Disk(root.path().into()));
-        record(&trial, 1, Outcome::broke(InfraError::Provider, "down"));
+        let trial = TrialFolder { location: Location::Disk(root.path().into()) };
+
+        record(&trial, 1, Outcome::infra_error(InfraError::Provider, "down"));
         record(&trial, 2, Outcome::Passed);
         record(&trial, 3, Outcome::Unsupported { detail: "late".into() });
+
         let result = trial.result().unwrap().unwrap();
-        assert_eq!((result.number, result.outcome), (2, Outcome::Passed));
+        assert_eq!(result.number, 2);
+        assert_eq!(result.outcome, Outcome::Passed);
         assert_eq!(trial.ended().unwrap().len(), 3);
     }
 
     #[test]
-    fn an_attempt_given_up_for_lost_cannot_publish() {
+    fn an_attempt_given_up_for_lost_cannot_become_the_result() {
         let root = tempfile::tempdir().unwrap();
-        let trial = TrialFolder(Location::Disk(root.path().into()));
-        let lost = record(&trial, 1, Outcome::broke(InfraError::WorkerLost, "frozen"));
+        let trial = TrialFolder { location: Location::Disk(root.path().into()) };
+
+        let lost = record(&trial, 1, Outcome::infra_error(InfraError::WorkerLost, "frozen"));
+
         assert_eq!(record(&trial, 1, Outcome::Passed), lost);
         assert_eq!(trial.result().unwrap(), None);
     }
