@@ -9,6 +9,7 @@ mod findings;
 mod pairing;
 mod rows;
 mod run;
+pub mod sources;
 mod timeline;
 
 pub use alignment::{Alignment, Departure, Row};

@@ -1,0 +1,103 @@
+//! This module reads several sources together, and arranges their trials into sides as the user
+//! asked.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use canarygrid_analysis::{Grouping, Prices, Side, TrialRow};
+
+use super::error::SourceError;
+use super::read::read_source;
+
+/// These options say how trials are arranged into arms and scenarios.
+///
+/// By default, each trial stays in the arm and scenario that its source puts it in.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Selection {
+    grouping: Option<Grouping>,
+    ignore_scenarios: bool,
+}
+
+impl Selection {
+    /// Forms new arms by version, model or date, if a grouping is given.
+    #[must_use]
+    pub fn group_by(self, grouping: Option<Grouping>) -> Self {
+        Self { grouping, ..self }
+    }
+
+    /// Puts every trial in `(no scenario)`, if `ignore_scenarios` is true.
+    #[must_use]
+    pub fn ignore_scenarios(self, ignore_scenarios: bool) -> Self {
+        Self { ignore_scenarios, ..self }
+    }
+}
+
+/// Reads and measures the trials in all the sources, and returns one side for each arm.
+pub fn read_sides(
+    sources: &[impl AsRef<Path>],
+    selection: Selection,
+    prices: &Prices,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<Side>, SourceError> {
+    let mut source_sides = Vec::new();
+    let mut rows = Vec::new();
+    for source in sources {
+        for mut side in read_source(source.as_ref(), prices, on_warning)? {
+            rows.append(&mut side.trials);
+            source_sides.push(side);
+        }
+    }
+
+    if selection.ignore_scenarios {
+        for row in &mut rows {
+            row.scenario = TrialRow::NO_SCENARIO.to_owned();
+            row.scenario_digest = None;
+        }
+    }
+    if let Some(grouping) = selection.grouping {
+        rows = regroup(rows, grouping, on_warning)?;
+    }
+
+    let mut sides = Side::group(rows);
+    for side in &mut sides {
+        // Rows do not carry a side's fingerprints and labels, so those are restored by name.
+        if let Some(original) = source_sides.iter().find(|original| original.name == side.name) {
+            let trials = std::mem::take(&mut side.trials);
+            *side = Side { trials, ..original.clone() };
+        }
+        if selection.ignore_scenarios || selection.grouping.is_some() {
+            renumber_trials(side);
+        }
+    }
+    Ok(sides)
+}
+
+/// Moves each row to its new arm, and leaves out the rows that lack the value to group by.
+fn regroup(
+    rows: Vec<TrialRow>,
+    grouping: Grouping,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<TrialRow>, SourceError> {
+    let total = rows.len();
+    let column = grouping.column();
+    let rows = grouping.apply(rows);
+    if rows.is_empty() {
+        return Err(SourceError::NothingToGroupBy { column });
+    }
+
+    let left_out = total - rows.len();
+    if left_out > 0 {
+        on_warning(&format!("left out {left_out} of {total} trials, whose `{column}` is unknown"));
+    }
+    Ok(rows)
+}
+
+/// Numbers the trials of each scenario from 1, since trials that were pooled may share a number.
+fn renumber_trials(side: &mut Side) {
+    let mut count_by_scenario: HashMap<String, u32> = HashMap::new();
+    for row in &mut side.trials {
+        let count = count_by_scenario.entry(row.scenario.clone()).or_default();
+        *count += 1;
+        row.trial = *count;
+    }
+}
