@@ -1,22 +1,31 @@
-//! What passes between a harness and a model: the protocols, and the log of one trial's calls.
+//! This crate describes what passes between a harness and a model, and the log of those calls.
 //!
-//! Nothing here opens a socket or a file, so the gateway and the analysis share it.
+//! A *protocol* is the shape of a request's and a reply's body. A *platform* is the host, the path,
+//! the framing of a stream and the credentials. A [`ModelApi`] is one protocol on one platform.
+//!
+//! Nothing here opens a socket or a file, so both the gateway and the analysis can use it.
 
-mod anthropic;
 mod budget;
+mod call;
+mod compat;
 mod conversation;
-mod event_stream;
+mod endpoint;
+mod estimate;
 mod log;
 mod mode;
-mod openai_chat;
-mod openai_responses;
+mod model_api;
+mod platform;
 mod prefix_tree;
 mod protocol;
 mod usage;
 
 pub use budget::{Budget, Cap};
+pub use call::{Call, CallFault, Lane};
+pub use compat::*;
 pub use conversation::{Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
-pub use log::{Call, Fault, Lane, LogError, WireLog};
+pub use endpoint::Endpoint;
+pub use log::{LogError, WireLog};
 pub use mode::Mode;
-pub use protocol::{Endpoint, Protocol};
-pub use usage::{Charge, Source, Spend, Usage};
+pub use model_api::ModelApi;
+pub use protocol::Protocol;
+pub use usage::{Charge, Spend, Usage, UsageSource};

@@ -1,164 +1,126 @@
-//! Every request that one attempt sent to the gateway, with its response.
+//! The wire log holds every request that one attempt sent to the gateway, with its response.
+//!
+//! This module also converts the log to and from the JSON lines that are stored with the attempt.
 
-use std::collections::BTreeMap;
-
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::prefix_tree::{Body, Field, Link, PrefixTree};
-use crate::{Endpoint, Protocol, Reply, Request, Spend};
+use crate::prefix_tree::{FieldRef, Link, PrefixTree, StoredBody};
+use crate::{Call, Request, Spend};
 
+/// This release writes and reads this version of the stored log.
 const FORMAT: u32 = 1;
 
-/// Which of a harness's conversations a model call belongs to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Lane {
-    Main,
-    /// Numbered in the order that the model asked for them.
-    Subagent(usize),
-    Compaction,
-    /// Titles, summaries, warm-ups and the like.
-    Side,
-}
-
-/// Why a response is not all there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fault {
-    /// The provider could not be reached, or broke off its reply.
-    Provider(String),
-    /// The harness hung up, or was stopped, first.
-    Abandoned,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Call {
-    pub method: String,
-    /// The path and query, or for a request to the proxy, the host and port.
-    pub target: String,
-    /// Without credentials.
-    pub headers: BTreeMap<String, String>,
-    /// `None` for a request that asks no model for a reply.
-    pub lane: Option<Lane>,
-    pub started_at: Timestamp,
-    pub ended_at: Timestamp,
-    pub status: Option<u16>,
-    pub response: String,
-    pub fault: Option<Fault>,
-    /// `None` where nothing was billed: an error, or no model call.
-    pub spend: Option<Spend>,
-}
-
-impl Call {
-    pub fn protocol(&self) -> Option<Protocol> {
-        match Endpoint::of(&self.method, &self.target)? {
-            Endpoint::Completion(protocol) => Some(protocol),
-            Endpoint::CountTokens | Endpoint::Models => None,
-        }
-    }
-
-    /// The host that the harness asked the proxy for.
-    pub fn host(&self) -> Option<&str> {
-        (!self.target.starts_with('/')).then_some(&self.target)
-    }
-
-    /// Whether a whole, successful response came back.
-    pub fn succeeded(&self) -> bool {
-        self.fault.is_none() && self.status.is_some_and(|status| (200..300).contains(&status))
-    }
-
-    /// What the model said, if this was a model call that succeeded.
-    pub fn reply(&self) -> Option<Reply> {
-        self.protocol()
-            .filter(|_| self.succeeded())
-            .map(|protocol| protocol.read_reply(&self.response))
-    }
-}
-
+/// A wire log holds the calls of one attempt, in the order in which they started.
 #[derive(Debug, Default)]
 pub struct WireLog {
     calls: Vec<Call>,
-    bodies: Vec<Body>,
+    /// Each call's request body has the same index as the call.
+    bodies: Vec<StoredBody>,
     tree: PrefixTree,
 }
 
-/// A line of the stored log. Values and links are numbered from 0 in the order written.
+/// This is one line of a stored log. Values and links are each numbered from 0, in file order.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Line {
+enum WireLogLine {
     Format(u32),
     Value(Value),
     Link(Link),
-    Call(Box<(Call, Body)>),
+    Call(Box<(Call, StoredBody)>),
 }
 
+/// This says why a stored wire log cannot be read. Lines are counted from 1.
 #[derive(Debug, thiserror::Error)]
 pub enum LogError {
+    /// A line is not the JSON that a wire log holds.
     #[error("line {line}: {source}")]
-    Malformed { line: usize, source: serde_json::Error },
+    Malformed {
+        /// This is the number of the line.
+        line: usize,
+        /// This is the parser's error.
+        source: serde_json::Error,
+    },
+    /// A line refers to a value or a link that no earlier line defines.
     #[error("line {line}: refers to a line that is missing")]
-    Dangling { line: usize },
+    Dangling {
+        /// This is the number of the line.
+        line: usize,
+    },
+    /// A later release wrote the log, in the format with this number.
     #[error("wire log format {0} is newer than this canarygrid reads; upgrade canarygrid")]
     Newer(u32),
 }
 
 impl WireLog {
-    /// Adds a call as it starts, and returns its index.
+    /// Adds a call that has just started, with its request's body. Returns the call's index.
     pub fn push(&mut self, call: Call, body: &Value) -> usize {
         self.calls.push(call);
-        self.bodies.push(self.tree.insert(body));
+        self.bodies.push(self.tree.insert_body(body));
         self.calls.len() - 1
     }
 
+    /// Returns the calls in the order in which they started.
     pub fn calls(&self) -> &[Call] {
         &self.calls
     }
 
+    /// Returns the call at `index`, so that its response can be filled in.
     pub fn call_mut(&mut self, index: usize) -> Option<&mut Call> {
         self.calls.get_mut(index)
     }
 
-    /// The JSON that the harness sent with the call at `index`.
+    /// Returns the JSON that the harness sent with the call at `index`.
     pub fn body(&self, index: usize) -> Option<Value> {
-        self.bodies.get(index).map(|body| self.tree.expand(body))
+        self.bodies.get(index).map(|body| self.tree.expand_body(body))
     }
 
+    /// Returns the request of the call at `index`, if that call asked a model for a reply.
     pub fn request(&self, index: usize) -> Option<Request> {
-        Some(self.calls.get(index)?.protocol()?.read_request(&self.body(index)?))
+        let protocol = self.calls.get(index)?.protocol()?;
+        let body = self.body(index)?;
+        Some(protocol.read_request(&body))
     }
 
+    /// Returns what all the calls used together.
     pub fn spend(&self) -> Spend {
         self.calls.iter().filter_map(|call| call.spend).sum()
     }
 
+    /// Returns the log as it is stored, with one JSON object on each line.
     pub fn to_jsonl(&self) -> String {
-        let values = self.tree.values.iter().map(|value| json!({"value": value}));
-        let links = self.tree.links.iter().map(|link| json!({"link": link}));
-        let calls = self.calls.iter().zip(&self.bodies).map(|call| json!({"call": call}));
-        let lines = [json!({"format": FORMAT})].into_iter().chain(values).chain(links).chain(calls);
-        lines.map(|line| format!("{line}\n")).collect()
+        let mut text = String::new();
+        append_line(&mut text, &json!({"format": FORMAT}));
+        for value in &self.tree.values {
+            append_line(&mut text, &json!({"value": value}));
+        }
+        for link in &self.tree.links {
+            append_line(&mut text, &json!({"link": link}));
+        }
+        for (call, body) in self.calls.iter().zip(&self.bodies) {
+            append_line(&mut text, &json!({"call": [call, body]}));
+        }
+        text
     }
 
+    /// Reads a log that [`Self::to_jsonl`] wrote.
     pub fn from_jsonl(text: &str) -> Result<Self, LogError> {
         let mut log = Self::default();
-        for (line, text) in (1..).zip(text.lines()) {
-            let require = |held: bool| held.then_some(()).ok_or(LogError::Dangling { line });
-            match serde_json::from_str(text)
-                .map_err(|source| LogError::Malformed { line, source })?
-            {
-                Line::Format(FORMAT) => {}
-                Line::Format(other) => return Err(LogError::Newer(other)),
-                Line::Value(value) => log.tree.values.push(value),
-                Line::Link((previous, value)) => {
-                    require(log.tree.holds(Field::Value(value)))?;
-                    require(previous.is_none_or(|link| log.tree.holds(Field::List(link))))?;
-                    log.tree.links.push((previous, value));
-                }
-                Line::Call(entry) => {
-                    let (call, body) = *entry;
-                    require(body.iter().all(|(_, field)| log.tree.holds(*field)))?;
+        for (index, line_text) in text.lines().enumerate() {
+            let line = index + 1;
+            let parsed = serde_json::from_str(line_text)
+                .map_err(|source| LogError::Malformed { line, source })?;
+            if !log.has_all_references(&parsed) {
+                return Err(LogError::Dangling { line });
+            }
+
+            match parsed {
+                WireLogLine::Format(FORMAT) => {}
+                WireLogLine::Format(other) => return Err(LogError::Newer(other)),
+                WireLogLine::Value(value) => log.tree.values.push(value),
+                WireLogLine::Link(link) => log.tree.links.push(link),
+                WireLogLine::Call(call_and_body) => {
+                    let (call, body) = *call_and_body;
                     log.calls.push(call);
                     log.bodies.push(body);
                 }
@@ -166,4 +128,24 @@ impl WireLog {
         }
         Ok(log)
     }
+
+    /// Returns whether the log already holds every value and link that `line` refers to.
+    fn has_all_references(&self, line: &WireLogLine) -> bool {
+        match line {
+            WireLogLine::Format(_) | WireLogLine::Value(_) => true,
+            WireLogLine::Link((previous_link, value)) => {
+                self.tree.contains(FieldRef::Value(*value))
+                    && previous_link.is_none_or(|link| self.tree.contains(FieldRef::List(link)))
+            }
+            WireLogLine::Call(call_and_body) => {
+                let (_call, body) = &**call_and_body;
+                body.iter().all(|(_name, field)| self.tree.contains(*field))
+            }
+        }
+    }
+}
+
+fn append_line(text: &mut String, line: &Value) {
+    text.push_str(&line.to_string());
+    text.push('\n');
 }

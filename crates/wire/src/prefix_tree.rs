@@ -1,27 +1,31 @@
-//! Request bodies with their shared parts stored once.
+//! This module stores the request bodies of a wire log, with their shared parts stored only once.
 //!
-//! Every request repeats the conversation so far. Keeping each list as a path in a prefix tree
-//! makes a log grow with the conversation rather than with its square.
+//! Every request repeats the whole conversation so far. Each list in a body is therefore stored as
+//! a chain of links, and lists that start with the same items share the start of their chain. A log
+//! then grows with the length of the conversation, and not with the square of that length.
 
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-/// A request body: each top-level field, as a reference into a [`PrefixTree`].
-pub(crate) type Body = Vec<(String, Field)>;
+/// A stored body lists the name of each top-level field, with a reference to its content.
+pub(crate) type StoredBody = Vec<(String, FieldRef)>;
 
+/// A link is one item of a list: the id of the link before it, if any, and the id of its value.
+pub(crate) type Link = (Option<usize>, usize);
+
+/// This refers to the content of one top-level field in a [`PrefixTree`].
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Field {
+pub(crate) enum FieldRef {
+    /// The field holds the value with this id.
     Value(usize),
-    /// The link that ends the list.
+    /// The field holds the list that ends at the link with this id.
     List(usize),
 }
 
-/// One list item: the link before it, and its value.
-pub(crate) type Link = (Option<usize>, usize);
-
+/// The tree holds each distinct value and link once. An id is an index into `values` or `links`.
 #[derive(Debug, Default)]
 pub(crate) struct PrefixTree {
     pub(crate) values: Vec<Value>,
@@ -31,77 +35,109 @@ pub(crate) struct PrefixTree {
 }
 
 impl PrefixTree {
-    pub(crate) fn insert(&mut self, body: &Value) -> Body {
-        let fields = body.as_object().into_iter().flatten();
-        fields.map(|(name, value)| (name.clone(), self.field(value))).collect()
+    /// Stores the fields of `body`. A body that is not a JSON object is stored with no fields.
+    pub(crate) fn insert_body(&mut self, body: &Value) -> StoredBody {
+        let Some(fields) = body.as_object() else { return StoredBody::new() };
+        fields.iter().map(|(name, content)| (name.clone(), self.insert_field(content))).collect()
     }
 
-    fn field(&mut self, value: &Value) -> Field {
-        let items = value.as_array().into_iter().flatten();
-        let last = items.fold(None, |previous, item| {
-            let link = (previous, self.value_id(item));
-            Some(*self.link_ids.entry(link).or_insert_with(|| {
-                self.links.push(link);
-                self.links.len() - 1
-            }))
-        });
-        last.map_or_else(|| Field::Value(self.value_id(value)), Field::List)
+    /// Rebuilds the JSON object that was stored as `body`.
+    pub(crate) fn expand_body(&self, body: &StoredBody) -> Value {
+        let mut fields = Map::new();
+        for (name, field) in body {
+            let content = match *field {
+                FieldRef::Value(id) => self.values[id].clone(),
+                FieldRef::List(last_link) => self.expand_list(last_link),
+            };
+            fields.insert(name.clone(), content);
+        }
+        Value::Object(fields)
     }
 
-    fn value_id(&mut self, value: &Value) -> usize {
-        let mut spelling = Vec::new();
-        spell(value, &mut spelling);
-        *self.value_ids.entry(blake3::hash(&spelling)).or_insert_with(|| {
+    /// Returns whether the tree holds the value or link that `field` refers to.
+    pub(crate) fn contains(&self, field: FieldRef) -> bool {
+        match field {
+            FieldRef::Value(id) => id < self.values.len(),
+            FieldRef::List(id) => id < self.links.len(),
+        }
+    }
+
+    fn insert_field(&mut self, content: &Value) -> FieldRef {
+        let mut last_link = None;
+        if let Value::Array(items) = content {
+            for item in items {
+                let value_id = self.insert_value(item);
+                last_link = Some(self.insert_link((last_link, value_id)));
+            }
+        }
+
+        // An empty list has no link, so it is stored whole like any other value.
+        match last_link {
+            Some(id) => FieldRef::List(id),
+            None => FieldRef::Value(self.insert_value(content)),
+        }
+    }
+
+    /// Stores `link` unless it is already stored, and returns its id.
+    fn insert_link(&mut self, link: Link) -> usize {
+        *self.link_ids.entry(link).or_insert_with(|| {
+            self.links.push(link);
+            self.links.len() - 1
+        })
+    }
+
+    /// Stores `value` unless an equal one is already stored, and returns its id.
+    fn insert_value(&mut self, value: &Value) -> usize {
+        let mut encoded = Vec::new();
+        encode_for_hashing(value, &mut encoded);
+        *self.value_ids.entry(blake3::hash(&encoded)).or_insert_with(|| {
             self.values.push(value.clone());
             self.values.len() - 1
         })
     }
 
-    pub(crate) fn expand(&self, body: &Body) -> Value {
-        let value = |field| match field {
-            Field::Value(id) => self.values[id].clone(),
-            Field::List(last) => {
-                let path = std::iter::successors(Some(last), |&link| self.links[link].0);
-                let mut items: Vec<Value> =
-                    path.map(|link| self.values[self.links[link].1].clone()).collect();
-                items.reverse();
-                Value::Array(items)
-            }
-        };
-        Value::Object(body.iter().map(|(name, field)| (name.clone(), value(*field))).collect())
-    }
-
-    pub(crate) fn holds(&self, field: Field) -> bool {
-        match field {
-            Field::Value(id) => id < self.values.len(),
-            Field::List(id) => id < self.links.len(),
+    fn expand_list(&self, last_link: usize) -> Value {
+        let mut items = Vec::new();
+        let mut current_link = Some(last_link);
+        while let Some(id) = current_link {
+            let (previous_link, value_id) = self.links[id];
+            items.push(self.values[value_id].clone());
+            current_link = previous_link;
         }
+        items.reverse();
+        Value::Array(items)
     }
 }
 
-/// Tells values apart as their JSON would, without the cost of escaping every string.
-fn spell(value: &Value, out: &mut Vec<u8>) {
-    fn piece(kind: u8, length: usize, bytes: &[u8], out: &mut Vec<u8>) {
-        out.push(kind);
-        out.extend(length.to_le_bytes());
-        out.extend_from_slice(bytes);
-    }
+/// Appends bytes that differ between two values exactly when their JSON texts differ.
+///
+/// This is cheaper than writing the JSON, because no string has to be escaped.
+fn encode_for_hashing(value: &Value, output: &mut Vec<u8>) {
     match value {
-        Value::String(text) => piece(b'"', text.len(), text.as_bytes(), out),
+        Value::String(text) => encode_text(b'"', text, output),
         Value::Array(items) => {
-            piece(b'[', items.len(), &[], out);
-            items.iter().for_each(|item| spell(item, out));
-        }
-        Value::Object(fields) => {
-            piece(b'{', fields.len(), &[], out);
-            for (name, field) in fields {
-                piece(b':', name.len(), name.as_bytes(), out);
-                spell(field, out);
+            encode_header(b'[', items.len(), output);
+            for item in items {
+                encode_for_hashing(item, output);
             }
         }
-        scalar => {
-            let text = scalar.to_string();
-            piece(b'=', text.len(), text.as_bytes(), out);
+        Value::Object(fields) => {
+            encode_header(b'{', fields.len(), output);
+            for (name, content) in fields {
+                encode_text(b':', name, output);
+                encode_for_hashing(content, output);
+            }
         }
+        scalar => encode_text(b'=', &scalar.to_string(), output),
     }
+}
+
+fn encode_text(tag: u8, text: &str, output: &mut Vec<u8>) {
+    encode_header(tag, text.len(), output);
+    output.extend_from_slice(text.as_bytes());
+}
+
+fn encode_header(tag: u8, length: usize, output: &mut Vec<u8>) {
+    output.push(tag);
+    output.extend(length.to_le_bytes());
 }

@@ -1,102 +1,52 @@
-//! Token counts, and where each came from.
+//! This module defines token counts, and says where each count came from.
+//!
+//! The protocols read these counts from replies. Budgets and the analysis add them up.
 
+use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use crate::{Part, Request};
-
-/// The customary figure for English and code. Only estimates use it.
-const BYTES_PER_TOKEN: usize = 4;
-
-/// Tokens by kind. The kinds do not overlap, since each has its own price.
+/// Usage counts tokens by kind. The kinds do not overlap, because each has its own price.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Usage {
+    /// These input tokens were neither read from the provider's cache nor written to it.
     pub uncached_input: u64,
+    /// These input tokens were read from the provider's cache.
     pub cache_read: u64,
+    /// These input tokens were written to the provider's cache.
     pub cache_write: u64,
+    /// The model wrote these tokens.
     pub output: u64,
 }
 
-/// Where a figure came from, the most trusted first.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Source {
-    #[default]
-    Wire,
-    Harness,
-    Estimated,
-    Unknown,
-}
-
-/// What some model calls used. With [`Source::Unknown`], `usage` is only a lower bound.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spend {
-    pub usage: Usage,
-    pub source: Source,
-}
-
-/// What a budget counts. Missing usage counts as its estimate, and an unpriced model as no dollars.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Charge {
-    pub tokens: u64,
-    pub usd: f64,
-}
-
-impl AddAssign for Charge {
-    fn add_assign(&mut self, other: Self) {
-        self.tokens = self.tokens.saturating_add(other.tokens);
-        self.usd += other.usd;
-    }
-}
-
 impl Usage {
-    /// From OpenAI's counts, whose input includes the cached share that `details` gives.
-    pub(crate) fn including_cache(input: &Value, details: &Value, output: &Value) -> Option<Self> {
-        let input = input.as_u64()?;
-        let cache_read = details["cached_tokens"].as_u64().unwrap_or(0).min(input);
-        Some(Self {
-            uncached_input: input - cache_read,
-            cache_read,
-            cache_write: 0,
-            output: output.as_u64()?,
-        })
-    }
-
-    /// All input, cache reads and writes included.
+    /// Returns all input tokens, including cache reads and writes.
     pub fn input(&self) -> u64 {
         self.uncached_input.saturating_add(self.cache_read).saturating_add(self.cache_write)
     }
-
-    /// Sizes a call by its content, leaving out the envelope that a model never sees.
-    pub fn estimate(request: &Request, reply: &[Part]) -> Self {
-        let tools = request
-            .tools
-            .iter()
-            .map(|tool| tool.name.len() + tool.description.len() + tool.schema.to_string().len());
-        let input: usize = request.parts().map(content_bytes).chain(tools).sum();
-        let output: usize = reply.iter().map(content_bytes).sum();
-        Self {
-            uncached_input: input.div_ceil(BYTES_PER_TOKEN) as u64,
-            output: output.div_ceil(BYTES_PER_TOKEN) as u64,
-            ..Self::default()
-        }
-    }
 }
 
-fn content_bytes(part: &Part) -> usize {
-    match part {
-        Part::Text(text) | Part::Thinking { text, .. } => text.len(),
-        Part::ToolCall(call) => call.name.len() + call.arguments.to_string().len(),
-        Part::ToolResult(result) => result.content.len(),
-        Part::Other(value) => value.to_string().len(),
-    }
+/// This says where a token count came from. The variants go from most to least trusted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UsageSource {
+    /// The provider reported the count in a reply that passed through the gateway.
+    #[default]
+    Wire,
+    /// The harness reported the count in its own log.
+    Harness,
+    /// The count was estimated from the size of the text.
+    Estimated,
+    /// Nobody reported a count.
+    Unknown,
 }
 
-impl Source {
+impl UsageSource {
+    /// This array lists every source, from most to least trusted.
     pub const ALL: [Self; 4] = [Self::Wire, Self::Harness, Self::Estimated, Self::Unknown];
 
+    /// Returns the source's name as reports show it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Wire => "wire",
@@ -107,35 +57,62 @@ impl Source {
     }
 }
 
+/// A spend is what one or more model calls used, together with how far that can be trusted.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spend {
+    /// These counts are only a lower bound when the source is [`UsageSource::Unknown`].
+    pub usage: Usage,
+    /// This is the least trusted source among the calls.
+    pub source: UsageSource,
+}
+
 impl Spend {
+    /// This is the spend of a call whose usage nobody reported.
     pub const UNKNOWN: Self = Self {
         usage: Usage { uncached_input: 0, cache_read: 0, cache_write: 0, output: 0 },
-        source: Source::Unknown,
+        source: UsageSource::Unknown,
     };
 
+    /// Returns the usage, or `None` if any part of it is unknown.
     pub fn known(&self) -> Option<Usage> {
-        (self.source != Source::Unknown).then_some(self.usage)
+        (self.source != UsageSource::Unknown).then_some(self.usage)
     }
 }
 
 impl Add for Spend {
     type Output = Self;
 
-    /// A total is only as trustworthy as its weakest term.
     fn add(self, other: Self) -> Self {
-        let (ours, theirs) = (self.usage, other.usage);
         let usage = Usage {
-            uncached_input: ours.uncached_input.saturating_add(theirs.uncached_input),
-            cache_read: ours.cache_read.saturating_add(theirs.cache_read),
-            cache_write: ours.cache_write.saturating_add(theirs.cache_write),
-            output: ours.output.saturating_add(theirs.output),
+            uncached_input: self.usage.uncached_input.saturating_add(other.usage.uncached_input),
+            cache_read: self.usage.cache_read.saturating_add(other.usage.cache_read),
+            cache_write: self.usage.cache_write.saturating_add(other.usage.cache_write),
+            output: self.usage.output.saturating_add(other.usage.output),
         };
-        Self { usage, source: self.source.max(other.source) }
+        // A total can be trusted only as far as its least trusted part.
+        let source = self.source.max(other.source);
+        Self { usage, source }
     }
 }
 
-impl std::iter::Sum for Spend {
+impl Sum for Spend {
     fn sum<I: Iterator<Item = Self>>(spends: I) -> Self {
         spends.fold(Self::default(), Add::add)
+    }
+}
+
+/// A charge is what a budget counts for one or more model calls.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Charge {
+    /// This counts input and output tokens. A call with no reported usage adds its estimate.
+    pub tokens: u64,
+    /// This counts US dollars. A call to a model with no price adds nothing.
+    pub usd: f64,
+}
+
+impl AddAssign for Charge {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens = self.tokens.saturating_add(other.tokens);
+        self.usd += other.usd;
     }
 }

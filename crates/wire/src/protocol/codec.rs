@@ -1,0 +1,39 @@
+//! This module defines the trait that the module of each protocol implements.
+
+use serde_json::Value;
+
+use crate::platform::vendor_api::VendorApi;
+use crate::{Reply, Request};
+
+/// A codec converts between one protocol's JSON and our own [`Request`] and [`Reply`].
+///
+/// It sees a stream as a list of JSON events, and leaves their framing to a platform. Reading never
+/// fails, because a field that we do not know is no reason to stop a harness.
+pub(super) trait Codec {
+    /// Returns the protocol's name, as users write it in manifests and settings.
+    fn name(&self) -> &'static str;
+
+    /// Returns the platform on which the protocol's own vendor serves it.
+    fn vendor_api(&self) -> &'static VendorApi;
+
+    /// Reads the body of a request.
+    fn read_request(&self, body: &Value) -> Request;
+
+    /// Reads a reply that came as one JSON document.
+    fn read_document(&self, document: &Value) -> Reply;
+
+    /// Reads a reply that came as a stream of events.
+    fn read_events(&self, events: &[Value]) -> Reply;
+
+    /// Writes `reply` as one JSON document. The ids in it are made from `serial`.
+    fn write_document(&self, request: &Request, reply: &Reply, serial: usize) -> Value;
+
+    /// Writes `reply` as a stream of events. The ids in it are made from `serial`.
+    fn write_events(&self, request: &Request, reply: &Reply, serial: usize) -> Vec<Value>;
+
+    /// Returns whether `event` brings some of what the model says, such as a piece of text.
+    fn is_content_event(&self, event: &Value) -> bool;
+
+    /// Writes the body of a request that asks a model one question.
+    fn write_question(&self, model: &str, instructions: &str, question: &str) -> Value;
+}

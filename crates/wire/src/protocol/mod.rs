@@ -1,0 +1,148 @@
+//! A protocol is the shape of the bodies that a harness and a model exchange.
+//!
+//! Each protocol has one module here that implements [`Codec`], and one entry in the list below.
+//! No other code chooses between protocols.
+
+mod anthropic_messages;
+mod codec;
+mod json;
+mod openai_chat;
+mod openai_responses;
+mod openai_shared;
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use self::codec::Codec;
+use crate::platform::Platform;
+use crate::platform::vendor_api::VendorApi;
+use crate::{Reply, Request};
+
+/// Defines the `Protocol` enum, `Protocol::ALL` and `Protocol::codec` from one list, so that the
+/// three cannot disagree.
+macro_rules! define_protocols {
+    ($($(#[$doc:meta])* $variant:ident => $codec:expr,)+) => {
+        /// A protocol is the format of the requests that a harness sends, and of the model's
+        /// replies.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "kebab-case")]
+        pub enum Protocol {
+            $($(#[$doc])* $variant,)+
+        }
+
+        impl Protocol {
+            /// This array lists every protocol.
+            pub const ALL: [Self; [$(Protocol::$variant),+].len()] = [$(Self::$variant),+];
+
+            fn codec(self) -> &'static dyn Codec {
+                match self {
+                    $(Self::$variant => &$codec,)+
+                }
+            }
+        }
+    };
+}
+
+define_protocols! {
+    /// This is Anthropic's Messages API.
+    AnthropicMessages => anthropic_messages::MessagesCodec,
+    /// This is OpenAI's Chat Completions API, which most other model servers also speak.
+    OpenaiChat => openai_chat::ChatCodec,
+    /// This is OpenAI's Responses API.
+    OpenaiResponses => openai_responses::ResponsesCodec,
+}
+
+impl Protocol {
+    /// Returns who defined the protocol, as client libraries spell it in `vendor/model`.
+    pub fn vendor(self) -> &'static str {
+        self.vendor_api().vendor.name
+    }
+
+    /// Reads the body of a request.
+    ///
+    /// This never fails, because a field that we do not know is no reason to stop a harness.
+    pub fn read_request(self, body: &Value) -> Request {
+        self.codec().read_request(body)
+    }
+
+    /// Reads a response body from the vendor's own API. It may be a JSON document or a stream.
+    pub fn read_reply(self, body: &str) -> Reply {
+        self.read_reply_on(self.vendor_api(), body)
+    }
+
+    /// Writes a response body as the vendor's own API would, in the form that `request` asked for.
+    ///
+    /// The ids in the body are made from `serial`, so each reply should have a different one.
+    pub fn write_reply(self, request: &Request, reply: &Reply, serial: usize) -> String {
+        self.write_reply_on(self.vendor_api(), request, reply, serial)
+    }
+
+    /// Returns the path below `/v1`, and the body, of a request that asks a model one question.
+    pub fn write_question(
+        self,
+        model: &str,
+        instructions: &str,
+        question: &str,
+    ) -> (&'static str, Value) {
+        let body = self.codec().write_question(model, instructions, question);
+        (self.vendor_api().completion_path, body)
+    }
+
+    /// Writes an error body that the clients of every protocol can read.
+    pub fn write_error(kind: &str, message: &str) -> String {
+        json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
+    }
+
+    /// Returns the platform on which the protocol's own vendor serves it.
+    pub(crate) fn vendor_api(self) -> &'static VendorApi {
+        self.codec().vendor_api()
+    }
+
+    /// Reads a response body, which is either a JSON document or a stream that `platform` framed.
+    pub(crate) fn read_reply_on(self, platform: &dyn Platform, body: &str) -> Reply {
+        match serde_json::from_str(body) {
+            Ok(document) => self.codec().read_document(&document),
+            Err(_) => self.codec().read_events(&platform.read_stream(body)),
+        }
+    }
+
+    /// Writes a response body, and lets `platform` frame it if `request` asked for a stream.
+    pub(crate) fn write_reply_on(
+        self,
+        platform: &dyn Platform,
+        request: &Request,
+        reply: &Reply,
+        serial: usize,
+    ) -> String {
+        if !request.stream {
+            return self.codec().write_document(request, reply, serial).to_string();
+        }
+
+        let events = self.codec().write_events(request, reply, serial);
+        let stream: String = events.iter().map(|event| platform.write_event(event)).collect();
+        stream + platform.end_of_stream()
+    }
+
+    /// Writes the start of a streamed reply, up to and including its first content event.
+    pub(crate) fn write_cut_stream_on(
+        self,
+        platform: &dyn Platform,
+        request: &Request,
+        reply: &Reply,
+        serial: usize,
+    ) -> String {
+        let codec = self.codec();
+        let events = codec.write_events(request, reply, serial);
+        let last_sent = events.iter().position(|event| codec.is_content_event(event)).unwrap_or(0);
+        events.iter().take(last_sent + 1).map(|event| platform.write_event(event)).collect()
+    }
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.codec().name())
+    }
+}
