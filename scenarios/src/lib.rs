@@ -1,30 +1,38 @@
-//! Scenarios: the format, the canonical eight, and the file trees that carry them.
+//! This crate defines the scenario format, and holds the built-in scenarios.
+//!
+//! A [`Scenario`] is a [`Definition`] and a [`Tree`] of files. It is loaded from a folder of our
+//! own format or from a Harbor task, and it travels to a worker as a packed tree.
 
-mod canonical;
+mod builtin;
 mod compat;
+mod completion_gates;
+mod definition;
 mod environment;
-mod gates;
+mod fault_injection;
 mod harbor;
 mod network;
 mod scaffold;
 mod scenario;
-mod stagecraft;
 mod step;
 mod tree;
 mod yaml;
 
-pub use canonical::{builtin, canonical_names, long_names};
+pub use builtin::{builtin, canonical_names, long_names};
 pub use compat::*;
+pub use completion_gates::{
+    CompletionGates, FidelityRule, IntegrityRules, PathPattern, StructuralCommands,
+    SufficiencyRules,
+};
+pub use definition::Definition;
 pub use environment::{Environment, Repository};
-pub use gates::{Fidelity, Gates, Integrity, PathPattern, Structural, Sufficiency};
-pub use harbor::{HarborTask, Phase};
+pub use fault_injection::{FaultInjection, InjectedFault};
+pub use harbor::{HarborPhase, HarborTask};
 pub use network::HostRule;
 pub use scaffold::scaffold;
-pub use scenario::{Definition, Scenario, ScenarioError};
-pub use stagecraft::{FaultInjection, InjectedFault};
+pub use scenario::{Scenario, ScenarioError};
 pub use step::{Step, shell_script};
-pub use tree::{Digest, Entry, Tree, TreeError, is_plain_relative};
+pub use tree::{Digest, Tree, TreeEntry, TreeError, is_plain_relative};
 pub use yaml::{YamlError, parse_yaml, read_yaml};
 
-/// The agent's working directory inside every sandbox.
+/// This is the agent's working directory inside every sandbox.
 pub const WORKSPACE: &str = "/workspace";

@@ -1,37 +1,75 @@
-//! The hosts that a sandbox may reach through the gateway.
+//! This module defines the rules that say which hosts a sandbox may reach.
+//!
+//! Scenarios and manifests list them under `network`, and the gateway's proxy enforces them.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-const PRIVATE: &str = "private:";
+const PRIVATE_PREFIX: &str = "private:";
+const ANY_HOST: &str = "*";
+/// A rule that names a host but no port allows the ports of HTTP and HTTPS.
+const DEFAULT_PORTS: [u16; 2] = [80, 443];
 
-/// `example.com`, `*.example.com` or `*`, with an optional `:port`. Only a rule that starts with
-/// `private:` reaches loopback and private addresses.
+/// This names hosts that the agent may reach: `example.com`, `*.example.com`, or `*` for any public
+/// host. Add `:port` for one port. Without it, a name allows ports 80 and 443, and `*` allows all
+/// ports. To reach a loopback or private address, start with `private:`, as in
+/// `private:localhost:8080`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct HostRule(String);
 
 impl HostRule {
+    /// Returns the rule that allows every port of every public host.
+    pub(crate) fn any_public_host() -> Self {
+        Self(ANY_HOST.to_owned())
+    }
+
+    /// Returns whether the rule allows loopback and private addresses.
     pub fn is_private(&self) -> bool {
-        self.0.starts_with(PRIVATE)
+        self.0.starts_with(PRIVATE_PREFIX)
     }
 
-    /// A rule with no port means 80 and 443, except that `*` means every port.
+    /// Returns whether the rule names `host`, which must be in lower case, and `port`.
     pub fn matches(&self, host: &str, port: u16) -> bool {
-        let (pattern, listed_port) = self.parts();
+        let (host_pattern, listed_port) = self.split_host_and_port();
+
         let host = host.trim_end_matches('.');
-        let port_matches = listed_port
-            .map_or(pattern == "*" || [80, 443].contains(&port), |listed| {
-                listed.parse() == Ok(port)
-            });
-        port_matches
-            && pattern.strip_prefix('*').map_or(host == pattern, |suffix| host.ends_with(suffix))
+        let host_matches = match host_pattern.strip_prefix('*') {
+            Some(suffix) => host.ends_with(suffix),
+            None => host == host_pattern,
+        };
+        let port_matches = match listed_port {
+            Some(listed_port) => listed_port.parse() == Ok(port),
+            None => host_pattern == ANY_HOST || DEFAULT_PORTS.contains(&port),
+        };
+        host_matches && port_matches
     }
 
-    fn parts(&self) -> (&str, Option<&str>) {
-        let rule = self.0.strip_prefix(PRIVATE).unwrap_or(&self.0);
-        rule.split_once(':').map_or((rule, None), |(pattern, port)| (pattern, Some(port)))
+    fn split_host_and_port(&self) -> (&str, Option<&str>) {
+        let rule = self.0.strip_prefix(PRIVATE_PREFIX).unwrap_or(&self.0);
+        match rule.split_once(':') {
+            Some((host_pattern, port)) => (host_pattern, Some(port)),
+            None => (rule, None),
+        }
     }
+
+    fn is_valid(&self) -> bool {
+        let (host_pattern, port) = self.split_host_and_port();
+        let host_is_valid = if host_pattern == ANY_HOST {
+            // A private host has to be named, so that no rule opens the worker's whole network.
+            !self.is_private()
+        } else {
+            is_host_name(host_pattern.strip_prefix("*.").unwrap_or(host_pattern))
+        };
+        host_is_valid && port.is_none_or(|port| port.parse::<u16>().is_ok())
+    }
+}
+
+fn is_host_name(text: &str) -> bool {
+    !text.is_empty()
+        && text.chars().all(|character| {
+            character.is_ascii_alphanumeric() || matches!(character, '.' | '-' | '_')
+        })
 }
 
 impl TryFrom<String> for HostRule {
@@ -39,13 +77,7 @@ impl TryFrom<String> for HostRule {
 
     fn try_from(text: String) -> Result<Self, String> {
         let rule = Self(text.trim().to_lowercase());
-        let (pattern, port) = rule.parts();
-        let name = pattern.strip_prefix("*.").unwrap_or(pattern);
-        let is_name = !name.is_empty()
-            && name.chars().all(|letter| letter.is_ascii_alphanumeric() || ".-_".contains(letter));
-        if (is_name || (pattern == "*" && !rule.is_private()))
-            && port.is_none_or(|port| port.parse::<u16>().is_ok())
-        {
+        if rule.is_valid() {
             return Ok(rule);
         }
         Err(format!(
@@ -58,25 +90,29 @@ impl TryFrom<String> for HostRule {
 mod tests {
     use super::*;
 
+    fn rule(text: &str) -> HostRule {
+        HostRule::try_from(text.to_owned()).unwrap()
+    }
+
     #[test]
-    fn a_rule_matches_only_what_it_names() {
-        for (rule, host, port, matches) in [
-            ("Example.com", "example.com.", 443, true),
-            ("example.com", "example.com", 22, false),
-            ("example.com", "a.example.com", 443, false),
-            ("*.example.com", "a.b.example.com", 80, true),
-            ("*.example.com", "badexample.com", 443, false),
-            ("private:localhost:8080", "localhost", 8080, true),
-            ("*", "anything.example", 22, true),
-        ] {
-            assert_eq!(
-                HostRule::try_from(rule.to_owned()).unwrap().matches(host, port),
-                matches,
-                "{rule} {host}"
-            );
-        }
-        for rule in ["https://example.com", "private:*", "a*.com", ""] {
-            assert!(HostRule::try_from(rule.to_owned()).is_err(), "{rule}");
+    fn a_rule_matches_the_hosts_and_ports_that_it_names() {
+        assert!(rule("Example.com").matches("example.com.", 443));
+        assert!(rule("*.example.com").matches("a.b.example.com", 80));
+        assert!(rule("private:localhost:8080").matches("localhost", 8080));
+        assert!(rule("*").matches("anything.example", 22));
+    }
+
+    #[test]
+    fn a_rule_matches_no_other_host_or_port() {
+        assert!(!rule("example.com").matches("example.com", 22));
+        assert!(!rule("example.com").matches("a.example.com", 443));
+        assert!(!rule("*.example.com").matches("badexample.com", 443));
+    }
+
+    #[test]
+    fn text_that_is_not_a_host_is_refused() {
+        for text in ["https://example.com", "private:*", "a*.com", ""] {
+            assert!(HostRule::try_from(text.to_owned()).is_err(), "{text}");
         }
     }
 }

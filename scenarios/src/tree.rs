@@ -1,128 +1,160 @@
-//! A folder held in memory and named by its content, which is how inputs reach a worker.
+//! This module holds a folder in memory, packs it into an archive, and names it by its content.
+//!
+//! Scenarios, overlays and local harnesses all reach a worker as packed trees.
 
 use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::{self, Metadata};
 use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
-use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
-const MAX_BYTES: u64 = 1 << 30;
+const MAX_GIB: u64 = 1;
+const MAX_BYTES: u64 = MAX_GIB * 1024 * 1024 * 1024;
 const MAX_FILES: usize = 200_000;
 
-/// History could give a task's answer away, and the rest would change a digest for nothing.
-const LEFT_OUT: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
+/// Files and folders with these names are not read. Git's history could reveal the answer to a
+/// task, and the others would change a digest for no reason.
+const IGNORED_NAMES: [&str; 3] = [".git", "__pycache__", ".DS_Store"];
 
-/// Entries by relative path. Empty folders are not kept, as in git.
+const OWNER_EXECUTE_BIT: u32 = 0o100;
+const EXECUTABLE_MODE: u32 = 0o755;
+const PLAIN_FILE_MODE: u32 = 0o644;
+const SYMLINK_MODE: u32 = 0o777;
+
+/// A tree holds files and symbolic links by their relative paths. As in git, it has no empty
+/// folders.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Tree(BTreeMap<PathBuf, Entry>);
+pub struct Tree(BTreeMap<PathBuf, TreeEntry>);
 
+/// This is what a [`Tree`] holds at one path.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Entry {
-    File { bytes: Vec<u8>, executable: bool },
+pub enum TreeEntry {
+    /// The entry is a regular file.
+    File {
+        /// This is the file's content.
+        bytes: Vec<u8>,
+        /// This is true if the file may be run as a program.
+        executable: bool,
+    },
+    /// The entry is a symbolic link to this path.
     Symlink(PathBuf),
 }
 
-/// The BLAKE3 hash of a packed [`Tree`].
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Digest(String);
-
+/// This says why a tree could not be read or unpacked.
 #[derive(Debug, thiserror::Error)]
 pub enum TreeError {
+    /// A file or folder cannot be read.
     #[error("cannot read {path}: {source}")]
-    Unreadable { path: PathBuf, source: io::Error },
-    #[error("{0} holds over {MAX_FILES} files or {gib} GiB; leave out what can be rebuilt", gib = MAX_BYTES >> 30)]
+    Unreadable {
+        /// This is the path of the file or folder.
+        path: PathBuf,
+        /// This is the operating system's error.
+        source: io::Error,
+    },
+    /// This folder is too large to hold in memory.
+    #[error("{0} holds over {MAX_FILES} files or {MAX_GIB} GiB; leave out what can be rebuilt")]
     TooLarge(PathBuf),
+    /// This path names a special file, such as a socket or a device.
     #[error("{0} is neither a file, a folder nor a symbolic link; remove it")]
     Special(PathBuf),
+    /// This path in an archive could lead out of the folder that it is unpacked into.
     #[error("an archive holds {0}, which is not a plain relative path")]
     Escapes(PathBuf),
+    /// The bytes are not a complete tar archive.
     #[error("an archive is damaged: {0}")]
     Damaged(#[from] io::Error),
 }
 
+impl TreeError {
+    /// Creates the error for a `path` that cannot be read.
+    pub(crate) fn unreadable(path: &Path, source: io::Error) -> Self {
+        Self::Unreadable { path: path.to_owned(), source }
+    }
+}
+
 impl Tree {
+    /// A packed tree may have this many bytes, which leaves room for the archive's headers.
     pub const MAX_PACKED_BYTES: u64 = 2 * MAX_BYTES;
 
-    /// Reads a folder without following the links inside it.
+    /// Reads the folder at `root`, without following the symbolic links inside it.
     pub fn read(root: &Path) -> Result<Self, TreeError> {
         let mut tree = Self::default();
-        let mut total = 0;
-        let kept =
-            |found: &walkdir::DirEntry| !LEFT_OUT.iter().any(|name| found.file_name() == *name);
-        for found in walkdir::WalkDir::new(root).min_depth(1).into_iter().filter_entry(kept) {
-            let found = found.map_err(|error| TreeError::Unreadable {
+        let mut total_bytes = 0;
+
+        let walk = WalkDir::new(root).min_depth(1).into_iter();
+        for item in walk.filter_entry(|item| !is_ignored(item)) {
+            let item = item.map_err(|error| TreeError::Unreadable {
                 path: error.path().unwrap_or(root).to_owned(),
                 source: error.into(),
             })?;
-            let path = found.path();
-            let unreadable = |source| TreeError::Unreadable { path: path.to_owned(), source };
-            let metadata = path.symlink_metadata().map_err(unreadable)?;
-            total += metadata.len();
-            if total > MAX_BYTES || tree.0.len() >= MAX_FILES {
+            let path = item.path();
+            let metadata =
+                path.symlink_metadata().map_err(|source| TreeError::unreadable(path, source))?;
+
+            total_bytes += metadata.len();
+            if total_bytes > MAX_BYTES || tree.0.len() >= MAX_FILES {
                 return Err(TreeError::TooLarge(root.to_owned()));
             }
-            let entry = match metadata.file_type() {
-                kind if kind.is_dir() => continue,
-                kind if kind.is_symlink() => {
-                    Entry::Symlink(fs::read_link(path).map_err(unreadable)?)
-                }
-                kind if kind.is_file() => Entry::File {
-                    bytes: fs::read(path).map_err(unreadable)?,
-                    executable: metadata.permissions().mode() & 0o100 != 0,
-                },
-                _ => return Err(TreeError::Special(path.to_owned())),
-            };
-            tree.insert(path.strip_prefix(root).unwrap_or(path), entry);
+            if !metadata.is_dir() {
+                let relative_path = path.strip_prefix(root).unwrap_or(path);
+                tree.insert(relative_path, TreeEntry::read(path, &metadata)?);
+            }
         }
         Ok(tree)
     }
 
-    pub fn insert(&mut self, path: impl Into<PathBuf>, entry: Entry) {
+    /// Puts `entry` at `path`, in place of any entry that is there.
+    pub fn insert(&mut self, path: impl Into<PathBuf>, entry: TreeEntry) {
         self.0.insert(path.into(), entry);
     }
 
-    /// Adds all of `other` below `folder`, over what is there.
-    pub(crate) fn graft(&mut self, folder: &str, other: Self) {
-        self.0
-            .extend(other.0.into_iter().map(|(path, entry)| (Path::new(folder).join(path), entry)));
+    /// Puts every entry of `other` below `folder`, in place of any entry with the same path.
+    pub(crate) fn insert_tree(&mut self, folder: &str, other: Self) {
+        for (path, entry) in other.0 {
+            self.insert(Path::new(folder).join(path), entry);
+        }
     }
 
-    /// The part below `folder`, as a tree of its own.
+    /// Returns a copy of the entries below `folder`, as a tree of their own.
     pub fn part(&self, folder: &str) -> Self {
         Self(self.below(folder).map(|(path, entry)| (path.to_owned(), entry.clone())).collect())
     }
 
+    /// Returns the content of the regular file at `path`, if there is one.
     pub fn file(&self, path: impl AsRef<Path>) -> Option<&[u8]> {
         match self.0.get(path.as_ref())? {
-            Entry::File { bytes, .. } => Some(bytes),
-            Entry::Symlink(_) => None,
+            TreeEntry::File { bytes, .. } => Some(bytes),
+            TreeEntry::Symlink(_) => None,
         }
     }
 
-    /// The entries below `folder`, by their paths relative to it.
-    pub fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a Path, &'a Entry)> {
-        self.0
-            .iter()
-            .filter_map(move |(path, entry)| Some((path.strip_prefix(folder).ok()?, entry)))
+    /// Returns the entries below `folder`, with their paths relative to it.
+    pub fn below<'a>(&'a self, folder: &'a str) -> impl Iterator<Item = (&'a Path, &'a TreeEntry)> {
+        self.0.iter().filter_map(move |(path, entry)| {
+            let relative_path = path.strip_prefix(folder).ok()?;
+            Some((relative_path, entry))
+        })
     }
 
-    /// A tar archive with no times or owners, so equal trees give equal bytes.
+    /// Packs the tree into a tar archive. It has no times or owners, so equal trees give equal
+    /// bytes.
     pub fn pack(&self) -> io::Result<Vec<u8>> {
         let mut archive = tar::Builder::new(Vec::new());
         for (path, entry) in &self.0 {
             let mut header = tar::Header::new_gnu();
             match entry {
-                Entry::File { bytes, executable } => {
-                    header.set_mode(if *executable { 0o755 } else { 0o644 });
+                TreeEntry::File { bytes, executable } => {
+                    header.set_mode(if *executable { EXECUTABLE_MODE } else { PLAIN_FILE_MODE });
                     header.set_size(bytes.len() as u64);
                     archive.append_data(&mut header, path, bytes.as_slice())?;
                 }
-                Entry::Symlink(target) => {
+                TreeEntry::Symlink(target) => {
                     header.set_entry_type(tar::EntryType::Symlink);
-                    header.set_mode(0o777);
+                    header.set_mode(SYMLINK_MODE);
                     header.set_size(0);
                     archive.append_link(&mut header, path, target)?;
                 }
@@ -131,6 +163,7 @@ impl Tree {
         archive.into_inner()
     }
 
+    /// Unpacks an archive that [`Self::pack`] wrote. It refuses any path that leaves the tree.
     pub fn unpack(packed: &[u8]) -> Result<Self, TreeError> {
         let mut tree = Self::default();
         for member in tar::Archive::new(packed).entries()? {
@@ -139,14 +172,15 @@ impl Tree {
             if !is_plain_relative(&path) {
                 return Err(TreeError::Escapes(path));
             }
+
             let entry = match member.header().entry_type() {
                 tar::EntryType::Symlink => {
-                    Entry::Symlink(member.link_name()?.unwrap_or_default().into_owned())
+                    TreeEntry::Symlink(member.link_name()?.unwrap_or_default().into_owned())
                 }
                 tar::EntryType::Regular => {
                     let mut bytes = Vec::new();
                     member.read_to_end(&mut bytes)?;
-                    Entry::File { bytes, executable: member.header().mode()? & 0o100 != 0 }
+                    TreeEntry::File { bytes, executable: is_executable(member.header().mode()?) }
                 }
                 _ => return Err(TreeError::Special(path)),
             };
@@ -156,21 +190,49 @@ impl Tree {
     }
 }
 
-/// Whether joining `path` to a folder names something inside that folder.
+impl TreeEntry {
+    /// Creates a file from text that comes with no file mode. It is executable if it starts with
+    /// `#!`.
+    pub fn text(bytes: impl Into<Vec<u8>>) -> Self {
+        let bytes = bytes.into();
+        Self::File { executable: bytes.starts_with(b"#!"), bytes }
+    }
+
+    /// Reads the regular file or symbolic link at `path`, which `metadata` describes.
+    fn read(path: &Path, metadata: &Metadata) -> Result<Self, TreeError> {
+        let entry = if metadata.is_symlink() {
+            fs::read_link(path).map(Self::Symlink)
+        } else if metadata.is_file() {
+            let executable = is_executable(metadata.permissions().mode());
+            fs::read(path).map(|bytes| Self::File { bytes, executable })
+        } else {
+            return Err(TreeError::Special(path.to_owned()));
+        };
+        entry.map_err(|source| TreeError::unreadable(path, source))
+    }
+}
+
+fn is_ignored(item: &walkdir::DirEntry) -> bool {
+    IGNORED_NAMES.iter().any(|name| item.file_name() == *name)
+}
+
+fn is_executable(mode: u32) -> bool {
+    mode & OWNER_EXECUTE_BIT != 0
+}
+
+/// Returns whether joining `path` to a folder names something inside that folder.
 pub fn is_plain_relative(path: &Path) -> bool {
     path.file_name().is_some()
         && path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
 }
 
-impl Entry {
-    /// For text that comes with no file mode: a script is executable.
-    pub fn text(bytes: impl Into<Vec<u8>>) -> Self {
-        let bytes = bytes.into();
-        Self::File { executable: bytes.starts_with(b"#!"), bytes }
-    }
-}
+/// A digest names a packed [`Tree`] by its BLAKE3 hash, in hexadecimal.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Digest(String);
 
 impl Digest {
+    /// Returns the digest of the bytes in `packed`.
     pub fn of(packed: &[u8]) -> Self {
         Self(blake3::hash(packed).to_string())
     }
@@ -180,12 +242,13 @@ impl TryFrom<String> for Digest {
     type Error = blake3::HexError;
 
     fn try_from(hex: String) -> Result<Self, Self::Error> {
-        blake3::Hash::from_hex(hex).map(|hash| Self(hash.to_string()))
+        let hash = blake3::Hash::from_hex(hex)?;
+        Ok(Self(hash.to_string()))
     }
 }
 
 impl fmt::Display for Digest {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.pad(&self.0)
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.pad(&self.0)
     }
 }

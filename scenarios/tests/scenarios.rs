@@ -1,22 +1,32 @@
+//! These tests check how scenarios are loaded and packed, and how their steps run in a shell.
 #![cfg(test)]
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
-use canarygrid_scenarios::*;
+use canarygrid_scenarios::{
+    Definition, Scenario, Step, Tree, TreeEntry, builtin, canonical_names, scaffold, shell_script,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-fn parse(yaml: &str) -> Result<Definition, String> {
-    let mut files = Tree::default();
-    files.insert("scenario.yaml", Entry::text(yaml));
-    Scenario::from_files("task", files)
-        .map(|scenario| scenario.definition)
-        .map_err(|error| error.to_string())
+/// This pattern generates printable text that includes quotes and line breaks.
+const AWKWARD_TEXT: &str = "[ -~é\n]{0,30}";
+/// This pattern generates paths that can be too long for a plain tar header.
+const LONG_PATH: &str = "[a-zé ]{1,60}(/[a-z]{1,60}){0,3}";
+
+/// Parses `yaml` as the definition of a scenario named `task`, and returns any error as its
+/// message.
+fn parse_definition(yaml: &str) -> Result<Definition, String> {
+    match Scenario::of("task", yaml, &[]) {
+        Ok(scenario) => Ok(scenario.definition),
+        Err(error) => Err(error.to_string()),
+    }
 }
 
 #[test]
-fn the_canonical_eight_load() {
+fn the_eight_canonical_scenarios_load_with_tests_and_mistakes() {
     assert_eq!(canonical_names().count(), 8);
     for name in canonical_names() {
         let scenario = builtin(name).unwrap().unwrap();
@@ -27,73 +37,85 @@ fn the_canonical_eight_load() {
 
 #[test]
 fn a_file_saved_on_windows_reads_the_same() {
-    let definition =
-        parse("\u{feff}prompt: |\r\n  Do it.\r\n  Now.\r\nsuccess: test -f a\r\n").unwrap();
-    assert_eq!(
-        (definition.prompt.as_str(), definition.success.as_str()),
-        ("Do it.\nNow.\n", "test -f a")
-    );
+    let yaml = "\u{feff}prompt: |\r\n  Do it.\r\n  Now.\r\nsuccess: test -f a\r\n";
+    let definition = parse_definition(yaml).unwrap();
+    assert_eq!(definition.prompt, "Do it.\nNow.\n");
+    assert_eq!(definition.success, "test -f a");
 }
 
 #[test]
-fn a_broken_definition_names_the_file_the_place_and_the_cure() {
-    for (yaml, expected) in [
-        ("prompt: x\nsucess: y\n", &["task/scenario.yaml", "line 2", "sucess", "success"][..]),
-        ("prompt: x\n", &["task/scenario.yaml", "missing field `success`"]),
-        ("prompt: x\nsuccess: y\ntimeout: 10\n", &["line 3", "duration"]),
-        ("prompt: x\nsuccess: ' '\n", &["`success` is empty"]),
+fn the_error_for_a_broken_definition_says_where_it_is_and_what_to_do() {
+    for (yaml, expected_parts) in [
+        ("prompt: x\nsucess: y\n", vec!["task/scenario.yaml", "line 2", "sucess", "success"]),
+        ("prompt: x\n", vec!["task/scenario.yaml", "missing field `success`"]),
+        ("prompt: x\nsuccess: y\ntimeout: 10\n", vec!["line 3", "duration"]),
+        ("prompt: x\nsuccess: ' '\n", vec!["`success` is empty"]),
         (
             "prompt: x\nsuccess: y\nsolution: [read: ../a]\n",
-            &["`solution`, step 1", "relative path"],
+            vec!["`solution`, step 1", "relative path"],
         ),
-        ("prompt: x\nsuccess: y\nformat: 2\n", &["upgrade canarygrid"]),
+        ("prompt: x\nsuccess: y\nformat: 2\n", vec!["upgrade canarygrid"]),
     ] {
-        let message = parse(yaml).unwrap_err();
-        assert!(expected.iter().all(|part| message.contains(part)), "{message}");
+        let message = parse_definition(yaml).unwrap_err();
+        for part in expected_parts {
+            assert!(message.contains(part), "{message}");
+        }
     }
 }
 
 #[test]
-fn git_history_stays_out_of_a_workspace() {
+fn git_history_is_left_out_of_a_workspace() {
     let folder = tempfile::tempdir().unwrap();
     scaffold(folder.path()).unwrap();
     fs::create_dir(folder.path().join("workspace/.git")).unwrap();
     fs::write(folder.path().join("workspace/.git/HEAD"), "the fix").unwrap();
+
     let scenario = Scenario::load(folder.path()).unwrap();
-    assert_eq!(
-        scenario.workspace().map(|(path, _)| path.to_str().unwrap()).collect::<Vec<_>>(),
-        ["greeting.py"]
-    );
+    let paths: Vec<&Path> = scenario.workspace().map(|(path, _entry)| path).collect();
+    assert_eq!(paths, [Path::new("greeting.py")]);
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
-    fn a_packed_tree_unpacks_whole(
-        files in prop::collection::btree_map("[a-zé ]{1,60}(/[a-z]{1,60}){0,3}", any::<(Vec<u8>, bool)>(), 0..6),
+    fn a_packed_tree_unpacks_unchanged(
+        files in prop::collection::btree_map(LONG_PATH, any::<(Vec<u8>, bool)>(), 0..6),
     ) {
         let mut tree = Tree::default();
-        tree.insert("LINK", Entry::Symlink("../elsewhere".into()));
+        tree.insert("LINK", TreeEntry::Symlink("../elsewhere".into()));
         for (path, (bytes, executable)) in files {
-            tree.insert(path, Entry::File { bytes, executable });
+            tree.insert(path, TreeEntry::File { bytes, executable });
         }
-        prop_assert_eq!(Tree::unpack(&tree.pack().unwrap()).unwrap(), tree);
+
+        let packed = tree.pack().unwrap();
+        prop_assert_eq!(Tree::unpack(&packed).unwrap(), tree);
     }
 
     #[test]
-    fn the_shell_script_treats_all_text_as_text(texts in prop::array::uniform4("[ -~é\n]{0,30}")) {
+    fn the_shell_script_interprets_none_of_a_steps_text(texts in prop::array::uniform4(AWKWARD_TEXT)) {
         let [before, old, new, after] = texts;
+        // No generated text holds these quotation marks, so `old` occurs only once in the file.
         let old = format!("«{old}»");
+        let path = "a b/it's";
         let steps = [
-            Step::Write { path: "a b/it's".into(), content: format!("{before}{old}{after}") },
-            Step::Edit { path: "a b/it's".into(), old, new: new.clone() },
+            Step::Write { path: path.into(), content: format!("{before}{old}{after}") },
+            Step::Edit { path: path.into(), old, new: new.clone() },
             Step::Say(new.clone()),
         ];
-        let folder = tempfile::tempdir().unwrap();
+
+        // The script's temporary file is moved into the test's own folder.
         let script = shell_script(&steps).replace("/tmp/edited", "edited");
+        let folder = tempfile::tempdir().unwrap();
         let output = Command::new("sh").args(["-c", &script]).current_dir(&folder).output().unwrap();
-        prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), new.clone());
-        prop_assert_eq!(fs::read_to_string(folder.path().join("a b/it's")).unwrap(), format!("{before}{new}{after}"));
+
+        let content = fs::read_to_string(folder.path().join(path)).unwrap();
+        prop_assert_eq!(content, format!("{before}{new}{after}"));
+        prop_assert_eq!(String::from_utf8(output.stdout).unwrap(), new);
     }
 }
