@@ -1,10 +1,13 @@
-//! The manifests that ship inside the binary.
+//! This module lists the manifests that are compiled into the binary.
+//!
+//! To add a built-in harness, put its manifest into `manifests/` and list it here.
 
 use std::path::Path;
 
 use crate::{Manifest, ManifestError};
 
-const MANIFESTS: [(&str, &str); 6] = [
+/// Each entry is the name of a harness and the text of its manifest.
+const MANIFESTS: &[(&str, &str)] = &[
     ("aider", include_str!("../manifests/aider.yaml")),
     ("claude-code", include_str!("../manifests/claude-code.yaml")),
     ("codex", include_str!("../manifests/codex.yaml")),
@@ -13,11 +16,13 @@ const MANIFESTS: [(&str, &str); 6] = [
     ("oracle", include_str!("../manifests/oracle.yaml")),
 ];
 
+/// Returns the names of the built-in harnesses.
 pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-    MANIFESTS.iter().map(|(name, _)| *name)
+    MANIFESTS.iter().map(|(name, _text)| *name)
 }
 
+/// Returns the manifest of the built-in harness with this name, or `None` if there is none.
 pub fn builtin(name: &str) -> Option<Result<Manifest, ManifestError>> {
-    let (_, text) = MANIFESTS.iter().find(|(known, _)| *known == name)?;
+    let (_, text) = MANIFESTS.iter().find(|(builtin_name, _text)| *builtin_name == name)?;
     Some(Manifest::parse(Path::new(name), text))
 }

@@ -1,15 +1,22 @@
-//! A harness is data: one manifest says how to install it, start it and read what it did.
+//! This crate defines the manifest, which describes a harness, and holds the built-in manifests.
+//!
+//! A harness is data: one manifest says how to install it, how to start it and how to read what it
+//! did. The coordinator, the worker and the gateway know no harness by name.
 
 mod builtin;
+mod compat;
 mod install;
+mod load;
 mod manifest;
 mod placeholder;
+mod step_tools;
 mod validate;
 
 pub use builtin::{builtin, builtin_names};
+pub use compat::*;
 pub use install::{Download, ImageFolder, Install, NpmPackage, PypiPackage};
-pub use manifest::{
-    Conventions, Dialect, Lanes, Manifest, ManifestError, Masks, Reader, StepTool, StepTools,
-};
-pub use placeholder::{Placeholder, fill};
+pub use load::ManifestError;
+pub use manifest::{Conventions, LaneMarkers, LogReader, Manifest, Masks};
+pub use placeholder::{Placeholder, fill_template};
+pub use step_tools::{Dialect, StepTool, StepTools};
 pub use validate::validate;

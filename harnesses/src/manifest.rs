@@ -1,223 +1,175 @@
-//! The manifest format. Field comments become the descriptions in its JSON Schema.
+//! This module defines the format of a manifest, which describes one harness.
+//!
+//! The doc comments on these types become the descriptions in the manifest's JSON Schema, so they
+//! are the help that users see in their editor.
 
-use std::path::{Path, PathBuf};
-
-use canarygrid_scenarios::{HostRule, YamlError, parse_yaml, read_yaml};
+use canarygrid_scenarios::HostRule;
 use canarygrid_transcript::{LogFormat, ToolFamilies};
-use canarygrid_wire::{Protocol, Request};
+use canarygrid_wire::Protocol;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use crate::validate::validate;
-use crate::{Install, Placeholder, fill};
+use crate::{Dialect, Install, Placeholder, StepTools, fill_template};
 
-/// One agent program.
+/// A manifest describes one agent program: how to install it, start it and read what it did.
+/// Only `name` and `command` are required.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "canarygrid harness manifest")]
 #[non_exhaustive]
 pub struct Manifest {
-    /// The version of this file's format. There is only 1 so far.
+    /// This is the version of the manifest format. The only version so far is 1.
     pub format: Option<u32>,
+    /// This is the harness's name. Use up to 64 letters, digits, dots, dashes and underscores.
     pub name: String,
+    /// This is one line about the harness, which listings show.
     #[serde(default)]
     pub description: String,
-    /// The version to install when an arm names none; for a local program, only a label.
+    /// This version is installed when an arm names none. For a local program, it is only a label.
     pub version: Option<String>,
-    /// Where the program comes from. It is mounted read-only at `{bundle}`.
+    /// This says where the program comes from. It is mounted read-only at `{bundle}`.
     pub install: Option<Install>,
-    /// Programs that a scenario's image must have. `glibc` stands for that C library.
+    /// A scenario's image must have these programs. Write `glibc` to require the GNU C library.
     #[serde(default)]
     pub needs: Vec<String>,
-    /// The program and its arguments. An argument whose placeholder has no value is left out.
+    /// This lists the program and its arguments, which no shell interprets. They may use the
+    /// placeholders `{prompt}`, `{model}`, `{vendor}`, `{gateway}`, `{api_key}`, `{bundle}`,
+    /// `{home}`, `{workspace}`, `{test_command}` and `{solution}`. An argument is left out if its
+    /// placeholder has no value.
     pub command: Vec<String>,
+    /// These environment variables are set for the program. Their values may use the same
+    /// placeholders as `command`.
     #[serde(default)]
     pub env: IndexMap<String, String>,
-    /// Files to write in the agent's home before it starts, by relative path.
+    /// These files are written before the program starts. Each key is a path relative to the
+    /// agent's home, and each value is the content, which may use the same placeholders as
+    /// `command`.
     #[serde(default)]
     pub home_files: IndexMap<String, String>,
-    /// The model to use when an arm names none.
+    /// This model is used when an arm names none.
     pub model: Option<String>,
-    /// The model protocols that the program speaks, the preferred one first. Empty if it calls no model.
-    #[serde(default = "every_protocol")]
+    /// The program speaks these model protocols. Put the preferred one first, or give an empty list
+    /// if it calls no model.
+    #[serde(default = "default_protocols")]
     pub protocols: Vec<Protocol>,
-    /// Whether it talks to its vendor directly. It then runs live only, unmetered, and needs a `reader`.
+    /// Set this if the program can only talk to its vendor directly. It then runs only in live
+    /// mode, its spending is not metered, and it needs a `reader`.
     #[serde(default)]
     pub bypasses_gateway: bool,
-    /// Variables to pass in from the worker. Their values are scrubbed from all that is stored.
+    /// These environment variables are passed in from the worker. Their values are masked in
+    /// everything that is stored.
     #[serde(default)]
     pub secrets: Vec<String>,
-    /// Hosts that it may reach.
+    /// The program may reach these hosts, in addition to those that the scenario lists.
     #[serde(default)]
     pub network: Vec<HostRule>,
-    /// A regular expression for the line of output after which it is done, even if it does not exit.
+    /// The program counts as finished once a line of its output matches this regular expression,
+    /// even if it does not exit.
     pub done_when: Option<String>,
-    /// Regular expressions for the result of a call that failed, where the protocol cannot say so.
+    /// A tool call counts as failed if its result matches one of these regular expressions. Use
+    /// them when the protocol has no way to mark a failure.
     #[serde(default)]
     pub failed_results: Vec<String>,
-    /// How the scripted model must phrase an action.
+    /// This says how the scripted model must phrase an action for this harness.
     #[serde(default)]
     pub dialect: Dialect,
-    /// Native tool names by family. Unlisted tools that take a command count as shells.
+    /// This lists the names of the harness's tools by family. A tool that is not listed counts as a
+    /// shell if it takes a command.
     #[serde(default)]
     pub tools: ToolFamilies,
-    /// The tool that plays each kind of scripted step. A step with none goes through the shell.
+    /// This names the tool that the scripted model calls for each kind of step. A step that has no
+    /// tool is run as a shell command.
     #[serde(default)]
     pub steps: StepTools,
+    /// This says how to tell the harness's other conversations from its main one.
     #[serde(default)]
-    pub lanes: Lanes,
-    /// Files and folders in the agent's home to keep with each attempt.
+    pub lanes: LaneMarkers,
+    /// These files and folders are stored with each attempt. Their paths are relative to the
+    /// agent's home.
     #[serde(default)]
     pub logs: Vec<String>,
-    /// A kept log that holds actions which the wire does not show.
-    pub reader: Option<Reader>,
-    /// Gitignore patterns for what the program itself leaves in the workspace.
+    /// This says how to read the harness's own log, for actions that its model calls do not show.
+    pub reader: Option<LogReader>,
+    /// These gitignore patterns match the files that the program itself leaves in the workspace.
+    /// Such files are left out of the patch.
     #[serde(default)]
     pub litter: Vec<String>,
+    /// This describes the text to ignore when two trials are compared.
     #[serde(default)]
     pub masks: Masks,
+    /// This says where the harness looks for a project's skills and hooks.
     #[serde(default)]
     pub conventions: Conventions,
 }
 
-fn every_protocol() -> Vec<Protocol> {
+fn default_protocols() -> Vec<Protocol> {
     Protocol::ALL.to_vec()
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Dialect {
-    /// The model calls the tools that each request offers.
-    #[default]
-    ToolCalls,
-    /// The model names files to see them, and writes edits as text.
-    SearchReplace,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[non_exhaustive]
-pub struct StepTools {
-    /// Arguments may use `{path}`.
-    pub read: Option<StepTool>,
-    /// Arguments may use `{pattern}`.
-    pub search: Option<StepTool>,
-    /// Arguments may use `{path}`, `{old}` and `{new}`, or `{patch}` for the `apply_patch` format.
-    pub edit: Option<StepTool>,
-    /// Arguments may use `{path}` and `{content}`, or `{patch}`.
-    pub write: Option<StepTool>,
-    /// Arguments may use `{command}`.
-    pub shell: Option<StepTool>,
-    /// The tool that starts a subagent. Arguments may use `{prompt}`.
-    pub delegate: Option<StepTool>,
-    /// A call to end on, for a harness that goes on until it gets one.
-    pub finish: Option<StepTool>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct StepTool {
-    pub tool: String,
-    /// What other versions of the harness call it.
-    #[serde(default)]
-    pub aliases: Vec<String>,
-    #[serde(default)]
-    pub arguments: Map<String, Value>,
-    /// In place of `arguments`, for a tool that takes free text.
-    pub input: Option<String>,
-}
-
-/// How to tell the harness's other conversations from its main one.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Lanes {
-    /// Phrases that mark a request to summarize the conversation.
-    pub compaction: Vec<String>,
-}
-
-/// Regular expressions for text that means nothing.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Masks {
-    /// What varies from run to run, beyond dates, long ids and the version. Fingerprints leave it out.
-    pub noise: Vec<String>,
-    /// What the harness adds to a tool's result. A replay does not diverge by it.
-    pub decoration: Vec<String>,
-}
-
-/// Where the harness looks for a project's own extensions, so that `probe` can try them.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Conventions {
-    /// The folder in the workspace that holds `<name>/SKILL.md`.
-    pub skills: Option<String>,
-    /// Workspace files, by path, that make the harness run `{command}` around an edit.
-    pub hooks: IndexMap<String, String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Reader {
-    pub format: LogFormat,
-    /// One of the files that `logs` keeps. The default is standard output.
-    pub file: Option<String>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ManifestError {
-    #[error("{path}: {problem}")]
-    Invalid { path: PathBuf, problem: String },
-    #[error(transparent)]
-    Yaml(#[from] YamlError),
-}
-
-impl StepTools {
-    pub fn all(&self) -> impl Iterator<Item = &StepTool> {
-        [&self.read, &self.search, &self.edit, &self.write, &self.shell, &self.delegate]
-            .into_iter()
-            .flatten()
-    }
-}
-
-impl StepTool {
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        [&self.tool].into_iter().chain(&self.aliases).map(String::as_str)
-    }
-
-    pub fn offered_in(&self, request: &Request) -> Option<&str> {
-        self.names().find(|name| request.tool(name).is_some())
-    }
-}
-
 impl Manifest {
-    pub fn load(path: &Path) -> Result<Self, ManifestError> {
-        read_yaml::<Self>(path)?.validated(path)
-    }
-
-    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, ManifestError> {
-        parse_yaml::<Self>(path, text.as_bytes())?.validated(path)
-    }
-
-    fn validated(self, path: &Path) -> Result<Self, ManifestError> {
-        validate(&self)
-            .map_err(|problem| ManifestError::Invalid { path: path.to_owned(), problem })?;
-        Ok(self)
-    }
-
+    /// Returns whether the harness calls a model at all.
     pub fn calls_a_model(&self) -> bool {
         !self.protocols.is_empty()
     }
 
+    /// Returns whether `command`, `env` or `home_files` uses `placeholder`.
     pub fn uses(&self, placeholder: Placeholder) -> bool {
-        self.templates().any(|template| fill(template, &[(placeholder.name(), None)]).is_none())
+        // Filling a template fails exactly when it uses a placeholder that has no value.
+        let without_value = [(placeholder.name(), None)];
+        self.templates().any(|template| fill_template(template, &without_value).is_none())
     }
 
+    /// Returns every text in which a [`Placeholder`] can appear.
     pub(crate) fn templates(&self) -> impl Iterator<Item = &String> {
         self.command.iter().chain(self.env.values()).chain(self.home_files.values())
     }
+}
+
+/// These phrases tell the harness's other conversations from its main one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Lanes")]
+#[non_exhaustive]
+pub struct LaneMarkers {
+    /// A request counts as a compaction, which summarizes the conversation, if its system prompt or
+    /// its last user message contains one of these phrases.
+    pub compaction: Vec<String>,
+}
+
+/// These regular expressions match text that should be ignored when two trials are compared.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Masks {
+    /// These match text that varies from run to run, which fingerprints then leave out. Dates, long
+    /// ids and the harness's version are always left out.
+    pub noise: Vec<String>,
+    /// These match text that the harness adds to a tool's result, such as line numbers. A
+    /// difference in such text does not make a replay diverge.
+    pub decoration: Vec<String>,
+}
+
+/// This says where the harness looks for a project's skills and hooks, so that `canarygrid probe`
+/// can test them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Conventions {
+    /// This folder of the workspace holds skills, each as `<name>/SKILL.md`.
+    pub skills: Option<String>,
+    /// These files make the harness run `{command}` as a hook before or after an edit. Each key is
+    /// a path in the workspace, and each value is the file's content.
+    pub hooks: IndexMap<String, String>,
+}
+
+/// This says where the harness writes its own log, and in which format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Reader")]
+pub struct LogReader {
+    /// This is the format of the log.
+    pub format: LogFormat,
+    /// This is the log's path, which `logs` must include. Without it, standard output is read.
+    pub file: Option<String>,
 }

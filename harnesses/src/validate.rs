@@ -1,70 +1,53 @@
-//! What a manifest's types cannot rule out.
+//! This module checks the rules of a manifest that its types cannot express.
+//!
+//! Each error is a message for the user, which names the field and says how to correct it.
 
 use std::path::Path;
 
 use canarygrid_scenarios::is_plain_relative;
+use regex::Regex;
 
 use crate::{Install, Manifest, Placeholder};
 
+/// This release reads this version of the manifest format.
 const FORMAT: u32 = 1;
 const MAX_NAME_BYTES: usize = 64;
 
+/// Checks `manifest`, and describes the first problem that it has.
 pub fn validate(manifest: &Manifest) -> Result<(), String> {
-    if let Some(format) = manifest.format.filter(|format| *format != FORMAT) {
-        return Err(format!(
-            "`format` is {format}, and this canarygrid reads {FORMAT}; upgrade canarygrid"
-        ));
-    }
+    check_format(manifest)?;
     check_name("name", &manifest.name)?;
     if let Some(Install::Pypi(pypi)) = &manifest.install {
         check_name("install.pypi.package", &pypi.package)?;
     }
-    if manifest.command.first().is_none_or(String::is_empty) {
-        return Err(
-            r#"`command` is empty; give a list such as [my-agent, --task, "{prompt}"]"#.to_owned()
-        );
+    check_command(manifest)?;
+    check_variable_names(manifest)?;
+    check_home_paths(manifest)?;
+    check_reader(manifest)?;
+    check_workspace_paths(manifest)?;
+    check_regular_expressions(manifest)?;
+    for template in manifest.templates() {
+        check_template(template)?;
     }
-    if let Some(name) =
-        manifest.env.keys().find(|name| name.is_empty() || name.contains(['=', '\0']))
-    {
-        return Err(format!("`env` has {name:?}, which cannot name a variable; write NAME: value"));
+    Ok(())
+}
+
+fn check_format(manifest: &Manifest) -> Result<(), String> {
+    match manifest.format {
+        None | Some(FORMAT) => Ok(()),
+        Some(format) => Err(format!(
+            "`format` is {format}, and this canarygrid reads {FORMAT}; upgrade canarygrid"
+        )),
     }
-    let mut in_home = manifest.home_files.keys().chain(&manifest.logs);
-    if let Some(path) = in_home.find(|path| !is_plain_relative(Path::new(path))) {
-        return Err(format!(
-            "{path:?} is not inside the agent's home; give a relative path without `..`"
-        ));
-    }
-    let is_kept = |file: &str| manifest.logs.iter().any(|log| Path::new(file).starts_with(log));
-    if let Some(file) = manifest
-        .reader
-        .as_ref()
-        .and_then(|reader| reader.file.as_ref())
-        .filter(|file| !is_kept(file))
-    {
-        return Err(format!("`reader.file` is {file:?}, which `logs` does not keep; add it there"));
-    }
-    if manifest.bypasses_gateway && manifest.reader.is_none() {
-        return Err("`bypasses_gateway` leaves nothing to measure; add a `reader`".to_owned());
-    }
-    let mut in_workspace = manifest.conventions.hooks.keys().chain(&manifest.conventions.skills);
-    if let Some(path) = in_workspace.find(|path| !is_plain_relative(Path::new(path))) {
-        return Err(format!(
-            "`conventions` has {path:?}; give a path inside the workspace, without `..`"
-        ));
-    }
-    let masks = manifest.masks.noise.iter().chain(&manifest.masks.decoration);
-    for expression in masks.chain(&manifest.failed_results).chain(&manifest.done_when) {
-        regex::Regex::new(expression)
-            .map_err(|error| format!("a regular expression is broken: {error}"))?;
-    }
-    manifest.templates().try_for_each(|template| check_template(template))
 }
 
 fn check_name(field: &str, name: &str) -> Result<(), String> {
-    let allowed = |letter: char| letter.is_ascii_alphanumeric() || "._-".contains(letter);
-    let starts_well = name.starts_with(|letter: char| letter.is_ascii_alphanumeric());
-    if starts_well && name.len() <= MAX_NAME_BYTES && name.chars().all(allowed) {
+    let starts_well = name.starts_with(|character: char| character.is_ascii_alphanumeric());
+    let has_only_allowed_characters = name
+        .chars()
+        .all(|character| character.is_ascii_alphanumeric() || matches!(character, '.' | '_' | '-'));
+
+    if starts_well && has_only_allowed_characters && name.len() <= MAX_NAME_BYTES {
         return Ok(());
     }
     Err(format!(
@@ -72,24 +55,99 @@ fn check_name(field: &str, name: &str) -> Result<(), String> {
     ))
 }
 
-/// Braces are common in inline scripts, so only a value that is wholly `{word}` is taken for a slip.
+fn check_command(manifest: &Manifest) -> Result<(), String> {
+    let program = manifest.command.first();
+    if program.is_none_or(String::is_empty) {
+        let problem = r#"`command` is empty; give a list such as [my-agent, --task, "{prompt}"]"#;
+        return Err(problem.to_owned());
+    }
+    Ok(())
+}
+
+fn check_variable_names(manifest: &Manifest) -> Result<(), String> {
+    for name in manifest.env.keys() {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            return Err(format!(
+                "`env` has {name:?}, which cannot name a variable; write NAME: value"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_home_paths(manifest: &Manifest) -> Result<(), String> {
+    for path in manifest.home_files.keys().chain(&manifest.logs) {
+        if !is_plain_relative(Path::new(path)) {
+            return Err(format!(
+                "{path:?} is not inside the agent's home; give a relative path without `..`"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_reader(manifest: &Manifest) -> Result<(), String> {
+    if let Some(reader) = &manifest.reader
+        && let Some(file) = &reader.file
+        && !manifest.logs.iter().any(|log| Path::new(file).starts_with(log))
+    {
+        return Err(format!("`reader.file` is {file:?}, which `logs` does not keep; add it there"));
+    }
+    if manifest.bypasses_gateway && manifest.reader.is_none() {
+        return Err("`bypasses_gateway` leaves nothing to measure; add a `reader`".to_owned());
+    }
+    Ok(())
+}
+
+fn check_workspace_paths(manifest: &Manifest) -> Result<(), String> {
+    let conventions = &manifest.conventions;
+    for path in conventions.hooks.keys().chain(&conventions.skills) {
+        if !is_plain_relative(Path::new(path)) {
+            return Err(format!(
+                "`conventions` has {path:?}; give a path inside the workspace, without `..`"
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_regular_expressions(manifest: &Manifest) -> Result<(), String> {
+    let masks = manifest.masks.noise.iter().chain(&manifest.masks.decoration);
+    for expression in masks.chain(&manifest.failed_results).chain(&manifest.done_when) {
+        if let Err(error) = Regex::new(expression) {
+            return Err(format!("a regular expression is broken: {error}"));
+        }
+    }
+    Ok(())
+}
+
 fn check_template(template: &str) -> Result<(), String> {
     if template.contains('\0') {
         return Err(format!("{template:?} holds a NUL; remove it"));
     }
-    let value = template
-        .split_once('=')
-        .filter(|(flag, _)| flag.starts_with('-'))
-        .map_or(template, |(_, value)| value);
-    let word = value.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+
     let names = Placeholder::ALL.map(Placeholder::name);
-    let is_word = |word: &&str| {
-        !word.is_empty() && word.chars().all(|letter| letter.is_alphabetic() || letter == '_')
-    };
-    match word.filter(is_word) {
-        Some(word) if !names.contains(&word) => {
-            Err(format!("{{{word}}} is not a placeholder; use one of {{{}}}", names.join("}, {")))
-        }
-        _ => Ok(()),
+    if let Some(word) = find_intended_placeholder(template)
+        && !names.contains(&word)
+    {
+        let choices = names.map(|name| format!("{{{name}}}")).join(", ");
+        return Err(format!("{{{word}}} is not a placeholder; use one of {choices}"));
     }
+    Ok(())
+}
+
+/// Returns the word in a template that is exactly `{word}` or `--flag={word}`.
+///
+/// Braces are common in inline scripts, so no other use of them is taken for a misspelled
+/// placeholder.
+fn find_intended_placeholder(template: &str) -> Option<&str> {
+    let value = match template.split_once('=') {
+        Some((flag, value)) if flag.starts_with('-') => value,
+        _ => template,
+    };
+    let word = value.strip_prefix('{')?.strip_suffix('}')?;
+
+    let is_word = !word.is_empty()
+        && word.chars().all(|character| character.is_alphabetic() || character == '_');
+    is_word.then_some(word)
 }

@@ -1,0 +1,44 @@
+//! This module reads a manifest from YAML, and validates it before anything else can use it.
+
+use std::path::{Path, PathBuf};
+
+use canarygrid_scenarios::{YamlError, parse_yaml, read_yaml};
+
+use crate::{Manifest, validate};
+
+/// This says why a manifest could not be loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum ManifestError {
+    /// The file has the right fields, but one of their values cannot be used.
+    #[error("{path}: {problem}")]
+    Invalid {
+        /// This is the manifest's file, or the name of a built-in harness.
+        path: PathBuf,
+        /// This says what is wrong and how to correct it.
+        problem: String,
+    },
+    /// The file cannot be read, or is not YAML with the fields of a manifest.
+    #[error(transparent)]
+    Yaml(#[from] YamlError),
+}
+
+impl Manifest {
+    /// Reads and validates the manifest in the file at `path`.
+    pub fn load(path: &Path) -> Result<Self, ManifestError> {
+        let manifest = read_yaml(path)?;
+        require_valid(manifest, path)
+    }
+
+    /// Parses and validates the manifest in `text`. `path` is used only in error messages.
+    pub(crate) fn parse(path: &Path, text: &str) -> Result<Self, ManifestError> {
+        let manifest = parse_yaml(path, text.as_bytes())?;
+        require_valid(manifest, path)
+    }
+}
+
+fn require_valid(manifest: Manifest, path: &Path) -> Result<Manifest, ManifestError> {
+    match validate(&manifest) {
+        Ok(()) => Ok(manifest),
+        Err(problem) => Err(ManifestError::Invalid { path: path.to_owned(), problem }),
+    }
+}
