@@ -1,21 +1,31 @@
-//! The gateway stands between one trial's harness and its model, and records all that passes.
+//! The gateway stands between one trial's harness and its model, and records every call.
 //!
-//! It listens on no socket. The sandbox's relay hands it connections through [`Gateway::serve`].
+//! A request passes through three stages, which `server.rs` connects:
+//!
+//! 1. `route` decides what the request is for.
+//! 2. `record` adds it to the wire log, in the right lane.
+//! 3. `back_end` answers it from a script, a recording or a provider.
+//!
+//! A request for another host goes to `proxy` instead of a back end.
+//!
+//! The gateway listens on no socket. The sandbox's relay hands it each connection through
+//! [`Gateway::serve`].
 
-mod answer;
+mod back_end;
 mod budget;
-mod egress;
-mod lanes;
-mod live;
-mod pace;
+mod compat;
+mod http;
 mod provider;
-mod recorder;
-mod replay;
-mod scripted;
+mod proxy;
+mod rate_limiter;
+mod record;
+mod route;
 mod server;
+mod tasks;
 
+pub use back_end::{BackEnd, Recording, Script, SkippedStep};
 pub use budget::{Halt, Ledger, Meter, check_priced};
-pub use provider::{Provider, ProviderError, mask};
-pub use replay::Recording;
-pub use scripted::{Script, Skipped};
-pub use server::{Gateway, Model, PORT};
+pub use compat::*;
+pub use provider::{Provider, ProviderError, mask_secret};
+pub use route::PORT;
+pub use server::Gateway;

@@ -1,0 +1,74 @@
+//! This module defines the interface between the server and a back end.
+//!
+//! It also writes the responses of the back ends that have no provider to ask.
+
+use std::sync::Arc;
+
+use canarygrid_wire::{Protocol, Reply, Usage};
+use futures::future::BoxFuture;
+use serde_json::json;
+
+use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
+use crate::record::{Completion, OpenCall};
+use crate::route::ProviderQuery;
+
+/// A responder answers the calls of one trial. Every back end implements this trait.
+///
+/// Each method must finish `call` with the response, so that the wire log holds it.
+pub(crate) trait Responder: Send + Sync {
+    /// Answers a request for a model's reply.
+    fn answer_completion(
+        &self,
+        completion: Arc<Completion>,
+        request: BufferedRequest,
+        call: OpenCall,
+    ) -> BoxFuture<'_, HttpResponse>;
+
+    /// Answers a request for information. By default, the gateway makes up a harmless answer.
+    fn answer_query(
+        &self,
+        query: ProviderQuery,
+        request: BufferedRequest,
+        call: OpenCall,
+    ) -> BoxFuture<'_, HttpResponse> {
+        let answer = match query {
+            ProviderQuery::CountTokens => {
+                // Only Anthropic's protocol has an endpoint for counting tokens.
+                let request = Protocol::AnthropicMessages.read_request(&request.json);
+                json!({"input_tokens": Usage::estimate(&request, &[]).input()})
+            }
+            ProviderQuery::ListModels => json!({"object": "list", "data": []}),
+        };
+        Box::pin(async move { call.answer(LocalResponse::json(answer.to_string())) })
+    }
+}
+
+/// Writes `reply` in the form that `completion` asked for, with ids made from `serial`.
+pub(super) fn write_reply(completion: &Completion, reply: Reply, serial: usize) -> LocalResponse {
+    let Completion { api, request, .. } = completion;
+    let body = api.write_reply(request, &with_usage(completion, reply), serial);
+    if request.stream {
+        LocalResponse::stream(api.stream_content_type(), body)
+    } else {
+        LocalResponse::json(body)
+    }
+}
+
+/// Writes `reply` as a stream that breaks off soon after its content has begun.
+pub(super) fn write_cut_stream(
+    completion: &Completion,
+    reply: Reply,
+    serial: usize,
+) -> LocalResponse {
+    let Completion { api, request, .. } = completion;
+    let body = api.write_cut_stream(request, &with_usage(completion, reply), serial);
+    LocalResponse::stream(api.stream_content_type(), body)
+}
+
+/// Adds an estimated usage to a reply that has none of its own.
+fn with_usage(completion: &Completion, mut reply: Reply) -> Reply {
+    if reply.usage.is_none() {
+        reply.usage = Some(Usage::estimate(&completion.request, &reply.parts));
+    }
+    reply
+}

@@ -1,0 +1,105 @@
+//! This module tracks the workspace's files in memory while a solution edits them.
+//!
+//! A step may replace only part of a line, but patches and search-and-replace blocks must quote
+//! whole lines. Finding those lines needs the file's content at the time of the step.
+
+use std::collections::BTreeMap;
+
+use canarygrid_scenarios::{Scenario, Step};
+
+/// This holds the current content of each file that the steps so far have edited or written.
+pub(super) struct EditedFiles<'a> {
+    scenario: &'a Scenario,
+    contents: BTreeMap<&'a str, String>,
+}
+
+/// A line edit is an `edit` or `write` step, expressed as the replacement of whole lines.
+pub(super) struct LineEdit<'a> {
+    pub(super) path: &'a str,
+    /// This is empty if the step creates the file.
+    pub(super) old_lines: String,
+    pub(super) new_lines: String,
+}
+
+impl<'a> EditedFiles<'a> {
+    /// Starts from the scenario's workspace, with no file edited.
+    pub(super) fn new(scenario: &'a Scenario) -> Self {
+        Self { scenario, contents: BTreeMap::new() }
+    }
+
+    /// Returns the content of each edited file, by its path in the workspace.
+    pub(super) fn contents(&self) -> &BTreeMap<&'a str, String> {
+        &self.contents
+    }
+
+    /// Applies `step` and returns the lines that it replaced, if it is an `edit` or a `write`.
+    pub(super) fn apply(&mut self, step: &'a Step) -> Option<LineEdit<'a>> {
+        let edit = match step {
+            Step::Edit { path, old, new } => {
+                let (old_lines, new_lines) = widen_to_whole_lines(self.open(path), old, new);
+                LineEdit { path, old_lines, new_lines }
+            }
+            Step::Write { path, content } => {
+                LineEdit { path, old_lines: self.open(path).clone(), new_lines: content.clone() }
+            }
+            _ => return None,
+        };
+
+        let content = self.open(edit.path);
+        *content = content.replacen(&edit.old_lines, &edit.new_lines, 1);
+        Some(edit)
+    }
+
+    /// Returns the current content of a file. A file that does not exist yet is empty.
+    fn open(&mut self, path: &'a str) -> &mut String {
+        self.contents.entry(path).or_insert_with(|| {
+            let original = self.scenario.files.file(format!("workspace/{path}"));
+            String::from_utf8_lossy(original.unwrap_or_default()).into_owned()
+        })
+    }
+}
+
+impl LineEdit<'_> {
+    /// Returns the edit as a patch, in the format of OpenAI's `apply_patch` tool.
+    pub(super) fn to_patch(&self) -> String {
+        let header = if self.old_lines.is_empty() {
+            format!("*** Add File: {}", self.path)
+        } else {
+            format!("*** Update File: {}\n@@", self.path)
+        };
+        let removed = prefix_lines('-', &self.old_lines);
+        let added = prefix_lines('+', &self.new_lines);
+        format!("*** Begin Patch\n{header}\n{removed}{added}*** End Patch\n")
+    }
+}
+
+fn prefix_lines(prefix: char, text: &str) -> String {
+    text.lines().map(|line| format!("{prefix}{line}\n")).collect()
+}
+
+/// Extends `old` and `new` with the rest of the lines on which `old` starts and ends in `file`.
+fn widen_to_whole_lines(file: &str, old: &str, new: &str) -> (String, String) {
+    let Some((before, after)) = file.split_once(old) else {
+        return (old.to_owned(), new.to_owned());
+    };
+
+    let line_start = before.rsplit('\n').next().unwrap_or_default();
+    let line_end = if old.ends_with('\n') {
+        ""
+    } else {
+        after.split_inclusive('\n').next().unwrap_or_default()
+    };
+    (format!("{line_start}{old}{line_end}"), format!("{line_start}{new}{line_end}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_within_a_line_replaces_the_whole_line() {
+        let (old_lines, new_lines) = widen_to_whole_lines("a\nx = 1 + 2\nb\n", "1", "3");
+        assert_eq!(old_lines, "x = 1 + 2\n");
+        assert_eq!(new_lines, "x = 3 + 2\n");
+    }
+}

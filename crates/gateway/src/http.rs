@@ -1,0 +1,132 @@
+//! This module defines the HTTP requests and responses that all stages of the gateway share.
+
+use std::io;
+
+use bytes::Bytes;
+use canarygrid_wire::Protocol;
+use http_body_util::combinators::BoxBody;
+use http_body_util::{BodyExt, Full, Limited};
+use hyper::body::Incoming;
+use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use hyper::http::request::Parts;
+use hyper::{Request, Response, StatusCode, Uri};
+use serde_json::Value;
+
+/// The body of a request, or of a provider's reply, may hold this many mebibytes.
+pub(crate) const MAX_BODY_MIB: usize = 32;
+/// This is [`MAX_BODY_MIB`] in bytes.
+pub(crate) const MAX_BODY_BYTES: usize = MAX_BODY_MIB * 1024 * 1024;
+
+/// These headers carry credentials, so they are neither recorded nor forwarded to a provider.
+pub(crate) const CREDENTIAL_HEADERS: [&str; 5] =
+    ["authorization", "x-api-key", "api-key", "cookie", "proxy-authorization"];
+
+/// These headers describe one connection, so they are not forwarded in either direction.
+///
+/// `accept-encoding` is among them because the gateway has to read a reply in order to meter it.
+pub(crate) const CONNECTION_HEADERS: [&str; 9] = [
+    "host",
+    "connection",
+    "keep-alive",
+    "content-length",
+    "transfer-encoding",
+    "te",
+    "upgrade",
+    "expect",
+    "accept-encoding",
+];
+
+/// This is a response to the harness. Its body may still be streaming.
+pub(crate) type HttpResponse = Response<BoxBody<Bytes, io::Error>>;
+
+/// This is a request from the harness whose whole body has been read.
+pub(crate) struct BufferedRequest {
+    pub(crate) head: Parts,
+    /// These are the exact bytes that the harness sent.
+    pub(crate) body: Bytes,
+    /// This is the parsed body, or null if the body is not JSON.
+    pub(crate) json: Value,
+}
+
+impl BufferedRequest {
+    /// Reads the body of `request`, or returns a refusal if it is too large to hold in memory.
+    pub(crate) async fn read(request: Request<Incoming>) -> Result<Self, LocalResponse> {
+        let (head, body) = request.into_parts();
+        let Ok(collected) = Limited::new(body, MAX_BODY_BYTES).collect().await else {
+            let reason = format!("a request may hold {MAX_BODY_MIB} MiB");
+            return Err(LocalResponse::error(StatusCode::PAYLOAD_TOO_LARGE, &reason));
+        };
+
+        let body = collected.to_bytes();
+        let json = serde_json::from_slice(&body).unwrap_or_default();
+        Ok(Self { head, body, json })
+    }
+
+    /// Returns the path and query that the request asks for.
+    pub(crate) fn target(&self) -> &str {
+        path_and_query(&self.head.uri)
+    }
+}
+
+/// Returns the path and query of `uri`, or `/` if it has none.
+pub(crate) fn path_and_query(uri: &Uri) -> &str {
+    uri.path_and_query().map_or("/", |target| target.as_str())
+}
+
+/// This is a response that the gateway writes itself, and that no provider has seen.
+pub(crate) struct LocalResponse {
+    pub(crate) status: StatusCode,
+    pub(crate) body: String,
+    content_type: &'static str,
+    retry_after_seconds: Option<u32>,
+}
+
+impl LocalResponse {
+    /// Creates a successful response whose body is a stream, already framed as `content_type`.
+    pub(crate) fn stream(content_type: &'static str, body: String) -> Self {
+        Self { status: StatusCode::OK, body, content_type, retry_after_seconds: None }
+    }
+
+    /// Creates a successful response whose body is one JSON document.
+    pub(crate) fn json(body: String) -> Self {
+        let content_type = "application/json";
+        Self { status: StatusCode::OK, body, content_type, retry_after_seconds: None }
+    }
+
+    /// Creates a successful response with no body, which is sent as a stream with no events.
+    pub(crate) fn empty() -> Self {
+        Self::stream("text/event-stream", String::new())
+    }
+
+    /// Creates an error response that the clients of every protocol can read.
+    pub(crate) fn error(status: StatusCode, reason: &str) -> Self {
+        let kind = match status {
+            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
+            _ if status.is_server_error() => "api_error",
+            _ => "invalid_request_error",
+        };
+        let body = Protocol::write_error(kind, &format!("canarygrid: {reason}"));
+        Self { status, ..Self::json(body) }
+    }
+
+    /// Sets how many seconds the client should wait before it tries again.
+    pub(crate) fn with_retry_after(self, seconds: Option<u32>) -> Self {
+        Self { retry_after_seconds: seconds, ..self }
+    }
+}
+
+impl From<LocalResponse> for HttpResponse {
+    fn from(local: LocalResponse) -> Self {
+        // Reading a body from memory cannot fail, so its error type has no values to convert.
+        let body = Full::new(Bytes::from(local.body)).map_err(|never| match never {});
+        let mut response = Response::new(body.boxed());
+        *response.status_mut() = local.status;
+
+        let headers = response.headers_mut();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static(local.content_type));
+        if let Some(seconds) = local.retry_after_seconds {
+            headers.insert(RETRY_AFTER, HeaderValue::from(seconds));
+        }
+        response
+    }
+}

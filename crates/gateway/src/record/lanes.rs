@@ -1,0 +1,167 @@
+//! This module sorts a harness's model calls into lanes, with one lane for each conversation.
+//!
+//! No single sign marks the main conversation: other calls can offer tools too, and can use the
+//! same model. The sorter therefore rules out the other lanes first, and its order of tests
+//! matters.
+
+use canarygrid_harnesses::{Dialect, Manifest, StepTool};
+use canarygrid_wire::{Lane, Reply, Request, Role};
+
+/// A lane sorter recognizes the conversations of one trial, from the text of its calls.
+///
+/// The prompts in it are stored and compared without whitespace, because harnesses trim, indent and
+/// rewrap the text that they are given.
+pub(super) struct LaneSorter {
+    main_prompt: String,
+    /// The index of a prompt is the number of the subagent that was given it.
+    subagent_prompts: Vec<String>,
+    /// These phrases mark a request for a summary of the conversation.
+    compaction_markers: Vec<String>,
+    /// The model calls this tool to start a subagent.
+    delegate_tool: Option<StepTool>,
+    main_lane_offers_tools: bool,
+    /// After a compaction, the main conversation may hold only a summary of its prompt.
+    has_compacted: bool,
+}
+
+impl LaneSorter {
+    /// Creates a sorter for a harness that has been given `prompt`.
+    pub(super) fn new(manifest: &Manifest, prompt: &str) -> Self {
+        let main_prompt = remove_whitespace(prompt);
+
+        // A marker that is part of the prompt would make the main conversation look like a
+        // compaction.
+        let mut compaction_markers = manifest.lanes.compaction.clone();
+        compaction_markers.retain(|marker| !main_prompt.contains(&remove_whitespace(marker)));
+
+        Self {
+            main_prompt,
+            subagent_prompts: Vec::new(),
+            compaction_markers,
+            delegate_tool: manifest.steps.delegate.clone(),
+            main_lane_offers_tools: manifest.dialect == Dialect::ToolCalls,
+            has_compacted: false,
+        }
+    }
+
+    /// Returns the lane of `request`. Requests must be given in the order in which they arrived.
+    pub(super) fn choose_lane(&mut self, request: &Request) -> Lane {
+        if self.asks_for_summary(request) {
+            self.has_compacted = true;
+            return Lane::Compaction;
+        }
+        if self.main_lane_offers_tools && request.tools.is_empty() {
+            return Lane::Side;
+        }
+        if let Some(number) = self.find_subagent(request) {
+            return Lane::Subagent(number);
+        }
+        if self.has_compacted || self.contains_main_prompt(request) {
+            return Lane::Main;
+        }
+        Lane::Side
+    }
+
+    /// Stores the prompts of the subagents that `reply` starts, so that their calls are recognized.
+    pub(super) fn remember_subagents(&mut self, reply: &Reply) {
+        let Some(tool) = &self.delegate_tool else { return };
+        let Some(prompt_argument) = find_prompt_argument(tool) else { return };
+
+        for call in reply.tool_calls() {
+            if !tool.names().any(|name| name == call.name) {
+                continue;
+            }
+            let prompt = call.arguments[prompt_argument].as_str().unwrap_or_default();
+            let prompt = remove_whitespace(prompt);
+            if !prompt.is_empty() && !self.subagent_prompts.contains(&prompt) {
+                self.subagent_prompts.push(prompt);
+            }
+        }
+    }
+
+    /// Returns whether the system prompt or the last user message holds a compaction marker.
+    fn asks_for_summary(&self, request: &Request) -> bool {
+        let system_prompt = request.messages_from(Role::System).next();
+        let last_user_message = request.messages_from(Role::User).next_back();
+
+        [system_prompt, last_user_message].into_iter().flatten().any(|message| {
+            let text = message.text();
+            self.compaction_markers.iter().any(|marker| text.contains(marker))
+        })
+    }
+
+    /// Returns the number of the latest subagent whose prompt is in the first user message.
+    fn find_subagent(&self, request: &Request) -> Option<usize> {
+        let first_message = request.messages_from(Role::User).next()?;
+        let opening = remove_whitespace(&first_message.text());
+
+        self.subagent_prompts.iter().rposition(|subagent_prompt| {
+            // A subagent's prompt can be a part of the main prompt. An opening that holds the main
+            // prompt is then the main conversation's, unless the subagent was given all of it.
+            opening.contains(subagent_prompt)
+                && (!opening.contains(&self.main_prompt)
+                    || subagent_prompt.contains(&self.main_prompt))
+        })
+    }
+
+    fn contains_main_prompt(&self, request: &Request) -> bool {
+        request
+            .messages_from(Role::User)
+            .any(|message| remove_whitespace(&message.text()).contains(&self.main_prompt))
+    }
+}
+
+/// Returns the name of the argument in which `delegate_tool` takes the subagent's prompt.
+fn find_prompt_argument(delegate_tool: &StepTool) -> Option<&str> {
+    let (name, _) = delegate_tool.arguments.iter().find(|(_, template)| *template == "{prompt}")?;
+    Some(name)
+}
+
+fn remove_whitespace(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use canarygrid_wire::{Message, Part, Tool, ToolCall};
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn request_without_tools(user_texts: &[&str]) -> Request {
+        let messages = user_texts
+            .iter()
+            .map(|&text| Message { role: Role::User, parts: vec![Part::Text(text.into())] })
+            .collect();
+        Request { messages, ..Request::default() }
+    }
+
+    fn request_with_tools(user_texts: &[&str]) -> Request {
+        let shell = Tool { name: "Bash".into(), description: String::new(), schema: Value::Null };
+        Request { tools: vec![shell], ..request_without_tools(user_texts) }
+    }
+
+    #[test]
+    fn calls_are_sorted_by_their_content() {
+        let manifest = canarygrid_harnesses::builtin("claude-code").unwrap().unwrap();
+        let mut sorter = LaneSorter::new(&manifest, "Fix the bug.\nFind its cause.\n");
+        let start_subagent = ToolCall {
+            id: "1".into(),
+            name: "Agent".into(),
+            arguments: json!({"prompt": "Find its cause."}),
+        };
+        sorter.remember_subagents(&Reply::of(vec![Part::ToolCall(start_subagent)]));
+
+        let task = "<context/> Fix the bug.\n  Find its cause.";
+        for (request, lane) in [
+            (request_with_tools(&["Warmup"]), Lane::Side),
+            (request_without_tools(&[task]), Lane::Side),
+            (request_with_tools(&[task]), Lane::Main),
+            (request_with_tools(&["Find its cause."]), Lane::Subagent(0)),
+            (request_with_tools(&[task, "Now create a detailed summary."]), Lane::Compaction),
+            (request_with_tools(&["So far: a bug."]), Lane::Main),
+        ] {
+            assert_eq!(sorter.choose_lane(&request), lane, "{request:?}");
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Recording is the second stage. It writes each call to the wire log, with its lane and its spend.
+//!
+//! A call is logged as soon as its request has been read, and the result is an [`OpenCall`].
+//! Whoever answers the request uses that to add the response to the log.
+
+mod lanes;
+mod metering;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use canarygrid_clock::Clock;
+use canarygrid_harnesses::Manifest;
+use canarygrid_wire::{Call, CallFault, Lane, ModelApi, Request, Usage, WireLog};
+use hyper::{HeaderMap, Method, StatusCode};
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::lanes::LaneSorter;
+use self::metering::{ResponseOrigin, is_billed, measure_spend};
+use crate::http::{BufferedRequest, CREDENTIAL_HEADERS, HttpResponse, LocalResponse};
+use crate::route::ProxyDestination;
+
+/// A trial may make this many calls, so that a harness in a loop cannot fill the worker's memory.
+const MAX_CALLS: usize = 20_000;
+
+/// A recorder writes the wire log of one trial. Clones write to the same log.
+#[derive(Clone)]
+pub(crate) struct Recorder {
+    state: Arc<Mutex<RecorderState>>,
+    clock: Clock,
+}
+
+/// One lock guards both fields, so that calls are sorted into lanes in the order of the log.
+struct RecorderState {
+    log: WireLog,
+    lanes: LaneSorter,
+}
+
+impl Recorder {
+    /// Creates a recorder with an empty log, for a harness that has been given `prompt`.
+    pub(crate) fn new(manifest: &Manifest, prompt: &str, clock: Clock) -> Self {
+        let lanes = LaneSorter::new(manifest, prompt);
+        let state = RecorderState { log: WireLog::default(), lanes };
+        Self { state: Arc::new(Mutex::new(state)), clock }
+    }
+
+    /// Notes the time at which a request arrives, or returns a refusal if the log is full.
+    pub(crate) fn admit_request(&self) -> Result<Arrival<'_>, LocalResponse> {
+        let time = self.clock.now();
+        if self.lock().log.calls().len() >= MAX_CALLS {
+            let reason = format!("a trial may make {MAX_CALLS} calls");
+            return Err(LocalResponse::error(StatusCode::BAD_REQUEST, &reason));
+        }
+        Ok(Arrival { recorder: self, time })
+    }
+
+    /// Returns the log, and leaves an empty one in its place.
+    pub(crate) fn take_log(&self) -> WireLog {
+        std::mem::take(&mut self.lock().log)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, RecorderState> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// An arrival is a request that has reached the gateway and is not in the log yet.
+pub(crate) struct Arrival<'a> {
+    recorder: &'a Recorder,
+    time: Timestamp,
+}
+
+impl Arrival<'_> {
+    /// Logs a request to the gateway. `api` is present if the request asks a model for a reply.
+    pub(crate) fn record(self, request: &BufferedRequest, api: Option<ModelApi>) -> OpenCall {
+        let mut call = self.build_call(&request.head.method, request.target().to_owned());
+        call.headers = copy_headers_without_credentials(&request.head.headers);
+
+        // Reading a long conversation takes time, so it is done before the lock is taken.
+        let api = api.filter(|_| request.json.is_object());
+        let model_request = api.map(|api| api.protocol().read_request(&request.json));
+
+        let mut state = self.recorder.lock();
+        let mut completion = None;
+        if let (Some(api), Some(model_request)) = (api, model_request) {
+            let lane = state.lanes.choose_lane(&model_request);
+            call.lane = Some(lane);
+            completion = Some(Arc::new(Completion { api, lane, request: model_request }));
+        }
+        let index = state.log.push(call, &request.json);
+        OpenCall { recorder: self.recorder.clone(), index, completion }
+    }
+
+    /// Logs where the harness asked the proxy to connect, and nothing of what it sends there.
+    pub(crate) fn record_proxy_request(
+        self,
+        method: &Method,
+        destination: &ProxyDestination,
+    ) -> OpenCall {
+        let call = self.build_call(method, destination.to_string());
+        let index = self.recorder.lock().log.push(call, &Value::Null);
+        OpenCall { recorder: self.recorder.clone(), index, completion: None }
+    }
+
+    /// Builds the record of a call with no response. It stays abandoned unless it is finished.
+    fn build_call(&self, method: &Method, target: String) -> Call {
+        Call {
+            method: method.to_string(),
+            target,
+            headers: BTreeMap::new(),
+            lane: None,
+            started_at: self.time,
+            ended_at: self.time,
+            status: None,
+            response: String::new(),
+            fault: Some(CallFault::Abandoned),
+            spend: None,
+        }
+    }
+}
+
+fn copy_headers_without_credentials(headers: &HeaderMap) -> BTreeMap<String, String> {
+    let mut copy = BTreeMap::new();
+    for (name, value) in headers {
+        if !CREDENTIAL_HEADERS.contains(&name.as_str()) {
+            copy.insert(name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned());
+        }
+    }
+    copy
+}
+
+/// A completion is a request for a model's reply that has been read and sorted into its lane.
+pub(crate) struct Completion {
+    pub(crate) api: ModelApi,
+    pub(crate) lane: Lane,
+    pub(crate) request: Request,
+}
+
+/// This is as much of a response as the gateway saw.
+pub(crate) struct ObservedResponse {
+    pub(crate) status: Option<StatusCode>,
+    pub(crate) body: String,
+    pub(crate) fault: Option<CallFault>,
+}
+
+impl ObservedResponse {
+    /// Describes a response of which nothing arrived, because of `fault`.
+    pub(crate) fn missing(fault: CallFault) -> Self {
+        Self { status: None, body: String::new(), fault: Some(fault) }
+    }
+}
+
+/// An open call is in the log and still needs its response. If it is dropped, it stays abandoned.
+pub(crate) struct OpenCall {
+    recorder: Recorder,
+    index: usize,
+    completion: Option<Arc<Completion>>,
+}
+
+impl OpenCall {
+    /// Returns the call's position in the log, which no other call of the trial has.
+    pub(crate) fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Returns what the call asks of a model, unless it asks for no reply or could not be read.
+    pub(crate) fn completion(&self) -> Option<Arc<Completion>> {
+        self.completion.clone()
+    }
+
+    /// Finishes the call with a response of the gateway's own, and returns that response for
+    /// sending.
+    pub(crate) fn answer(self, response: LocalResponse) -> HttpResponse {
+        let observed = ObservedResponse {
+            status: Some(response.status),
+            body: response.body.clone(),
+            fault: None,
+        };
+        self.finish(observed, ResponseOrigin::Gateway);
+        response.into()
+    }
+
+    /// Finishes the call with an error of the gateway's own, and returns that error for sending.
+    pub(crate) fn refuse(self, status: StatusCode, reason: &str) -> HttpResponse {
+        self.answer(LocalResponse::error(status, reason))
+    }
+
+    /// Finishes the call with what a provider sent.
+    ///
+    /// Returns the usage to charge to the budget, which is an estimate if nothing better is known.
+    /// Returns `None` if the provider does not bill for the call.
+    pub(crate) fn finish_forwarded(self, response: ObservedResponse) -> Option<Usage> {
+        self.finish(response, ResponseOrigin::Provider)
+    }
+
+    fn finish(self, response: ObservedResponse, origin: ResponseOrigin) -> Option<Usage> {
+        let mut state = self.recorder.lock();
+        let RecorderState { log, lanes } = &mut *state;
+
+        let call = log.call_mut(self.index)?;
+        call.ended_at = self.recorder.clock.now();
+        call.status = response.status.map(|status| status.as_u16());
+        call.response = response.body;
+        call.fault = response.fault;
+
+        let completion = self.completion.as_ref()?;
+        if !is_billed(response.status, call.fault.as_ref()) {
+            return None;
+        }
+
+        let reply = completion.api.read_reply(&call.response);
+        lanes.remember_subagents(&reply);
+        if reply.complete {
+            // A client may disconnect as soon as it has the last event, and that is no fault.
+            call.fault = None;
+        } else if call.fault.is_none() {
+            let cause = "the reply ended before it was complete".to_owned();
+            call.fault = Some(CallFault::Provider(cause));
+        }
+
+        let spend = measure_spend(&completion.request, &reply, origin);
+        call.spend = Some(spend);
+        Some(spend.known().unwrap_or_else(|| Usage::estimate(&completion.request, &reply.parts)))
+    }
+}

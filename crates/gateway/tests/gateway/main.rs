@@ -1,0 +1,7 @@
+//! These tests use a gateway as a harness does, by writing raw HTTP to one of its connections.
+#![cfg(test)]
+
+mod client;
+mod live;
+mod proxy;
+mod scripted;
