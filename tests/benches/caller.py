@@ -1,4 +1,4 @@
-"""Streams one conversation's replies, and prints each call's milliseconds."""
+"""This program calls a model many times, and prints the milliseconds that each call took."""
 
 import http.client
 import json
@@ -10,8 +10,8 @@ import urllib.parse
 LINE = 'def part(value):\n    return "%s" % value  # as it was\n'
 
 
-def request(number: int) -> bytes:
-    """100 kB, of which only the last message is new."""
+def build_request(number: int) -> bytes:
+    """Builds a request of 100 kB, in which only the last message is new."""
     turns = [
         {"role": ("user", "assistant")[turn % 2], "content": f"{turn} {LINE * 43}"}
         for turn in range(40)
@@ -26,7 +26,7 @@ def main() -> None:
         urllib.parse.urlsplit(os.environ["OPENAI_BASE_URL"]).netloc
     )
     for number in range(int(sys.argv[1])):
-        body = request(number)
+        body = build_request(number)
         started = time.perf_counter()
         connection.request("POST", "/v1/chat/completions", body)
         reply = connection.getresponse().read()

@@ -1,6 +1,8 @@
-//! One coordinator on Redis, with workers that report each trial the moment that they get it.
+//! This benchmark measures how many trials a second one coordinator on Redis can store.
+//!
+//! Its workers are simulated. Each reports a trial as soon as it is assigned one, so the coordinator
+//! is the only limit.
 
-use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
 use canarygrid_proto::coordinator_message::Kind as ToWorker;
@@ -10,89 +12,109 @@ use canarygrid_proto::{Heartbeat, Hello, Upload, WorkerMessage};
 use canarygrid_scenarios::{Entry, Tree};
 use canarygrid_store::{ATTEMPT, Attempt, Outcome, PATCH, TRANSCRIPT, WIRE_LOG};
 use futures::stream;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
+use tonic::transport::Channel;
 
-use crate::Result;
-use crate::scratch::{Background, Scratch, run};
+use crate::process::{BackgroundProcess, Result, find_free_address, run};
+use crate::scratch::Scratch;
 
 const WORKERS: usize = 1000;
-const SIZES: [usize; 2] = [10_000, 100_000];
-const HEARTBEAT: Duration = Duration::from_secs(5);
+const SMALL_RUN_TRIALS: usize = 10_000;
+const LARGE_RUN_TRIALS: usize = 100_000;
+const HEARTBEAT_PERIOD: Duration = Duration::from_secs(5);
+const REPORTED_FILE_BYTES: usize = 2000;
 
-pub(crate) fn at_two_sizes(scratch: &Scratch) -> Result {
-    use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
-    setrlimit(Nofile, Rlimit { current: getrlimit(Nofile).maximum, ..getrlimit(Nofile) })?;
-    scratch.write("task/scenario.yaml", "prompt: Do nothing.\nsuccess: 'true'\n")?;
-    let (small, large) = (serve(scratch, SIZES[0])?, serve(scratch, SIZES[1])?);
-    println!("  a trial of the larger run costs {:.2} times as much", small / large);
+pub(crate) fn compare_two_run_sizes(scratch: &Scratch) -> Result {
+    raise_open_file_limit()?;
+    scratch.write_no_op_scenario()?;
+
+    let small_rate = measure_trials_per_second(scratch, SMALL_RUN_TRIALS)?;
+    let large_rate = measure_trials_per_second(scratch, LARGE_RUN_TRIALS)?;
+    println!("  a trial of the larger run costs {:.2} times as much", small_rate / large_rate);
     Ok(())
 }
 
-/// Gives the trials a second.
-fn serve(scratch: &Scratch, trials: usize) -> Result<f64> {
-    let free_port = || TcpListener::bind("127.0.0.1:0")?.local_addr().map(|it| it.port());
-    let (redis_port, port) = (free_port()?, free_port()?);
-    let mut redis =
-        scratch.command("redis-server", &format!("--bind 127.0.0.1 --port {redis_port}"));
-    redis.args(["--save", ""]);
-    let redis = Background::start(redis)?;
-    let flags = format!(
-        "--store {trials} --listen 127.0.0.1:{port} --redis redis://127.0.0.1:{redis_port}"
-    );
-    let coordinator = Background::start(scratch.canarygrid(&format!("coordinator {flags}")))?;
-    let url = format!("http://127.0.0.1:{port}");
-    let client =
+/// Every worker has its own connection, which is more than the usual limit allows.
+fn raise_open_file_limit() -> Result {
+    let limit = getrlimit(Resource::Nofile);
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit })?;
+    Ok(())
+}
+
+fn measure_trials_per_second(scratch: &Scratch, trials: usize) -> Result<f64> {
+    let redis_address = find_free_address()?;
+    let mut redis_command = scratch.command("redis-server", "--bind 127.0.0.1");
+    redis_command.args(["--port", &redis_address.port().to_string(), "--save", ""]);
+    let redis = BackgroundProcess::start(redis_command)?;
+
+    let store = format!("store-{trials}");
+    let address = find_free_address()?;
+    let coordinator = BackgroundProcess::start(scratch.canarygrid(&format!(
+        "coordinator --store {store} --listen {address} --redis redis://{redis_address}"
+    )))?;
+    let url = format!("http://{address}");
+    let run_client =
         |arguments: &str| run(scratch.canarygrid(&format!("{arguments} --coordinator {url}")));
-    client("workers list")?;
+    // A client waits for the coordinator, so this returns once it is ready.
+    run_client("workers list")?;
 
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
     for number in 0..WORKERS {
-        let worker = runtime.block_on(WorkersClient::connect(url.clone()))?;
-        runtime.spawn(work(worker, number, packed_attempt()?));
+        let client = runtime.block_on(WorkersClient::connect(url.clone()))?;
+        runtime.spawn(simulate_worker(client, format!("worker-{number}"), pack_attempt()?));
     }
+
     let started = Instant::now();
-    let name = client(&format!("run --arm nop --scenario task --trials {trials} --detach"))?;
-    client(&format!("runs watch {name}"))?;
+    let name = run_client(&format!("run --arm nop --scenario no-op --trials {trials} --detach"))?;
+    run_client(&format!("runs watch {name}"))?;
     let rate = trials as f64 / started.elapsed().as_secs_f64();
 
-    let stored = run(scratch.shell(&format!("find {trials} -name result.json | wc --lines")))?;
+    let stored = run(scratch.shell(&format!("find {store} -name result.json | wc --lines")))?;
     if stored.trim().parse() != Ok(trials) {
         return Err(format!("{} of {trials} results were stored", stored.trim()).into());
     }
-    let (ours, theirs) = (coordinator.memory_mb("VmHWM")?, redis.memory_mb("VmHWM")?);
     println!(
-        "  {trials} trials: {rate:.0} a second, with {ours:.0} MB of memory and {theirs:.0} MB in Redis"
+        "  {trials} trials: {rate:.0} a second, with {:.0} MB of memory and {:.0} MB in Redis",
+        coordinator.peak_memory_mb()?,
+        redis.peak_memory_mb()?
     );
     Ok(rate)
 }
 
-fn packed_attempt() -> Result<Vec<u8>> {
+/// Packs the files that a worker uploads for a small attempt that passed.
+fn pack_attempt() -> Result<Vec<u8>> {
     let mut files = Tree::default();
     files.insert(ATTEMPT, Entry::text(json!(Attempt::new(Outcome::Passed)).to_string()));
     for name in [TRANSCRIPT, WIRE_LOG, PATCH] {
-        files.insert(name, Entry::text(" ".repeat(2000)));
+        files.insert(name, Entry::text(" ".repeat(REPORTED_FILE_BYTES)));
     }
     Ok(files.pack()?)
 }
 
-async fn work(
-    mut client: WorkersClient<tonic::transport::Channel>,
-    number: usize,
+/// Acts as a worker with one slot, and reports `attempt` for every trial that it is assigned.
+async fn simulate_worker(
+    mut client: WorkersClient<Channel>,
+    name: String,
     attempt: Vec<u8>,
 ) -> Result {
     let (outbox, outgoing) = futures::channel::mpsc::unbounded();
     let send = |kind| outbox.unbounded_send(WorkerMessage { kind: Some(kind) });
-    let name = format!("worker-{number}");
     send(FromWorker::Hello(Hello { id: name.clone(), name, slots: 1, ..Hello::default() }))?;
-    let (mut inbox, mut wanted) = (client.work(outgoing).await?.into_inner(), 1);
+    let mut inbox = client.work(outgoing).await?.into_inner();
+
+    // A heartbeat asks for a running total of assignments, not for a number of new ones.
+    let mut wanted = 1;
     loop {
         send(FromWorker::Heartbeat(Heartbeat { wanted, ..Heartbeat::default() }))?;
-        let Ok(message) = tokio::time::timeout(HEARTBEAT, inbox.message()).await else { continue };
-        if let Some(ToWorker::Assignment(assignment)) = message?.ok_or("it hung up")?.kind {
-            client
-                .report(stream::iter([Upload { lease: assignment.lease, data: attempt.clone() }]))
-                .await?;
+        let Ok(message) = tokio::time::timeout(HEARTBEAT_PERIOD, inbox.message()).await else {
+            continue;
+        };
+        let message = message?.ok_or("the coordinator closed the stream")?;
+        if let Some(ToWorker::Assignment(assignment)) = message.kind {
+            let upload = Upload { lease: assignment.lease, data: attempt.clone() };
+            client.report(stream::iter([upload])).await?;
             wanted += 1;
         }
     }

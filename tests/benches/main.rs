@@ -1,32 +1,42 @@
-//! canarygrid beside its peers. Each figure is a ratio taken in one run; `make bench` sets it up.
+//! These benchmarks measure canarygrid beside its peers, such as bare Docker, Harbor and jq.
+//!
+//! Machines differ, so each figure is a ratio of two measurements from one run. `make bench`
+//! installs the peers and runs this program.
 
 mod coordinator;
 mod gateway;
 mod pages;
+mod process;
 mod scratch;
+mod session_logs;
 mod transcripts;
 mod trials;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
-type Benchmark = fn(&scratch::Scratch) -> Result;
+use crate::process::Result;
+use crate::scratch::Scratch;
+
+type Benchmark = fn(&Scratch) -> Result;
 
 const BENCHMARKS: [(&str, Benchmark); 7] = [
-    ("docker", trials::beside_docker),
-    ("harbor", trials::beside_harbor),
-    ("diff", trials::diff_beside_its_trials),
-    ("gateway", gateway::beside_a_direct_call),
-    ("transcripts", transcripts::beside_jq),
-    ("coordinator", coordinator::at_two_sizes),
-    ("pages", pages::at_two_sizes),
+    ("docker", trials::compare_with_docker),
+    ("harbor", trials::compare_with_harbor),
+    ("diff", trials::compare_diff_with_its_trials),
+    ("gateway", gateway::compare_with_a_direct_call),
+    ("transcripts", transcripts::compare_with_jq),
+    ("coordinator", coordinator::compare_two_run_sizes),
+    ("pages", pages::compare_small_and_large_pages),
 ];
 
-/// Runs the benchmarks that the arguments name, or all of them.
+/// Runs the benchmarks that the arguments name, or all of them if none is named.
 fn main() -> Result {
-    let wanted = Vec::from_iter(std::env::args().skip(1).filter(|it| !it.starts_with('-')));
+    // Cargo adds flags of its own, such as `--bench`.
+    let wanted: Vec<String> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+
     for (name, benchmark) in BENCHMARKS {
-        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
+        if wanted.is_empty() || wanted.contains(&name.to_owned()) {
             println!("{name}:");
-            benchmark(&scratch::Scratch::new()?)?;
+            benchmark(&Scratch::new()?)?;
         }
     }
     Ok(())

@@ -1,59 +1,72 @@
-//! How much longer the dashboard takes over a long trial, and over a year of runs.
+//! This benchmark measures how much longer the dashboard takes to serve a large page than a small
+//! one: a very long trial, and the trend of a year of nightly runs.
 
-use std::net::TcpListener;
+use std::net::SocketAddr;
 
 use serde_json::{Value, json};
 
-use crate::Result;
-use crate::scratch::{Background, Scratch, run};
+use crate::process::{BackgroundProcess, Result, find_free_address, run};
+use crate::scratch::Scratch;
 
 const NIGHTS: i64 = 365;
-const STEPS: usize = 5000;
-const VIEWS: usize = 10;
+const SECONDS_PER_DAY: i64 = 86_400;
+const SHORT_TRIAL_STEPS: usize = 10;
+const LONG_TRIAL_STEPS: usize = 5000;
+const REQUESTS_PER_PAGE: usize = 10;
 
-pub(crate) fn at_two_sizes(scratch: &Scratch) -> Result {
-    run(scratch.canarygrid("run --arm oracle nop --out night"))?;
-    run(scratch.shell(&format!("mkdir runs; seq {NIGHTS} | xargs -I% cp -r night runs/%")))?;
-    let rewrite = |path: &str, field: &str, value: Value| {
-        let mut file: Value = serde_json::from_slice(&std::fs::read(scratch.path(path))?)?;
-        file[field] = value;
-        scratch.write(path, &file.to_string())
-    };
-    for night in 1..=NIGHTS {
-        let at = jiff::Timestamp::from_second(night * 86_400)?;
-        rewrite(&format!("runs/{night}/plan.json"), "created_at", json!(at))?;
-    }
-    for (arm, steps) in [("nop", 10), ("oracle", STEPS)] {
-        let transcript = format!("runs/1/trials/{arm}/bug_fix/1/attempt-1/transcript.json");
-        rewrite(&transcript, "steps", (1..=steps).map(step).collect())?;
-    }
+pub(crate) fn compare_small_and_large_pages(scratch: &Scratch) -> Result {
+    write_a_year_of_runs(scratch)?;
+    let address = find_free_address()?;
+    let server =
+        BackgroundProcess::start(scratch.canarygrid(&format!("view runs --listen {address}")))?;
+    // This page waits until the server has summarized every run, which it does only once.
+    time_page_ms(scratch, address, "trends?format=json")?;
 
-    let address = TcpListener::bind("127.0.0.1:0")?.local_addr()?;
-    let server = Background::start(scratch.canarygrid(&format!("view runs --listen {address}")))?;
-    let milliseconds = |page: &str| -> Result<f64> {
-        let flags =
-            "--silent --fail --retry 5 --retry-connrefused --output page --write-out %{time_total}";
-        let fetch = |_| {
-            Ok(run(scratch.command("curl", &format!("{flags} {address}/{page}")))?
-                .parse::<f64>()?)
-        };
-        Ok((0..VIEWS).map(fetch).sum::<Result<f64>>()? * 1000.0 / VIEWS as f64)
+    let compare_pages = |title: String, small_page: &str, large_page: &str| -> Result {
+        let small_ms = time_page_ms(scratch, address, small_page)?;
+        let large_ms = time_page_ms(scratch, address, large_page)?;
+        println!("  {title}: {large_ms:.0} ms, {:.0} times the small one's", large_ms / small_ms);
+        Ok(())
     };
-    // Waits for every run's summary.
-    milliseconds("trends?format=json")?;
-    let trial = "trial?run=1&scenario=bug_fix&trial=1&arm=";
-    for (what, small, large) in [
-        (format!("a trend of {NIGHTS} runs"), "trends?last=2".to_owned(), "trends".to_owned()),
-        (format!("a trial of {STEPS} steps"), format!("{trial}nop"), format!("{trial}oracle")),
-    ] {
-        let (small, large) = (milliseconds(&small)?, milliseconds(&large)?);
-        println!("  {what}: {large:.0} ms, {:.0} times the small one's", large / small);
-    }
-    println!("  {:.0} MB of memory at most", server.memory_mb("VmHWM")?);
+    compare_pages(format!("a trend of {NIGHTS} runs"), "trends?last=2", "trends")?;
+    compare_pages(
+        format!("a trial of {LONG_TRIAL_STEPS} steps"),
+        "trial?run=1&scenario=bug_fix&trial=1&arm=nop",
+        "trial?run=1&scenario=bug_fix&trial=1&arm=oracle",
+    )?;
+    println!("  {:.0} MB of memory at most", server.peak_memory_mb()?);
     Ok(())
 }
 
-fn step(number: usize) -> Value {
+/// Copies one real run for each night, and gives the first a short trial and a long one.
+fn write_a_year_of_runs(scratch: &Scratch) -> Result {
+    run(scratch.canarygrid("run --arm oracle nop --out night"))?;
+    run(scratch.shell(&format!("mkdir runs; seq {NIGHTS} | xargs -I% cp -r night runs/%")))?;
+
+    for night in 1..=NIGHTS {
+        let created_at = jiff::Timestamp::from_second(night * SECONDS_PER_DAY)?;
+        set_json_field(
+            scratch,
+            &format!("runs/{night}/plan.json"),
+            "created_at",
+            json!(created_at),
+        )?;
+    }
+    for (arm, steps) in [("nop", SHORT_TRIAL_STEPS), ("oracle", LONG_TRIAL_STEPS)] {
+        let transcript = format!("runs/1/trials/{arm}/bug_fix/1/attempt-1/transcript.json");
+        set_json_field(scratch, &transcript, "steps", (1..=steps).map(build_step).collect())?;
+    }
+    Ok(())
+}
+
+fn set_json_field(scratch: &Scratch, path: &str, field: &str, value: Value) -> Result {
+    let mut document: Value = serde_json::from_str(&scratch.read(path)?)?;
+    document[field] = value;
+    scratch.write(path, &document.to_string())
+}
+
+/// Builds one step of a transcript, with a tool call and its result.
+fn build_step(number: usize) -> Value {
     let call =
         json!({"tool_call_id": "c", "function_name": "bash", "arguments": {"command": "make"}});
     let result = json!({"source_call_id": "c", "content": "one line of output\n".repeat(100)});
@@ -61,4 +74,16 @@ fn step(number: usize) -> Value {
         "step_id": number, "source": "agent", "message": "Next.",
         "tool_calls": [call], "observation": {"results": [result]},
     })
+}
+
+/// Returns the mean time that the server takes to answer a request for `page`.
+fn time_page_ms(scratch: &Scratch, address: SocketAddr, page: &str) -> Result<f64> {
+    let flags =
+        "--silent --fail --retry 5 --retry-connrefused --output page --write-out %{time_total}";
+    let mut total_seconds = 0.0;
+    for _ in 0..REQUESTS_PER_PAGE {
+        let printed = run(scratch.command("curl", &format!("{flags} {address}/{page}")))?;
+        total_seconds += printed.parse::<f64>()?;
+    }
+    Ok(total_seconds * 1000.0 / REQUESTS_PER_PAGE as f64)
 }

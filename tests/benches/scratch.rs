@@ -1,13 +1,14 @@
-//! A folder to work in, and the commands that are timed there.
+//! Each benchmark works in a temporary folder, and builds its commands here.
 
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
-use std::time::Instant;
+use std::process::Command;
 
-use crate::Result;
+use crate::process::Result;
 
-/// How to reach Docker and the package mirrors. No model key is passed on.
-const INHERITED: [&str; 7] = [
+const CANARYGRID: &str = env!("CARGO_BIN_EXE_canarygrid");
+
+/// A command needs these to reach Docker and the package mirrors. No model key is among them.
+const INHERITED_VARIABLES: [&str; 7] = [
     "PATH",
     "DOCKER_HOST",
     "SSL_CERT_FILE",
@@ -17,13 +18,12 @@ const INHERITED: [&str; 7] = [
     "https_proxy",
 ];
 
+/// A temporary folder in which commands run.
 pub(crate) struct Scratch(tempfile::TempDir);
 
-/// Killed when dropped.
-pub(crate) struct Background(pub(crate) Child);
-
 impl Scratch {
-    /// Below `target`, as /tmp may be held in memory, where a durable write costs nothing.
+    /// Creates the folder below `target`, because /tmp may be held in memory, where a durable write
+    /// costs nothing.
     pub(crate) fn new() -> Result<Self> {
         Ok(Self(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?))
     }
@@ -32,79 +32,43 @@ impl Scratch {
         self.0.path().join(relative)
     }
 
+    pub(crate) fn read(&self, relative: &str) -> Result<String> {
+        Ok(std::fs::read_to_string(self.path(relative))?)
+    }
+
     pub(crate) fn write(&self, relative: &str, text: &str) -> Result {
         let path = self.path(relative);
-        path.parent().map(std::fs::create_dir_all).transpose()?;
+        if let Some(folder) = path.parent() {
+            std::fs::create_dir_all(folder)?;
+        }
         Ok(std::fs::write(path, text)?)
     }
 
-    /// `arguments` are split at spaces.
+    /// Writes a scenario named `no-op`, which asks for nothing and always passes.
+    pub(crate) fn write_no_op_scenario(&self) -> Result {
+        self.write("no-op/scenario.yaml", "prompt: Do nothing.\nsuccess: 'true'\n")
+    }
+
+    /// Builds a command whose `arguments` are split at spaces.
     pub(crate) fn command(&self, program: &str, arguments: &str) -> Command {
-        let inherited = INHERITED.iter().filter_map(|name| Some((name, std::env::var_os(name)?)));
         let mut command = Command::new(program);
-        command.args(arguments.split_whitespace()).current_dir(&self.0).env_clear().envs(inherited);
+        command.args(arguments.split_whitespace()).current_dir(&self.0).env_clear();
+        for name in INHERITED_VARIABLES {
+            if let Some(value) = std::env::var_os(name) {
+                command.env(name, value);
+            }
+        }
         command
     }
 
     pub(crate) fn canarygrid(&self, arguments: &str) -> Command {
-        self.command(env!("CARGO_BIN_EXE_canarygrid"), arguments)
+        self.command(CANARYGRID, arguments)
     }
 
+    /// Builds a shell command, which finds the binary in `$CANARYGRID`.
     pub(crate) fn shell(&self, script: &str) -> Command {
         let mut command = self.command("sh", "-c");
-        command.arg(script).env("CANARYGRID", env!("CARGO_BIN_EXE_canarygrid"));
+        command.arg(script).env("CANARYGRID", CANARYGRID);
         command
     }
-}
-
-impl Background {
-    pub(crate) fn start(mut command: Command) -> Result<Self> {
-        Ok(Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
-    }
-
-    /// `field` is VmRSS for now, or VmHWM for the peak.
-    pub(crate) fn memory_mb(&self, field: &str) -> Result<f64> {
-        memory_mb(self.0.id(), field)
-    }
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        self.0.kill().and_then(|()| self.0.wait()).ok();
-    }
-}
-
-pub(crate) fn memory_mb(process: u32, field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{process}/status"))?;
-    let line = status.lines().find(|line| line.starts_with(field));
-    let kilobytes = line.and_then(|line| line.split_whitespace().nth(1)).ok_or("it has ended")?;
-    Ok(kilobytes.parse::<f64>()? / 1024.0)
-}
-
-/// Gives what it printed.
-pub(crate) fn run(mut command: Command) -> Result<String> {
-    let output = command.output()?;
-    if !output.status.success() {
-        return Err(format!("{command:?}: {}", String::from_utf8_lossy(&output.stderr)).into());
-    }
-    Ok(String::from_utf8(output.stdout)?)
-}
-
-pub(crate) fn seconds(command: Command) -> Result<f64> {
-    let started = Instant::now();
-    run(command).map(|_| started.elapsed().as_secs_f64())
-}
-
-/// The total seconds of each. They take turns, so that a busy minute falls on all.
-pub(crate) fn in_turn<const N: usize>(
-    rounds: usize,
-    commands: [&dyn Fn() -> Command; N],
-) -> Result<[f64; N]> {
-    let mut totals = [0.0; N];
-    for _ in 0..rounds {
-        for (total, command) in totals.iter_mut().zip(commands) {
-            *total += seconds(command())?;
-        }
-    }
-    Ok(totals)
 }

@@ -1,48 +1,100 @@
-//! What it costs to run a trial in which nothing happens.
+//! These benchmarks measure canarygrid's own overhead, by timing trials in which nothing happens.
 
-use crate::Result;
-use crate::scratch::{Scratch, in_turn, run};
+use std::process::Command;
 
-const AT_ONCE: usize = 4;
-const HARBOR: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools/harbor-cli");
+use crate::process::{Result, run, time_in_turns};
+use crate::scratch::Scratch;
 
-pub(crate) fn beside_docker(scratch: &Scratch) -> Result {
+const CONCURRENT_TRIALS: usize = 4;
+const ROUNDS: usize = 3;
+const HARBOR_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/tools/harbor-cli");
+
+pub(crate) fn compare_with_docker(scratch: &Scratch) -> Result {
     const TRIALS: usize = 48;
-    const ROUNDS: usize = 3;
-    scratch.write("no-op/scenario.yaml", "prompt: Do nothing.\nsuccess: 'true'\n")?;
+    scratch.write_no_op_scenario()?;
     let image = run(scratch.canarygrid("harnesses base-image"))?;
-    let ours = |trials| {
-        scratch.canarygrid(&format!(
-            "run --arm nop --scenario no-op --trials {trials} --jobs {AT_ONCE}"
-        ))
-    };
-    let bare = || {
-        let each = format!("docker run --rm --network none {} true", image.trim());
-        scratch.shell(&format!("seq {TRIALS} | xargs --max-procs {AT_ONCE} -I% {each}"))
-    };
-    run(ours(1))?;
-    let [ours, bare] = in_turn(ROUNDS, [&|| ours(TRIALS), &bare])?;
-    let [ours_ms, bare_ms] = [ours, bare].map(|total| total * 1000.0 / (TRIALS * ROUNDS) as f64);
+    let container = format!("docker run --rm --network none {} true", image.trim());
+    let containers =
+        format!("seq {TRIALS} | xargs --max-procs {CONCURRENT_TRIALS} -I% {container}");
+
+    // The first trial prepares what the others reuse, so it is not timed.
+    run(canarygrid_trials(scratch, "no-op", 1))?;
+    let [our_seconds, docker_seconds] = time_in_turns(
+        ROUNDS,
+        [&|| canarygrid_trials(scratch, "no-op", TRIALS), &|| scratch.shell(&containers)],
+    )?;
+
+    let ms_per_trial = |seconds: f64| seconds * 1000.0 / (TRIALS * ROUNDS) as f64;
     println!(
-        "  {ours_ms:.0} ms a trial, and {bare_ms:.0} ms bare: {:.2} times its time",
-        ours / bare
+        "  {:.0} ms a trial, and {:.0} ms bare: {:.2} times its time",
+        ms_per_trial(our_seconds),
+        ms_per_trial(docker_seconds),
+        our_seconds / docker_seconds
     );
     Ok(())
 }
 
-pub(crate) fn beside_harbor(scratch: &Scratch) -> Result {
+pub(crate) fn compare_with_harbor(scratch: &Scratch) -> Result {
     const TRIALS: usize = 16;
-    for task in ["default", "tuned"] {
-        scratch.write(&format!("{task}/instruction.md"), "Do nothing.\n")?;
-        scratch.write(
-            &format!("{task}/environment/Dockerfile"),
-            "FROM canarygrid-base\nWORKDIR /app\n",
-        )?;
-        scratch.write(
-            &format!("{task}/tests/test.sh"),
-            "#!/bin/bash\necho 1 >/logs/verifier/reward.txt\n",
-        )?;
+    write_harbor_tasks(scratch)?;
+
+    // The first trial of each tool builds the task's image, so it is not timed.
+    run(canarygrid_trials(scratch, "default", 1))?;
+    run(harbor_trials(scratch, "default", 1))?;
+    let [our_seconds, default_seconds, tuned_seconds] = time_in_turns(
+        1,
+        [
+            &|| canarygrid_trials(scratch, "default", TRIALS),
+            &|| harbor_trials(scratch, "default", TRIALS),
+            &|| harbor_trials(scratch, "tuned", TRIALS),
+        ],
+    )?;
+
+    // Harbor exits with 0 even when its trials could not run, so its rewards are counted.
+    let rewards = run(scratch.shell("cat jobs/*/*/verifier/reward.txt"))?;
+    if rewards.lines().filter(|reward| *reward == "1").count() != 2 * TRIALS + 1 {
+        return Err("not all of Harbor's trials were graded".into());
     }
+
+    println!("  {TRIALS} trials in {our_seconds:.1} s");
+    for (setting, seconds) in
+        [("with its defaults", default_seconds), ("at its best", tuned_seconds)]
+    {
+        let ratio = seconds / our_seconds;
+        println!("  Harbor {setting}: {seconds:.1} s, so {ratio:.1} times its throughput");
+    }
+    Ok(())
+}
+
+pub(crate) fn compare_diff_with_its_trials(scratch: &Scratch) -> Result {
+    const ARMS: &str = "claude-code@2.1.59 claude-code@2.1.92";
+    // These two versions differ, so `diff` exits with 1.
+    let diff = || scratch.shell(&format!("\"$CANARYGRID\" diff {ARMS}; test $? = 1"));
+    let trials = || scratch.canarygrid(&format!("run --arm {ARMS} --scenario bug_fix"));
+
+    // The first run installs both versions, so it is not timed.
+    run(diff())?;
+    let [diff_seconds, trial_seconds] = time_in_turns(ROUNDS, [&diff, &trials])?;
+    println!(
+        "  {:.1} s: {:.2} times the time of a trial of each",
+        diff_seconds / ROUNDS as f64,
+        diff_seconds / trial_seconds
+    );
+    Ok(())
+}
+
+/// Writes one task twice: `default` has Harbor's default settings, and `tuned` has its fastest.
+fn write_harbor_tasks(scratch: &Scratch) -> Result {
+    const FILES: [(&str, &str); 3] = [
+        ("instruction.md", "Do nothing.\n"),
+        ("environment/Dockerfile", "FROM canarygrid-base\nWORKDIR /app\n"),
+        ("tests/test.sh", "#!/bin/bash\necho 1 >/logs/verifier/reward.txt\n"),
+    ];
+    for (path, text) in FILES {
+        scratch.write(&format!("default/{path}"), text)?;
+        scratch.write(&format!("tuned/{path}"), text)?;
+    }
+
     scratch.write("default/task.toml", "schema_version = '1.4'\n")?;
     scratch.write(
         "tuned/task.toml",
@@ -51,44 +103,27 @@ pub(crate) fn beside_harbor(scratch: &Scratch) -> Result {
     scratch.write(
         "tuned/environment/docker-compose.yaml",
         "services: { main: { init: true, stop_grace_period: 0s } }\n",
-    )?;
-
-    let ours = |trials| {
-        scratch.canarygrid(&format!(
-            "run --arm nop --scenario default --trials {trials} --jobs {AT_ONCE}"
-        ))
-    };
-    let theirs = |task: &str, trials| {
-        let flags = format!("--agent nop --n-attempts {trials} --n-concurrent {AT_ONCE}");
-        let arguments =
-            format!("run --path {task} {flags} --jobs-dir jobs --job-name {task}-{trials}");
-        let mut command = scratch.command(&format!("{HARBOR}/bin/harbor"), &arguments);
-        command.env("DOCKER_CONFIG", format!("{HARBOR}/docker")).env("HOME", scratch.path("home"));
-        command.env("HARBOR_TELEMETRY", "0").env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
-        command
-    };
-    run(ours(1))?;
-    run(theirs("default", 1))?;
-    let [ours, default, tuned] =
-        in_turn(1, [&|| ours(TRIALS), &|| theirs("default", TRIALS), &|| theirs("tuned", TRIALS)])?;
-    // Harbor exits with 0 when its trials break down.
-    let rewards = run(scratch.shell("cat jobs/*/*/verifier/reward.txt"))?;
-    if rewards.lines().filter(|reward| *reward == "1").count() != 2 * TRIALS + 1 {
-        return Err("not all of Harbor's trials were graded".into());
-    }
-    println!("  {TRIALS} trials in {ours:.1} s");
-    for (setting, theirs) in [("with its defaults", default), ("at its best", tuned)] {
-        println!("  Harbor {setting}: {theirs:.1} s, so {:.1} times its throughput", theirs / ours);
-    }
-    Ok(())
+    )
 }
 
-pub(crate) fn diff_beside_its_trials(scratch: &Scratch) -> Result {
-    const ARMS: &str = "claude-code@2.1.59 claude-code@2.1.92";
-    let diff = || scratch.shell(&format!("\"$CANARYGRID\" diff {ARMS}; test $? = 1"));
-    let trials = || scratch.canarygrid(&format!("run --arm {ARMS} --scenario bug_fix"));
-    run(diff())?;
-    let [diff, trials] = in_turn(3, [&diff, &trials])?;
-    println!("  {:.1} s: {:.2} times the time of a trial of each", diff / 3.0, diff / trials);
-    Ok(())
+/// Builds the command with which canarygrid runs an agent that does nothing.
+fn canarygrid_trials(scratch: &Scratch, scenario: &str, trials: usize) -> Command {
+    scratch.canarygrid(&format!(
+        "run --arm nop --scenario {scenario} --trials {trials} --jobs {CONCURRENT_TRIALS}"
+    ))
+}
+
+/// Builds the command with which Harbor runs an agent that does nothing.
+fn harbor_trials(scratch: &Scratch, task: &str, trials: usize) -> Command {
+    let arguments = format!(
+        "run --path {task} --agent nop --n-attempts {trials} --n-concurrent {CONCURRENT_TRIALS} \
+         --jobs-dir jobs --job-name {task}-{trials}"
+    );
+    let mut command = scratch.command(&format!("{HARBOR_FOLDER}/bin/harbor"), &arguments);
+    command
+        .env("DOCKER_CONFIG", format!("{HARBOR_FOLDER}/docker"))
+        .env("HOME", scratch.path("home"))
+        .env("HARBOR_TELEMETRY", "0")
+        .env("LITELLM_LOCAL_MODEL_COST_MAP", "True");
+    command
 }

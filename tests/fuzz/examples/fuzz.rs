@@ -1,4 +1,6 @@
-//! Feeds each parser, and what uses its result. FUZZ_TARGET names one.
+//! This program feeds random input to one of the parsers, and to the code that uses its result.
+//!
+//! A target fails if it panics. `scripts/fuzz` runs each in turn, and names it in `FUZZ_TARGET`.
 #![no_main]
 
 #[path = "../../../worker/guest/message.rs"]
@@ -16,52 +18,56 @@ use self::message::Message;
 
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
-        Ok("logs") => logs,
-        Ok("replies") => replies,
-        Ok("wire") => wire,
-        Ok("archives") => archives,
-        Ok("tables") => tables,
+        Ok("logs") => fuzz_logs,
+        Ok("replies") => fuzz_replies,
+        Ok("wire") => fuzz_wire,
+        Ok("archives") => fuzz_archives,
+        Ok("tables") => fuzz_tables,
         other => panic!("FUZZ_TARGET is {other:?}; use scripts/fuzz"),
     });
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| TARGET(data));
 
-fn logs(data: &[u8]) {
-    let capture = read_capture(&String::from_utf8_lossy(data));
-    for session in capture.map(|capture| capture.sessions).unwrap_or_default() {
+fn fuzz_logs(data: &[u8]) {
+    let Ok(capture) = read_capture(&String::from_utf8_lossy(data)) else { return };
+    for session in capture.sessions {
         extract(&session.trajectory, &Prices::default());
     }
 }
 
-fn replies(data: &[u8]) {
+fn fuzz_replies(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let body = serde_json::from_str(&text).unwrap_or_default();
     for protocol in Protocol::ALL {
-        let (request, reply) = (protocol.read_request(&body), protocol.read_reply(&text));
+        let request = protocol.read_request(&body);
+        let reply = protocol.read_reply(&text);
         Usage::estimate(&request, &reply.parts);
         protocol.write_reply(&request, &reply, 0);
     }
 }
 
-fn wire(data: &[u8]) {
+fn fuzz_wire(data: &[u8]) {
     let Ok(log) = WireLog::from_jsonl(&String::from_utf8_lossy(data)) else { return };
     let transcript = from_wire(&Agent::default(), "task", &log, &ToolFamilies::default());
     extract(&transcript, &Prices::default());
     Fingerprint::take(&log, "task", Mode::Scripted, &Mask::default());
 }
 
-/// What a worker uploads, and what a sandbox says to its worker.
-fn archives(data: &[u8]) {
+/// Covers the archives that a worker uploads, and the messages that a sandbox sends to its worker.
+fn fuzz_archives(data: &[u8]) {
     if let Ok(tree) = Tree::unpack(data) {
         assert!(tree.below("").all(|(path, _)| is_plain_relative(path)));
     }
     if let Some(message) = Message::decode(data) {
+        // The first four bytes hold the message's length, which `decode` does not take.
         assert_eq!(Message::decode(&message.encode()[4..]), Some(message));
     }
 }
 
-fn tables(data: &[u8]) {
+fn fuzz_tables(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     canarygrid_analysis::read_baseline(&text).ok();
-    read_table(&text).map(|rows| write_table(&rows)).ok();
+    if let Ok(rows) = read_table(&text) {
+        write_table(&rows);
+    }
 }
