@@ -1,4 +1,6 @@
-//! Who may call what. One guard stands before every route, so a new one is never open by oversight.
+//! This module decides who may call what.
+//!
+//! One middleware checks every route, so a route that is added later is never open by mistake.
 
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -7,82 +9,132 @@ use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
-use axum::http::{HeaderName, StatusCode};
+use axum::http::{HeaderName, StatusCode, Version};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use tonic::{Code, Status};
 
-const VIEWING: [&str; 5] = ["Watch", "ListRuns", "ListFiles", "GetFile", "ListWorkers"];
+/// These methods of the `Runs` service change nothing, so a viewer may call them.
+const READ_ONLY_METHODS: [&str; 5] = ["Watch", "ListRuns", "ListFiles", "GetFile", "ListWorkers"];
 
-/// The tokens that a server accepts. With none, it answers anyone on its own machine.
+/// The tokens that a server accepts. A server with no tokens answers anyone on its own machine.
 #[derive(Default)]
-pub struct Access(Vec<(blake3::Hash, Role)>);
+pub struct Access {
+    tokens: Vec<KnownToken>,
+}
 
+/// A token that the operator has set, and the role that it proves.
+struct KnownToken {
+    /// Hashes compare in constant time, so the time that a refusal takes tells nothing of the token.
+    hash: blake3::Hash,
+    role: CallerRole,
+}
+
+/// What a token allows its holder to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum CallerRole {
+    /// A worker takes trials and reports them.
     Worker,
+    /// A submitter starts and stops runs, and may do all that a viewer does.
     Submitter,
+    /// A viewer only reads.
     Viewer,
 }
 
+impl CallerRole {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Worker => "worker",
+            Self::Submitter => "submitter",
+            Self::Viewer => "viewer",
+        }
+    }
+}
+
 impl Access {
+    /// Accepts the given tokens for each of the three roles. One token may have several roles.
     pub fn new(workers: &[String], submitters: &[String], viewers: &[String]) -> Self {
-        let roles =
-            [(workers, Role::Worker), (submitters, Role::Submitter), (viewers, Role::Viewer)];
-        // Hashes compare in constant time.
-        let hashed = roles.into_iter().flat_map(|(tokens, role)| {
-            tokens.iter().map(move |token| (blake3::hash(token.as_bytes()), role))
-        });
-        Self(hashed.collect())
+        let mut tokens = Vec::new();
+        for (role, secrets) in [
+            (CallerRole::Worker, workers),
+            (CallerRole::Submitter, submitters),
+            (CallerRole::Viewer, viewers),
+        ] {
+            for secret in secrets {
+                tokens.push(KnownToken { hash: blake3::hash(secret.as_bytes()), role });
+            }
+        }
+        Self { tokens }
     }
 
+    /// Returns whether no token is set.
     pub fn is_open(&self) -> bool {
-        self.0.is_empty()
+        self.tokens.is_empty()
     }
 
+    /// Returns `routes` with an access check in front of each of them.
     pub fn guard(self, routes: Router) -> Router {
-        routes.layer(from_fn_with_state(Arc::new(self), admit))
+        routes.layer(from_fn_with_state(Arc::new(self), admit_or_refuse))
     }
 
     fn check(&self, request: &Request) -> Result<(), Status> {
-        let Some(allowed) = roles_for(request.uri().path()) else { return Ok(()) };
+        let Some(allowed_roles) = find_allowed_roles(request.uri().path()) else { return Ok(()) };
         if self.is_open() {
-            // A page elsewhere could otherwise point its own name at loopback, and read the runs.
-            let is_safe = is_grpc(request) || is_for_loopback(request);
-            let refusal = || Status::permission_denied("with no token set, open this as localhost");
-            return is_safe.then_some(()).ok_or_else(refusal);
+            return check_request_is_local(request);
         }
-        let token = token(request).map(|token| blake3::hash(&token));
-        let mut roles = self.0.iter().filter(|(known, _)| Some(*known) == token).peekable();
-        if roles.peek().is_none() {
+
+        let roles = self.find_caller_roles(request);
+        if roles.is_empty() {
             return Err(Status::unauthenticated("a valid token is needed; set CANARYGRID_TOKEN"));
         }
-        let wanted = format!("{:?}", allowed[0]).to_lowercase();
-        let refusal = || Status::permission_denied(format!("this needs a {wanted}'s token"));
-        roles.any(|(_, role)| allowed.contains(role)).then_some(()).ok_or_else(refusal)
-    }
-}
-
-/// `None` for what needs no token, which is only the health check that probes call.
-fn roles_for(path: &str) -> Option<&'static [Role]> {
-    Some(match path.trim_start_matches('/').split_once('/') {
-        Some(("grpc.health.v1.Health", "Check" | "Watch")) => return None,
-        Some(("canarygrid.v1.Workers", _)) => &[Role::Worker],
-        Some(("canarygrid.v1.Runs", method)) if !VIEWING.contains(&method) => &[Role::Submitter],
-        Some((service, _)) if service.starts_with("grpc.reflection.") => {
-            &[Role::Viewer, Role::Submitter, Role::Worker]
+        if !roles.iter().any(|role| allowed_roles.contains(role)) {
+            let needed = allowed_roles[0].name();
+            return Err(Status::permission_denied(format!("this needs a {needed}'s token")));
         }
-        _ => &[Role::Viewer, Role::Submitter],
-    })
+        Ok(())
+    }
+
+    /// Returns the roles of the request's token. There are none if the token is missing or unknown.
+    fn find_caller_roles(&self, request: &Request) -> Vec<CallerRole> {
+        let Some(token) = read_token(request) else { return Vec::new() };
+        let hash = blake3::hash(&token);
+        self.tokens.iter().filter(|known| known.hash == hash).map(|known| known.role).collect()
+    }
 }
 
-async fn admit(State(access): State<Arc<Access>>, request: Request, next: Next) -> Response {
-    let Err(refusal) = access.check(&request) else { return next.run(request).await };
-    if is_grpc(&request) {
-        return refusal.into_http();
+/// Returns the roles that may use `path`, with the least powerful first. Returns `None` if the path
+/// needs no token, which is true only of the health check.
+fn find_allowed_roles(path: &str) -> Option<&'static [CallerRole]> {
+    use CallerRole::{Submitter, Viewer, Worker};
+
+    match path.trim_start_matches('/').split_once('/') {
+        Some(("grpc.health.v1.Health", "Check" | "Watch")) => None,
+        Some(("canarygrid.v1.Workers", _)) => Some(&[Worker]),
+        Some(("canarygrid.v1.Runs", method)) if !READ_ONLY_METHODS.contains(&method) => {
+            Some(&[Submitter])
+        }
+        Some((service, _)) if service.starts_with("grpc.reflection.") => {
+            Some(&[Viewer, Submitter, Worker])
+        }
+        _ => Some(&[Viewer, Submitter]),
     }
+}
+
+async fn admit_or_refuse(
+    State(access): State<Arc<Access>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    match access.check(&request) {
+        Ok(()) => next.run(request).await,
+        Err(refusal) if is_grpc(&request) => refusal.into_http(),
+        Err(refusal) => build_refusal_for_browser(&refusal),
+    }
+}
+
+fn build_refusal_for_browser(refusal: &Status) -> Response {
     if refusal.code() == Code::Unauthenticated {
         let challenge = [(WWW_AUTHENTICATE, r#"Basic realm="canarygrid""#)];
         let advice = "Give a viewer's token as the password, with any user name.\n";
@@ -91,30 +143,44 @@ async fn admit(State(access): State<Arc<Access>>, request: Request, next: Next) 
     (StatusCode::FORBIDDEN, format!("{}\n", refusal.message())).into_response()
 }
 
-fn header(request: &Request, name: HeaderName) -> Option<&str> {
-    request.headers().get(name)?.to_str().ok()
-}
-
-/// Browsers speak HTTP/2 only over TLS, where a borrowed name fails the certificate.
-fn is_grpc(request: &Request) -> bool {
-    request.version() == axum::http::Version::HTTP_2
-        && header(request, CONTENT_TYPE).is_some_and(|kind| kind.starts_with("application/grpc"))
-}
-
-fn is_for_loopback(request: &Request) -> bool {
-    let named = header(request, HOST).and_then(|host| host.parse::<Authority>().ok());
-    named.as_ref().or(request.uri().authority()).is_some_and(|authority| {
-        let host = authority.host().trim_matches(['[', ']']);
-        host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
-    })
-}
-
-/// A bearer token, or the password that a browser asked for.
-fn token(request: &Request) -> Option<Vec<u8>> {
-    let (scheme, credentials) = header(request, AUTHORIZATION)?.split_once(' ')?;
-    if scheme.eq_ignore_ascii_case("basic") {
-        let pair = BASE64_STANDARD.decode(credentials).ok()?;
-        return Some(pair.splitn(2, |byte| *byte == b':').nth(1)?.to_vec());
+/// Protects a server that has no tokens from web pages. A page on another site could otherwise point
+/// its own host name at the loopback address, and read the runs through the user's browser.
+fn check_request_is_local(request: &Request) -> Result<(), Status> {
+    // A gRPC call cannot come from such a page. Browsers speak HTTP/2 only over TLS, and there the
+    // page's host name would not match the certificate.
+    if is_grpc(request) || names_a_loopback_host(request) {
+        return Ok(());
     }
-    scheme.eq_ignore_ascii_case("bearer").then(|| credentials.into())
+    Err(Status::permission_denied("with no token set, open this as localhost"))
+}
+
+fn is_grpc(request: &Request) -> bool {
+    let content_type = read_header(request, CONTENT_TYPE).unwrap_or_default();
+    request.version() == Version::HTTP_2 && content_type.starts_with("application/grpc")
+}
+
+fn names_a_loopback_host(request: &Request) -> bool {
+    let from_header = read_header(request, HOST).and_then(|host| host.parse::<Authority>().ok());
+    let Some(authority) = from_header.as_ref().or(request.uri().authority()) else { return false };
+
+    let host = authority.host().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// Returns the bearer token, or the password that a browser asked its user for.
+fn read_token(request: &Request) -> Option<Vec<u8>> {
+    let (scheme, credentials) = read_header(request, AUTHORIZATION)?.split_once(' ')?;
+    if scheme.eq_ignore_ascii_case("bearer") {
+        return Some(credentials.into());
+    }
+    if scheme.eq_ignore_ascii_case("basic") {
+        let user_and_password = BASE64_STANDARD.decode(credentials).ok()?;
+        let colon = user_and_password.iter().position(|byte| *byte == b':')?;
+        return Some(user_and_password[colon + 1..].to_vec());
+    }
+    None
+}
+
+fn read_header(request: &Request, name: HeaderName) -> Option<&str> {
+    request.headers().get(name)?.to_str().ok()
 }

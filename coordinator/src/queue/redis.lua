@@ -1,173 +1,235 @@
--- The operations of `Queue`, each atomic. ARGV[1] names one, and KEYS[1] starts every key.
+-- This script implements the operations of `Queue`, which interface.rs describes. Redis runs each
+-- call atomically. ARGV[1] names the operation, and every key starts with KEYS[1].
 --
--- board                     set of the open sittings
--- <sitting>:state           hash: profile, halt, tokens, usd, events
--- <sitting>:arms            set
--- <sitting>:line:<arm>      stream of jobs. An entry pending in its group is a lease, its
---                           consumer is the owner, and its idle time is the lease's age
--- <sitting>:held            hash from a leased job to its entry
--- <sitting>:delayed         sorted set of retries, by when each is due
--- <sitting>:charges         hash from a job to what it has spent
--- <sitting>:events          list
--- workers, workers:until    hash of presences, and sorted set of when each lapses
+-- A submission's id, a job, an event and a worker are each a JSON string. Coordinators of other
+-- releases share these keys, so their names and contents must not change.
+--
+-- board                      a set of the open submissions
+-- <submission>:state         a hash with its profile, its halt, the tokens and usd that the run has
+--                            spent, and the count of its events
+-- <submission>:arms          a set of its arms
+-- <submission>:line:<arm>    a stream of the arm's jobs. An entry that is pending in the consumer
+--                            group is a lease: its consumer is the owner, and its idle time is the
+--                            time since the last renewal
+-- <submission>:held          a hash from each leased job to the id of its stream entry
+-- <submission>:delayed       a sorted set of retries, scored by the time when each is due
+-- <submission>:charges       a hash from each job to what it has spent, as "<tokens> <usd>"
+-- <submission>:events        a list of its latest events
+-- workers                    a hash from each worker's id to its description
+-- workers:until              a sorted set of those ids, scored by the time when each drops off
 
 local call = redis.call
-local GROUP, RECLAIMER = 'workers', ':reclaimer'
+local CONSUMER_GROUP = 'workers'
+-- A reclaimed lease belongs to this consumer, so its former owner cannot renew it.
+local RECLAIMER = ':reclaimer'
+local RECLAIM_BATCH_SIZE = 1000
 
 local function key(...)
   return KEYS[1] .. ':' .. table.concat({ ... }, ':')
 end
 
-local function now()
-  local time = call('TIME')
-  return time[1] * 1000 + math.floor(time[2] / 1000)
+-- The time comes from Redis, so the clocks of the coordinators need not agree.
+local function now_ms()
+  local seconds, microseconds = unpack(call('TIME'))
+  return seconds * 1000 + math.floor(microseconds / 1000)
 end
 
 local function is_open(id)
   return call('SISMEMBER', key('board'), id) == 1
 end
 
-local function push(id, arm, job)
-  if call('SADD', key(id, 'arms'), arm) == 1 then
-    call('XGROUP', 'CREATE', key(id, 'line', arm), GROUP, 0, 'MKSTREAM')
-  end
-  call('XADD', key(id, 'line', arm), '*', 'job', job)
-end
-
 local function is_halted(id)
   return call('HEXISTS', key(id, 'state'), 'halt') == 1
 end
 
-local queue = {}
+local function push_ready(id, arm, job)
+  local is_new_arm = call('SADD', key(id, 'arms'), arm) == 1
+  if is_new_arm then
+    call('XGROUP', 'CREATE', key(id, 'line', arm), CONSUMER_GROUP, 0, 'MKSTREAM')
+  end
+  call('XADD', key(id, 'line', arm), '*', 'job', job)
+end
 
-function queue.lease(id, arm, owner)
+-- Redis returns a stream entry as { entry id, { 'job', job } }.
+local function job_of_entry(entry)
+  return entry[2][2]
+end
+
+local function make_due_retries_ready(id)
+  for _, job in ipairs(call('ZRANGEBYSCORE', key(id, 'delayed'), '-inf', now_ms())) do
+    call('ZREM', key(id, 'delayed'), job)
+    push_ready(id, cjson.decode(job).trial.arm, job)
+  end
+end
+
+-- Returns { arm, count } for each arm that has jobs which are not leased.
+local function count_ready_jobs(id)
+  local counts = {}
+  for _, arm in ipairs(call('SMEMBERS', key(id, 'arms'))) do
+    local stream = key(id, 'line', arm)
+    local count = call('XLEN', stream) - call('XPENDING', stream, CONSUMER_GROUP)[1]
+    if count > 0 then table.insert(counts, { arm, count }) end
+  end
+  return counts
+end
+
+-- An operation that returns `false` answers the caller with nil.
+local operations = {}
+
+function operations.lease(id, arm, owner)
   if call('SISMEMBER', key(id, 'arms'), arm) == 0 or is_halted(id) then return false end
-  local read = call('XREADGROUP', 'GROUP', GROUP, owner, 'COUNT', 1, 'STREAMS', key(id, 'line', arm), '>')
-  if not read then return false end
-  local entry, job = read[1][2][1][1], read[1][2][1][2][2]
-  call('HSET', key(id, 'held'), job, entry)
+
+  local stream = key(id, 'line', arm)
+  local reply = call('XREADGROUP', 'GROUP', CONSUMER_GROUP, owner, 'COUNT', 1, 'STREAMS', stream, '>')
+  if not reply then return false end
+
+  -- The reply is { { stream, { entry } } }.
+  local entry = reply[1][2][1]
+  local job = job_of_entry(entry)
+  call('HSET', key(id, 'held'), job, entry[1])
   return job
 end
 
-function queue.charge(id, job, tokens, usd)
+function operations.charge(id, job, tokens, usd)
   if not is_open(id) then return false end
+
   local state = key(id, 'state')
-  local tokens_before, usd_before = (call('HGET', key(id, 'charges'), job) or '0 0'):match('(%S+) (%S+)')
-  local rose = tonumber(tokens) > tonumber(tokens_before)
-  if rose then
+  local spent_before = call('HGET', key(id, 'charges'), job) or '0 0'
+  local tokens_before, usd_before = spent_before:match('(%S+) (%S+)')
+  local has_increased = tonumber(tokens) > tonumber(tokens_before)
+  if has_increased then
     call('HSET', key(id, 'charges'), job, tokens .. ' ' .. usd)
     call('HINCRBYFLOAT', state, 'tokens', tokens - tokens_before)
     call('HINCRBYFLOAT', state, 'usd', usd - usd_before)
   end
-  return { rose and 1 or 0, call('HGET', state, 'tokens'), call('HGET', state, 'usd') }
+  return { has_increased and 1 or 0, call('HGET', state, 'tokens'), call('HGET', state, 'usd') }
 end
 
--- After the count come the held jobs, five arguments each, and then the waiting ones, two each.
-function queue.open(id, profile, tokens, usd, held)
+-- The jobs follow the named arguments in ARGV. The running jobs come first, with five arguments each,
+-- and then the waiting jobs, with two each.
+function operations.open(id, profile, tokens, usd, running_count)
   if call('EXISTS', key(id, 'state')) == 1 then return end
   call('HSET', key(id, 'state'), 'profile', profile, 'tokens', tokens, 'usd', usd, 'events', 0)
   call('SADD', key('board'), id)
-  local first_waiting = 7 + 5 * held
-  for at = 7, first_waiting - 1, 5 do
-    push(id, ARGV[at], ARGV[at + 1])
-    queue.lease(id, ARGV[at], ARGV[at + 2])
-    queue.charge(id, ARGV[at + 1], ARGV[at + 3], ARGV[at + 4])
+
+  local first_running = 7
+  local first_waiting = first_running + 5 * running_count
+  for index = first_running, first_waiting - 1, 5 do
+    local arm, job, owner, job_tokens, job_usd = unpack(ARGV, index, index + 4)
+    push_ready(id, arm, job)
+    operations.lease(id, arm, owner)
+    operations.charge(id, job, job_tokens, job_usd)
   end
-  for at = first_waiting, #ARGV, 2 do
-    push(id, ARGV[at], ARGV[at + 1])
+  for index = first_waiting, #ARGV, 2 do
+    local arm, job = unpack(ARGV, index, index + 1)
+    push_ready(id, arm, job)
   end
 end
 
-function queue.board()
+function operations.snapshot()
   local rows = {}
   for _, id in ipairs(call('SMEMBERS', key('board'))) do
-    for _, job in ipairs(call('ZRANGEBYSCORE', key(id, 'delayed'), '-inf', now())) do
-      call('ZREM', key(id, 'delayed'), job)
-      push(id, cjson.decode(job).trial.arm, job)
-    end
+    make_due_retries_ready(id)
+
     local profile, halt = unpack(call('HMGET', key(id, 'state'), 'profile', 'halt'))
+    local delayed = call('ZCARD', key(id, 'delayed'))
+    local running = call('HLEN', key(id, 'held'))
+    -- The waiting jobs of a halted submission stay in their streams, but they no longer count.
     local ready = {}
-    for _, arm in ipairs(halt and {} or call('SMEMBERS', key(id, 'arms'))) do
-      local line = key(id, 'line', arm)
-      local count = call('XLEN', line) - call('XPENDING', line, GROUP)[1]
-      if count > 0 then table.insert(ready, { arm, count }) end
-    end
-    table.insert(rows, { id, profile, halt, call('ZCARD', key(id, 'delayed')), call('HLEN', key(id, 'held')), ready })
+    if not halt then ready = count_ready_jobs(id) end
+    table.insert(rows, { id, profile, halt, delayed, running, ready })
   end
   return rows
 end
 
--- A bare XCLAIM would let a former owner take the job back, so the owner is checked first.
--- The fencing token is part of the job.
-function queue.renew(id, arm, job, owner)
+-- The job includes its fencing token, so the lease of one attempt cannot renew that of another.
+function operations.renew(id, arm, job, owner)
   if not is_open(id) then return false end
-  local line, entry = key(id, 'line', arm), call('HGET', key(id, 'held'), job)
-  if not entry or #call('XPENDING', line, GROUP, entry, entry, 1, owner) == 0 then return 0 end
-  call('XCLAIM', line, GROUP, owner, 0, entry, 'JUSTID')
+
+  local stream = key(id, 'line', arm)
+  local entry_id = call('HGET', key(id, 'held'), job)
+  if not entry_id then return 0 end
+
+  -- XCLAIM alone would let a former owner take the job back, so the owner is checked first.
+  local is_owner = #call('XPENDING', stream, CONSUMER_GROUP, entry_id, entry_id, 1, owner) > 0
+  if not is_owner then return 0 end
+  call('XCLAIM', stream, CONSUMER_GROUP, owner, 0, entry_id, 'JUSTID')
   return 1
 end
 
-function queue.reclaim(id, term)
+function operations.reclaim(id, lease_duration_ms)
   local jobs = {}
   for _, arm in ipairs(call('SMEMBERS', key(id, 'arms'))) do
+    local stream = key(id, 'line', arm)
     local cursor = '0-0'
     repeat
-      local claimed = call('XAUTOCLAIM', key(id, 'line', arm), GROUP, RECLAIMER, term, cursor, 'COUNT', 1000)
-      for _, entry in ipairs(claimed[2]) do table.insert(jobs, entry[2][2]) end
-      cursor = claimed[1]
+      local next_cursor, entries = unpack(call('XAUTOCLAIM', stream, CONSUMER_GROUP, RECLAIMER,
+        lease_duration_ms, cursor, 'COUNT', RECLAIM_BATCH_SIZE))
+      for _, entry in ipairs(entries) do table.insert(jobs, job_of_entry(entry)) end
+      cursor = next_cursor
     until cursor == '0-0'
   end
   return jobs
 end
 
-function queue.finish(id, arm, job, event, kept_events, retry, wait)
-  local entry = call('HGET', key(id, 'held'), job)
-  if not entry then return 0 end
+-- `event` is empty if there is none. The last two arguments are missing if there is no retry.
+function operations.finish(id, arm, job, event, max_events, retry_job, retry_delay_ms)
+  local entry_id = call('HGET', key(id, 'held'), job)
+  if not entry_id then return 0 end
+
   call('HDEL', key(id, 'held'), job)
-  call('XACK', key(id, 'line', arm), GROUP, entry)
-  call('XDEL', key(id, 'line', arm), entry)
-  if retry and not is_halted(id) then call('ZADD', key(id, 'delayed'), now() + wait, retry) end
+  call('XACK', key(id, 'line', arm), CONSUMER_GROUP, entry_id)
+  call('XDEL', key(id, 'line', arm), entry_id)
+
+  if retry_job and not is_halted(id) then
+    call('ZADD', key(id, 'delayed'), now_ms() + retry_delay_ms, retry_job)
+  end
   if event ~= '' then
     call('RPUSH', key(id, 'events'), event)
-    call('LTRIM', key(id, 'events'), -kept_events, -1)
+    call('LTRIM', key(id, 'events'), -max_events, -1)
     call('HINCRBY', key(id, 'state'), 'events', 1)
   end
   return 1
 end
 
-function queue.halt(id, reason)
+function operations.halt(id, reason)
   if not is_open(id) then return end
   call('HSETNX', key(id, 'state'), 'halt', reason)
   call('DEL', key(id, 'delayed'))
 end
 
-function queue.close(id, afterglow)
+function operations.close(id, retention_ms)
   if call('SREM', key('board'), id) == 0 then return end
+
   for _, arm in ipairs(call('SMEMBERS', key(id, 'arms'))) do
     call('UNLINK', key(id, 'line', arm))
   end
   call('UNLINK', key(id, 'arms'), key(id, 'held'), key(id, 'delayed'), key(id, 'charges'))
-  call('PEXPIRE', key(id, 'state'), afterglow)
-  call('PEXPIRE', key(id, 'events'), afterglow)
+  call('PEXPIRE', key(id, 'state'), retention_ms)
+  call('PEXPIRE', key(id, 'events'), retention_ms)
 end
 
-function queue.events(id, cursor)
+function operations.events(id, cursor)
   local count = tonumber(call('HGET', key(id, 'state'), 'events') or cursor)
   local unseen = count - cursor
-  return { unseen > 0 and call('LRANGE', key(id, 'events'), -unseen, -1) or {}, count }
+  if unseen <= 0 then return { {}, count } end
+  return { call('LRANGE', key(id, 'events'), -unseen, -1), count }
 end
 
-function queue.announce(worker, presence, term)
-  call('HSET', key('workers'), worker, presence)
-  call('ZADD', key('workers', 'until'), now() + term, worker)
+function operations.announce_worker(worker_id, description, listed_for_ms)
+  call('HSET', key('workers'), worker_id, description)
+  call('ZADD', key('workers', 'until'), now_ms() + listed_for_ms, worker_id)
 end
 
-function queue.roster()
-  for _, worker in ipairs(call('ZRANGEBYSCORE', key('workers', 'until'), '-inf', now())) do
-    call('ZREM', key('workers', 'until'), worker)
-    call('HDEL', key('workers'), worker)
+function operations.list_workers()
+  for _, worker_id in ipairs(call('ZRANGEBYSCORE', key('workers', 'until'), '-inf', now_ms())) do
+    call('ZREM', key('workers', 'until'), worker_id)
+    call('HDEL', key('workers'), worker_id)
   end
   return call('HVALS', key('workers'))
 end
 
-return queue[ARGV[1]](unpack(ARGV, 2, math.min(#ARGV, 8)))
+-- Lua cannot unpack the millions of arguments that `open` may have, so only as many are passed as an
+-- operation has names for.
+local LAST_NAMED_ARGUMENT = 8
+return operations[ARGV[1]](unpack(ARGV, 2, math.min(#ARGV, LAST_NAMED_ARGUMENT)))

@@ -1,92 +1,131 @@
+//! These tests check which tokens may use which gRPC methods and pages.
+
+use axum::Router;
 use axum::body::Body;
 use axum::http::{Request, StatusCode};
 use canarygrid_coordinator::{Access, Coordinator};
-use canarygrid_proto::{CancelResponse as Empty, DESCRIPTORS, Link, Token};
+use canarygrid_proto::{CancelResponse as EmptyMessage, DESCRIPTORS, Link, Token};
 use canarygrid_store::Store;
 use prost::Message;
+use prost_types::FileDescriptorSet;
 use tonic::Code;
+use tonic::transport::Channel;
 use tower::ServiceExt;
 
-use crate::serve;
+use crate::pipe::serve;
 
-fn guarded(access: Access) -> axum::Router {
+/// The token of each role is the role's name.
+const ROLES: [&str; 3] = ["worker", "submitter", "viewer"];
+
+/// A method of `grid.proto`, and the roles that should be able to call it.
+struct GrpcMethod {
+    path: String,
+    allowed_roles: &'static [&'static str],
+}
+
+fn build_routes(access: Access) -> Router {
     access.guard(Coordinator::embedded(Store::at("/nonexistent")).routes())
 }
 
-fn with_tokens() -> axum::Router {
-    let [workers, submitters, viewers] =
-        ["worker", "submitter", "viewer"].map(|it| [it.to_owned()]);
-    guarded(Access::new(&workers, &submitters, &viewers))
+fn build_routes_with_tokens() -> Router {
+    let [workers, submitters, viewers] = ROLES.map(|role| [role.to_owned()]);
+    build_routes(Access::new(&workers, &submitters, &viewers))
 }
 
-/// The status of a call with one empty message, whatever the method's own kind.
-async fn call(link: Link, path: &str) -> Code {
-    let mut client = tonic::client::Grpc::new(link);
-    client.ready().await.unwrap();
-    let request = tonic::Request::new(futures::stream::iter([Empty {}]));
-    let codec = tonic_prost::ProstCodec::<Empty, Empty>::default();
-    let response = client.streaming(request, path.parse().unwrap(), codec).await;
-    response.map_or_else(|status| status.code(), |_| Code::Ok)
-}
-
-#[tokio::test]
-async fn every_method_refuses_a_missing_or_wrong_role_token() {
-    let channel = serve(with_tokens());
-    let link = |token: &str| Link::new(channel.clone(), Token::new(token).unwrap());
-    let files = prost_types::FileDescriptorSet::decode(DESCRIPTORS).unwrap().file;
-    let mut walked = 0;
+/// Reads the methods from the contract, so that one which is added later is tested too.
+fn list_methods() -> Vec<GrpcMethod> {
+    let files = FileDescriptorSet::decode(DESCRIPTORS).unwrap().file;
+    let mut methods = Vec::new();
     for service in files.iter().flat_map(|file| &file.service) {
-        for method in service.method.iter().map(|method| method.name()) {
-            let only_reads = ["List", "Get", "Watch"].iter().any(|verb| method.starts_with(verb));
-            let allowed: &[&str] = match service.name() {
+        for method in &service.method {
+            let name = method.name();
+            let only_reads = ["List", "Get", "Watch"].iter().any(|verb| name.starts_with(verb));
+            let allowed_roles: &[&str] = match service.name() {
                 "Workers" => &["worker"],
                 _ if only_reads => &["submitter", "viewer"],
                 _ => &["submitter"],
             };
-            let path = format!("/canarygrid.v1.{}/{method}", service.name());
-            for stranger in [Link::new(channel.clone(), Token::default()), link("guess"), link("")]
-            {
-                assert_eq!(call(stranger, &path).await, Code::Unauthenticated, "{path}");
-            }
-            for role in ["worker", "submitter", "viewer"] {
-                let code = call(link(role), &path).await;
-                assert!(![Code::Unauthenticated, Code::Unimplemented].contains(&code), "{path}");
-                assert_eq!(
-                    code != Code::PermissionDenied,
-                    allowed.contains(&role),
-                    "{role} {path}"
-                );
-            }
-            walked += 1;
+            let path = format!("/canarygrid.v1.{}/{name}", service.name());
+            methods.push(GrpcMethod { path, allowed_roles });
         }
     }
-    assert!(walked >= 15);
+    methods
+}
 
-    let nobody = || Link::new(channel.clone(), Token::default());
-    assert_eq!(call(nobody(), "/grpc.health.v1.Health/Check").await, Code::Ok);
-    let reflection = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
-    assert_eq!(call(nobody(), reflection).await, Code::Unauthenticated);
+/// Calls a method of any kind with one empty message, and returns the status code.
+async fn call(channel: &Channel, token: Option<&str>, path: &str) -> Code {
+    let token = token.map(|secret| Token::new(secret).unwrap()).unwrap_or_default();
+    let mut client = tonic::client::Grpc::new(Link::new(channel.clone(), token));
+    client.ready().await.unwrap();
+
+    let request = tonic::Request::new(futures::stream::iter([EmptyMessage {}]));
+    let codec = tonic_prost::ProstCodec::<EmptyMessage, EmptyMessage>::default();
+    match client.streaming(request, path.parse().unwrap(), codec).await {
+        Ok(_) => Code::Ok,
+        Err(status) => status.code(),
+    }
+}
+
+/// Requests `/metrics` with one header, and returns the status code.
+async fn get_page(routes: Router, header: &str, value: &str) -> StatusCode {
+    let request = Request::get("/metrics").header(header, value).body(Body::empty()).unwrap();
+    routes.oneshot(request).await.unwrap().status()
 }
 
 #[tokio::test]
-async fn a_page_takes_a_viewers_token_or_with_none_set_only_a_local_name() {
-    let get = async |routes: axum::Router, name, value| {
-        let request = Request::get("/metrics").header(name, value).body(Body::empty()).unwrap();
-        routes.oneshot(request).await.unwrap().status()
-    };
-    for (value, status) in [
+async fn every_method_refuses_a_missing_token_and_the_token_of_another_role() {
+    let channel = serve(build_routes_with_tokens());
+    let methods = list_methods();
+    assert!(methods.len() >= 15);
+
+    for GrpcMethod { path, allowed_roles } in methods {
+        for wrong_token in [None, Some("guess"), Some("")] {
+            assert_eq!(call(&channel, wrong_token, &path).await, Code::Unauthenticated, "{path}");
+        }
+        for role in ROLES {
+            let code = call(&channel, Some(role), &path).await;
+            assert!(![Code::Unauthenticated, Code::Unimplemented].contains(&code), "{path}");
+
+            let is_admitted = code != Code::PermissionDenied;
+            assert_eq!(is_admitted, allowed_roles.contains(&role), "{role} {path}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn the_health_check_needs_no_token_but_reflection_does() {
+    let channel = serve(build_routes_with_tokens());
+    let reflection = "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo";
+
+    assert_eq!(call(&channel, None, "/grpc.health.v1.Health/Check").await, Code::Ok);
+    assert_eq!(call(&channel, None, reflection).await, Code::Unauthenticated);
+}
+
+#[tokio::test]
+async fn a_page_takes_a_viewers_token_as_a_bearer_token_or_as_a_password() {
+    for (authorization, expected) in [
         ("Bearer viewer", StatusCode::OK),
-        ("Basic YW55OnZpZXdlcg==", StatusCode::OK),
         ("Bearer worker", StatusCode::FORBIDDEN),
+        // This is "any:viewer", with the token as the password.
+        ("Basic YW55OnZpZXdlcg==", StatusCode::OK),
+        // This is "viewer:", with the token as the user name.
         ("Basic dmlld2VyOg==", StatusCode::UNAUTHORIZED),
     ] {
-        assert_eq!(get(with_tokens(), "authorization", value).await, status, "{value}");
+        let status = get_page(build_routes_with_tokens(), "authorization", authorization).await;
+        assert_eq!(status, expected, "{authorization}");
     }
-    for (host, is_local) in [("localhost:7400", true), ("[::1]:7400", true), ("example.com", false)]
-    {
+}
+
+#[tokio::test]
+async fn with_no_token_set_a_page_is_served_only_under_a_local_name() {
+    for (host, expected) in [
+        ("localhost:7400", StatusCode::OK),
+        ("[::1]:7400", StatusCode::OK),
+        ("example.com", StatusCode::FORBIDDEN),
+    ] {
         assert_eq!(
-            get(guarded(Access::default()), "host", host).await.is_success(),
-            is_local,
+            get_page(build_routes(Access::default()), "host", host).await,
+            expected,
             "{host}"
         );
     }

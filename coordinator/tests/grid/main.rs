@@ -1,22 +1,11 @@
-//! The coordinator over real gRPC, with workers played by hand.
+//! These tests call the coordinator over real gRPC, and play the part of its workers.
+//!
+//! Most of them pause tokio's time, so a lease expires as soon as nothing else can happen.
 #![cfg(test)]
 
 mod access;
 mod leases;
-
-use axum::Router;
-use futures::StreamExt;
-use futures::channel::mpsc::unbounded;
-use hyper_util::rt::TokioIo;
-use tonic::transport::{Channel, Endpoint, Server};
-
-fn serve(routes: Router) -> Channel {
-    let (dial, incoming) = unbounded();
-    let server = Server::builder().add_routes(routes.into());
-    tokio::spawn(server.serve_with_incoming(incoming.map(std::io::Result::Ok)));
-    Endpoint::from_static("http://test").connect_with_connector_lazy(tower::service_fn(move |_| {
-        let (client, server) = tokio::io::duplex(4096);
-        dial.unbounded_send(server).unwrap();
-        async { std::io::Result::Ok(TokioIo::new(client)) }
-    }))
-}
+mod mixed_versions;
+mod pipe;
+mod test_grid;
+mod test_worker;

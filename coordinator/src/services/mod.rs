@@ -1,0 +1,16 @@
+//! These modules answer the network: the two gRPC services of `grid.proto`, and `/metrics`.
+//!
+//! They parse requests and build responses. The decisions are made in `submissions` and `attempts`.
+
+mod metrics;
+mod parse;
+mod progress;
+mod runs;
+mod summaries;
+mod transfer;
+mod worker_stream;
+mod workers;
+
+pub(crate) use metrics::serve_metrics;
+pub(crate) use runs::RunsService;
+pub(crate) use workers::WorkersService;

@@ -1,0 +1,194 @@
+//! This module answers a client's request to start or resume a run.
+//!
+//! It checks and stores the plan. It then joins the submission that is under way, or begins a new one.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use canarygrid_proto::SubmitResponse;
+use canarygrid_scenarios::{Scenario, Tree};
+use canarygrid_store::{Halt, Plan, Requirement, RunFolder, RunOptions, StoreError};
+use tonic::Status;
+
+use super::{lifecycle, lookup, recovery};
+use crate::queue::SubmissionId;
+use crate::state::CoordinatorState;
+use crate::store_calls::{call_store, store_error_to_status};
+use crate::stored_submission::StoredSubmission;
+
+/// A plan that has been checked and stored.
+struct AcceptedPlan {
+    plan: Plan,
+    /// These are the requirements that follow from the plan and its scenarios.
+    requirements: BTreeSet<Requirement>,
+}
+
+/// Why a valid plan is not accepted for a run.
+#[derive(Debug, thiserror::Error)]
+enum AcceptError {
+    #[error("the input {digest} is missing; send it with PutInput")]
+    MissingInput { digest: String },
+    #[error("scenario {name}: {problem}")]
+    InvalidScenario { name: String, problem: String },
+    #[error("{run} holds a different run: {difference}")]
+    DifferentPlan { run: String, difference: String },
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+/// Starts or resumes `run`. If the plan or the options are missing, those of its latest submission
+/// are used.
+pub(crate) async fn submit(
+    state: &CoordinatorState,
+    run: String,
+    plan: Option<Plan>,
+    options: Option<RunOptions>,
+) -> Result<SubmitResponse, Status> {
+    let run_folder = state.run_folder(&run)?;
+    let previous = lookup::find_latest(state, &run).await?;
+
+    let mut options = match (options, &previous) {
+        (Some(options), _) => options,
+        (None, Some(previous)) => previous.options.clone(),
+        (None, None) => RunOptions::default(),
+    };
+    options.budget.validate().map_err(Status::invalid_argument)?;
+    options.prices.validate().map_err(Status::invalid_argument)?;
+
+    let plan = match (plan, &previous) {
+        (Some(plan), _) => plan,
+        (None, Some(previous)) => previous.plan.clone(),
+        (None, None) => return Err(lookup::no_such_run(&run)),
+    };
+    let AcceptedPlan { plan, requirements } = accept_plan(&run_folder, &run, plan).await?;
+
+    let number = match previous {
+        None => {
+            options.needs.extend(requirements);
+            1
+        }
+        Some(previous) => {
+            if let Some(response) = join_or_close(state, &previous, options.rounds).await? {
+                return Ok(response);
+            }
+            options.needs.extend(inherit_requirements(&previous));
+            previous.id.number + 1
+        }
+    };
+    let id = SubmissionId { run, number };
+    begin(state, Arc::new(StoredSubmission { id, run_folder, plan, options })).await
+}
+
+/// Returns the requirements that a resumed run keeps, which are those that it was accepted with.
+///
+/// Working them out from the plan again could give another answer in another release, and then the
+/// workers that began the run could not finish it. Labels never follow from the plan, so each
+/// submission chooses its own.
+fn inherit_requirements(previous: &StoredSubmission) -> impl Iterator<Item = Requirement> {
+    let requirements = previous.options.needs.iter();
+    requirements.filter(|requirement| !matches!(requirement, Requirement::Label(_))).cloned()
+}
+
+/// Stores a new submission and queues its trials. If none is left to run, nothing is stored.
+async fn begin(
+    state: &CoordinatorState,
+    submission: Arc<StoredSubmission>,
+) -> Result<SubmitResponse, Status> {
+    let work = recovery::read_remaining_work(&submission, &state.clock).await?;
+    let queued = (work.waiting.len() + work.running.len()) as u32;
+
+    if queued > 0 {
+        let folder = submission.folder();
+        let options = submission.options.clone();
+        let is_first_to_begin = call_store(move || folder.begin(&options)).await?;
+        if !is_first_to_begin {
+            return Err(Status::unavailable("another client is submitting the same run"));
+        }
+        lifecycle::open(state, &submission.id, work).await?;
+        tracing::info!(run = submission.id.run, trials = queued, "submitted");
+    }
+    Ok(SubmitResponse { planned: submission.planned_trials(), queued })
+}
+
+/// Joins the previous submission if it is still running the `rounds` that are asked for, and returns
+/// the response for the client. If it is over, closes it and returns `None`, so a new one may begin.
+async fn join_or_close(
+    state: &CoordinatorState,
+    previous: &StoredSubmission,
+    rounds: u32,
+) -> Result<Option<SubmitResponse>, Status> {
+    let mut snapshot = state.refresh_snapshot().await?;
+    let is_shared_coordinator = state.open_notes.is_some();
+    if !snapshot.contains_key(&previous.id)
+        && is_shared_coordinator
+        && lifecycle::rebuild_queue(state, &previous.id).await?
+    {
+        snapshot = state.refresh_snapshot().await?;
+    }
+
+    let halt = match snapshot.get(&previous.id) {
+        Some(status) if status.is_over() => status.halt.clone(),
+        Some(status) if status.halt.is_none() && previous.options.covers(rounds) => {
+            let queued = status.queued() + status.running;
+            return Ok(Some(SubmitResponse { planned: previous.planned_trials(), queued }));
+        }
+        Some(_) => {
+            return Err(Status::already_exists(format!("{} is still running", previous.id.run)));
+        }
+        // Either it has ended, and closing it again changes nothing, or the command whose embedded
+        // coordinator ran it was killed.
+        None => Some(Halt::Cancelled),
+    };
+    lifecycle::close(state, previous, halt).await?;
+    Ok(None)
+}
+
+/// Checks a plan and stores it. If the run has a plan already, the two must ask for the same work.
+async fn accept_plan(
+    run_folder: &RunFolder,
+    run: &str,
+    plan: Plan,
+) -> Result<AcceptedPlan, Status> {
+    plan.validate().map_err(Status::invalid_argument)?;
+
+    let run_folder = run_folder.clone();
+    let run = run.to_owned();
+    match call_store(move || Ok(check_and_store_plan(&run_folder, run, &plan))).await? {
+        Ok(accepted) => Ok(accepted),
+        Err(AcceptError::Store(error)) => Err(store_error_to_status(error)),
+        Err(refusal) => Err(Status::failed_precondition(refusal.to_string())),
+    }
+}
+
+fn check_and_store_plan(
+    run_folder: &RunFolder,
+    run: String,
+    submitted: &Plan,
+) -> Result<AcceptedPlan, AcceptError> {
+    for digest in submitted.inputs() {
+        if !run_folder.has_input(digest)? {
+            return Err(AcceptError::MissingInput { digest: digest.to_string() });
+        }
+    }
+
+    // The scenarios are loaded one at a time, because together they may be very large.
+    let mut requirements = Requirement::of(submitted, []);
+    for planned in &submitted.scenarios {
+        let packed = run_folder.input(&planned.files)?.unwrap_or_default();
+        let scenario = unpack_scenario(&planned.name, &packed).map_err(|problem| {
+            AcceptError::InvalidScenario { name: planned.name.clone(), problem }
+        })?;
+        requirements.extend(Requirement::of_scenario(&scenario));
+    }
+
+    let plan = run_folder.adopt(submitted.clone())?;
+    if let Some(difference) = plan.difference(submitted) {
+        return Err(AcceptError::DifferentPlan { run, difference });
+    }
+    Ok(AcceptedPlan { plan, requirements })
+}
+
+fn unpack_scenario(name: &str, packed: &[u8]) -> Result<Scenario, String> {
+    let files = Tree::unpack(packed).map_err(|error| error.to_string())?;
+    Scenario::from_files(name, files).map_err(|error| error.to_string())
+}
