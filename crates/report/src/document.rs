@@ -1,76 +1,124 @@
-//! A report's content, apart from its format.
+//! This module defines [`Document`], which holds the content of a report in no particular format.
 //!
-//! All text in it is plain. Escaping is the renderers' job, so no report can forget it.
+//! All text in a document is plain. Each renderer in `formats/` escapes it, so a report cannot
+//! forget to.
 
 use canarygrid_analysis::Tier;
 
-#[derive(Debug, Clone, Default)]
-pub struct Document(pub(crate) Vec<Block>);
+use crate::numbers::UNKNOWN;
 
+/// The content of a report, as a sequence of headings, paragraphs, lists and tables.
+#[derive(Debug, Clone, Default)]
+pub struct Document {
+    blocks: Vec<DocumentBlock>,
+}
+
+/// One part of a document. Every output format must render every kind of block.
 #[derive(Debug, Clone)]
-pub(crate) enum Block {
+pub(crate) enum DocumentBlock {
     Heading(Cell),
     Paragraph(String),
     List(Vec<String>),
-    /// Lines that start with `-`, `+` or `>` (moved).
+    /// Each line starts with `-` if it was removed, `+` if it was added, or `>` if it was moved.
     Diff(Vec<String>),
-    Table {
-        header: Vec<String>,
-        rows: Vec<Vec<Cell>>,
-    },
+    Table(Table),
 }
 
+/// A table with one header row.
+#[derive(Debug, Clone)]
+pub(crate) struct Table {
+    pub(crate) header: Vec<String>,
+    pub(crate) rows: Vec<Vec<Cell>>,
+}
+
+/// The text of a table cell or a heading, with its colour and alignment.
 #[derive(Debug, Clone, Default)]
 pub struct Cell {
     pub(crate) text: String,
-    /// Only ever a colour for what the text says anyway.
+    /// The tier chooses the colour. Some formats show no colour, so the text must be clear alone.
     pub(crate) tier: Option<Tier>,
-    /// Figures are aligned to the right.
+    /// A figure is a number, and is aligned to the right.
     pub(crate) is_figure: bool,
 }
 
 impl Document {
+    /// Adds a heading.
     pub fn heading(&mut self, heading: impl Into<Cell>) {
-        self.0.push(Block::Heading(heading.into()));
+        self.blocks.push(DocumentBlock::Heading(heading.into()));
     }
 
+    /// Adds a paragraph.
     pub fn paragraph(&mut self, text: impl Into<String>) {
-        self.0.push(Block::Paragraph(text.into()));
+        self.blocks.push(DocumentBlock::Paragraph(text.into()));
     }
 
-    /// An empty list is left out.
+    /// Adds a list, unless it has no items.
     pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let items: Vec<String> = items.into_iter().collect();
-        self.0.extend((!items.is_empty()).then_some(Block::List(items)));
+        if !items.is_empty() {
+            self.blocks.push(DocumentBlock::List(items));
+        }
     }
 
-    /// A table with no rows is left out.
+    /// Adds a table, unless it has no rows.
     pub fn table(
         &mut self,
         header: impl IntoIterator<Item = impl Into<String>>,
         rows: impl IntoIterator<Item = Vec<Cell>>,
     ) {
-        let (header, rows): (_, Vec<_>) =
-            (header.into_iter().map(Into::into).collect(), rows.into_iter().collect());
-        self.0.extend((!rows.is_empty()).then_some(Block::Table { header, rows }));
+        let header = header.into_iter().map(Into::into).collect();
+        let rows: Vec<Vec<Cell>> = rows.into_iter().collect();
+        if !rows.is_empty() {
+            self.blocks.push(DocumentBlock::Table(Table { header, rows }));
+        }
     }
 
+    /// Adds the lines of a diff. See [`DocumentBlock::Diff`] for how each line must start.
     pub(crate) fn diff(&mut self, lines: Vec<String>) {
-        self.0.push(Block::Diff(lines));
+        self.blocks.push(DocumentBlock::Diff(lines));
     }
 
+    /// Adds all of `other` to the end of this document.
     pub fn append(&mut self, other: Self) {
-        self.0.extend(other.0);
+        self.blocks.extend(other.blocks);
+    }
+
+    pub(crate) fn blocks(&self) -> &[DocumentBlock] {
+        &self.blocks
+    }
+}
+
+impl Table {
+    /// Returns whether any cell of the column is a figure. The whole column is then aligned right.
+    pub(crate) fn has_figures(&self, column: usize) -> bool {
+        self.rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.is_figure)
     }
 }
 
 impl Cell {
+    /// Returns a cell that holds a number, which is aligned to the right.
     pub fn figure(text: impl ToString) -> Self {
         Self { text: text.to_string(), tier: None, is_figure: true }
     }
 
+    /// Returns this cell in the colour of `tier`.
     pub fn tinted(self, tier: Tier) -> Self {
         Self { tier: Some(tier), ..self }
+    }
+
+    /// Colours the cell only if `tier` is yellow or red, so that a reader sees those cells first.
+    pub(crate) fn tinted_unless_green(self, tier: Tier) -> Self {
+        if tier == Tier::Green { self } else { self.tinted(tier) }
+    }
+
+    /// Returns a figure, or `?` if its value is unknown.
+    pub(crate) fn figure_or_unknown(text: Option<String>) -> Self {
+        Self::figure(text.as_deref().unwrap_or(UNKNOWN))
+    }
+
+    /// Returns a figure, or `-` if there is no such figure for this row.
+    pub(crate) fn figure_or_dash(text: Option<String>) -> Self {
+        Self::figure(text.as_deref().unwrap_or("-"))
     }
 }
 
@@ -78,8 +126,4 @@ impl<T: Into<String>> From<T> for Cell {
     fn from(text: T) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
-}
-
-pub(crate) fn holds_figures(rows: &[Vec<Cell>], column: usize) -> bool {
-    rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.is_figure))
 }

@@ -1,29 +1,31 @@
-//! Reports. Each is built once as a [`Document`], which any format can then render. The pages in
-//! [`html`] add what only a browser can show.
+//! This crate turns the results of `canarygrid-analysis` and `canarygrid-evidence` into text and
+//! web pages. It does no I/O.
+//!
+//! A report is built once as a [`Document`], and any output format can then render it. The modules
+//! in `reports/` build documents, and the modules in `formats/` render them. The [`html`] module
+//! adds what only a browser can show, such as charts and timelines.
 
-mod calibration;
-mod comparison;
+mod compat;
 mod document;
-mod figures;
-mod gate;
+mod formats;
 pub mod html;
-mod inside;
-mod junit;
-mod leaderboard;
-mod log_checks;
-mod markdown;
+mod numbers;
+mod reports;
 mod ruling;
-mod terminal;
-mod trials;
+mod text;
 
-pub use calibration::{acceptance, calibration};
-pub use comparison::comparison;
+pub use compat::*;
 pub use document::{Cell, Document};
-pub use figures::{Reading, counted, rate};
-pub use inside::{describe, fingerprint_diff, replays};
-pub use junit::junit;
-pub use leaderboard::leaderboard;
-pub use log_checks::log_checks;
+pub use formats::junit::junit;
+pub use numbers::{MetricValue, format_count, format_rate};
+pub use reports::acceptance::acceptance;
+pub use reports::calibration::calibration;
+pub use reports::comparison::comparison;
+pub use reports::harness_changes::{describe_change, fingerprint_diff};
+pub use reports::leaderboard::leaderboard;
+pub use reports::log_checks::log_checks;
+pub use reports::replays::replays;
+pub use reports::run_summary::{labels, run_summary};
+pub use reports::trial_list::trial_list;
 pub use ruling::Ruling;
-pub use terminal::printable;
-pub use trials::{labels, run_summary, trial_list};
+pub use text::printable;

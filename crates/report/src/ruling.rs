@@ -1,26 +1,33 @@
-//! A verdict as a reader is told it.
+//! This module chooses the word and the colour with which a report shows a comparison's verdict.
 
 use canarygrid_analysis::{Comparison, Tier, Verdict};
 use serde::{Deserialize, Serialize};
 
-/// Ordered so that the one most worth a look is the maximum.
+/// The verdict of a comparison, as a report shows it.
+///
+/// It differs from [`Verdict`] in one case: one harness is never called a regression of another.
+/// The variants are ordered, and the greatest one needs the most attention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Ruling {
+    /// The candidate shows no regression.
     Pass,
+    /// The trials cannot tell whether the candidate regressed.
     Inconclusive,
-    /// One harness is not a regression of another.
+    /// The verdict is a regression, but the two sides are different harnesses.
     Different,
+    /// The candidate regressed, and both sides are the same harness.
     Regression,
 }
 
 impl Ruling {
+    /// Returns the ruling to show for `comparison`.
     pub fn of(comparison: &Comparison) -> Self {
-        let across_harnesses = comparison.baseline.harness != comparison.candidate.harness;
+        let harnesses_differ = comparison.baseline.harness != comparison.candidate.harness;
         match comparison.verdict {
             Verdict::Pass => Self::Pass,
             Verdict::Inconclusive => Self::Inconclusive,
-            Verdict::Regression if across_harnesses => Self::Different,
+            Verdict::Regression if harnesses_differ => Self::Different,
             Verdict::Regression => Self::Regression,
         }
     }
@@ -34,6 +41,7 @@ impl Ruling {
         }
     }
 
+    /// Returns the tier in whose colour the ruling is shown.
     pub(crate) fn tier(self) -> Tier {
         match self {
             Self::Pass => Tier::Green,

@@ -1,72 +1,75 @@
-//! The report: the verdicts, each comparison in full, and then each arm by itself.
+//! This module lays out the main page of a report. The verdicts come first, then the leaderboard,
+//! each comparison in detail, the arms and the trials. Most sections have their own module.
 
 use canarygrid_analysis::{Comparison, Side};
 use canarygrid_evidence::Findings;
 use canarygrid_wire::{Mode, Source};
 use maud::{Markup, html};
 
-use super::arms::{failures, tool_mix, trial_matrix};
-use super::effects::effects;
-use super::inside::inside;
+use super::failures::render_failures;
+use super::gate_chart::render_gate_chart;
+use super::harness_changes::render_harness_changes;
+use super::leaderboard::render_leaderboard;
 use super::links::Links;
-use super::parts::{Tone, mode_label};
-use super::ranking::ranking;
-use super::scenarios::grid;
-use crate::Ruling;
-use crate::comparison::{key_points, title};
-use crate::figures::counted;
-use crate::trials::{arm_means, tally};
+use super::scenario_table::render_scenario_table;
+use super::tier_chart::render_tier_chart;
+use super::tool_mix::render_tool_mix;
+use super::trial_matrix::trial_matrix;
+use super::widgets::{Tone, mode_label};
+use crate::numbers::format_count;
+use crate::reports::comparison::{format_title, list_key_points};
+use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
+use crate::ruling::Ruling;
 
+/// Renders the content of a report's main page.
 pub fn findings(findings: &Findings, links: Links) -> Markup {
-    let Findings { sides, leaderboard, .. } = findings;
-    let comparisons = || (1..).zip(findings.comparisons());
+    let sides = &findings.sides;
     html! {
-        div.verdicts { @for (number, (comparison, _)) in comparisons() { (verdict(number, comparison)) } }
-        (provenance(sides))
-        @if let Some(board) = leaderboard { section #leaderboard { (ranking(board)) } }
-        @for (number, (comparison, sides)) in comparisons() { (detail(number, comparison, sides, links)) }
+        div.verdicts {
+            @for (index, (comparison, _)) in findings.comparisons().enumerate() {
+                (render_verdict(index, comparison))
+            }
+        }
+        (render_accuracy_note(sides))
+        @if let Some(board) = &findings.leaderboard {
+            section #leaderboard { (render_leaderboard(board)) }
+        }
+        @for (index, (comparison, compared_sides)) in findings.comparisons().enumerate() {
+            (render_comparison(index, comparison, compared_sides, links))
+        }
         section #arms {
             h2 { "Arms" }
-            (arm_means(sides))
+            (build_means_section(sides))
             h3 { "Tool mix" }
-            (tool_mix(sides))
+            (render_tool_mix(sides))
         }
         section #trials {
-            h2 { (tally(sides)) }
+            h2 { (describe_status_counts(sides)) }
             (trial_matrix(sides, links))
             h3 { "Failures" }
-            (failures(sides, links))
+            (render_failures(sides, links))
         }
     }
 }
 
-fn verdict(number: usize, comparison: &Comparison) -> Markup {
+/// Renders the verdict of the comparison at `index`, with links to its details further down.
+fn render_verdict(index: usize, comparison: &Comparison) -> Markup {
     let ruling = Ruling::of(comparison);
-    let [baseline, candidate] =
-        [&comparison.baseline, &comparison.candidate].map(|arm| html! { b { (arm.name) } });
+    let change_count = comparison.changes.as_ref().map_or(0, Vec::len);
     html! {
-        article.verdict.(Tone::from(ruling).class()) {
+        article.verdict.(Tone::from(ruling).css_class()) {
             p.labels {
                 (ruling)
-                span.tag { (counted(comparison.scenarios.len(), "scenario")) }
+                span.tag { (format_count(comparison.scenarios.len(), "scenario")) }
                 (mode_label(comparison.baseline.mode))
             }
-            p.sentence {
-                @match ruling {
-                    Ruling::Pass => { (candidate) " shows no regression from " (baseline) "." },
-                    Ruling::Inconclusive => {
-                        "These trials cannot tell whether " (candidate) " may replace " (baseline) "."
-                    },
-                    Ruling::Different => { (candidate) " works differently from " (baseline) "." },
-                    Ruling::Regression => { (candidate) " is a regression from " (baseline) "." },
-                }
-            }
-            ul { @for point in key_points(comparison) { li { (point) } } }
+            p.sentence { (render_verdict_sentence(ruling, comparison)) }
+            ul { @for point in list_key_points(comparison) { li { (point) } } }
             p.onward {
-                a href={ "#scenarios-" (number) } { "Scenarios" }
-                @if let Some(changes @ [_, ..]) = comparison.changes.as_deref() {
-                    a href={ "#" (inside_id(number)) } {
-                        (counted(changes.len(), "change")) " inside the harness"
+                a href={ "#" (format_scenarios_id(index)) } { "Scenarios" }
+                @if change_count > 0 {
+                    a href={ "#" (format_changes_id(index)) } {
+                        (format_count(change_count, "change")) " inside the harness"
                     }
                 }
             }
@@ -74,44 +77,82 @@ fn verdict(number: usize, comparison: &Comparison) -> Markup {
     }
 }
 
-/// Says once how far the figures can be trusted.
-fn provenance(sides: &[Side]) -> Markup {
-    let trials = || sides.iter().flat_map(|side| &side.trials);
-    let is_fixed = trials().any(|trial| trial.mode != Mode::Live);
-    let is_estimated = trials().any(|trial| trial.measures.tokens_source == Source::Estimated);
+fn render_verdict_sentence(ruling: Ruling, comparison: &Comparison) -> Markup {
+    let baseline = html! { b { (comparison.baseline.name) } };
+    let candidate = html! { b { (comparison.candidate.name) } };
+    match ruling {
+        Ruling::Pass => html! { (candidate) " shows no regression from " (baseline) "." },
+        Ruling::Inconclusive => html! {
+            "These trials cannot tell whether " (candidate) " may replace " (baseline) "."
+        },
+        Ruling::Different => html! { (candidate) " works differently from " (baseline) "." },
+        Ruling::Regression => html! { (candidate) " is a regression from " (baseline) "." },
+    }
+}
+
+/// Warns the reader, once for the whole page, if any trial was not live or has estimated tokens.
+fn render_accuracy_note(sides: &[Side]) -> Markup {
+    let has_fixed_replies = list_trials(sides).any(|trial| trial.mode != Mode::Live);
+    let has_estimates =
+        list_trials(sides).any(|trial| trial.measures.tokens_source == Source::Estimated);
     html! {
-        @if is_fixed || is_estimated {
+        @if has_fixed_replies || has_estimates {
             p.note.provenance {
-                @if is_fixed {
-                    "The model's replies were scripted or replayed, so these figures show a harness's \
-                     overhead and mechanics, never its skill. "
+                @if has_fixed_replies {
+                    "The model's replies were scripted or replayed, so these figures show a \
+                     harness's overhead and mechanics, never its skill. "
                 }
-                @if is_estimated { "A ~ marks an estimate." }
+                @if has_estimates { "A ~ marks an estimate." }
             }
         }
     }
 }
 
-fn detail(number: usize, comparison: &Comparison, sides: [&Side; 2], links: Links) -> Markup {
+fn render_comparison(
+    index: usize,
+    comparison: &Comparison,
+    sides: [&Side; 2],
+    links: Links,
+) -> Markup {
     html! {
         section {
-            h2 { (title(comparison)) " " (Ruling::of(comparison)) }
-            h3 { @if comparison.gate.is_some() { "Effects against the margins" } @else { "Mean per trial" } }
-            (effects(comparison))
-            h3 id={ "scenarios-" (number) } { "By scenario" }
-            (grid(comparison, sides, links))
-            h3 id=(inside_id(number)) { "What changed inside the harness" }
-            @let changes = inside(comparison.changes.as_deref());
-            @if comparison.baseline.harness == comparison.candidate.harness || comparison.changes.is_none() {
-                (changes)
+            h2 { (format_title(comparison)) " " (Ruling::of(comparison)) }
+            @if let Some(gate) = &comparison.gate {
+                h3 { "Effects against the margins" }
+                (render_gate_chart(gate))
             } @else {
-                details.more { summary { "Two harnesses differ in nearly everything. Show it all" } (changes) }
+                h3 { "Mean per trial" }
+                (render_tier_chart(comparison))
             }
+            h3 id=(format_scenarios_id(index)) { "By scenario" }
+            (render_scenario_table(comparison, sides, links))
+            h3 id=(format_changes_id(index)) { "What changed inside the harness" }
+            (render_changes(comparison))
         }
     }
 }
 
-/// For the comparison with this number, counted from 1.
-pub(super) fn inside_id(number: usize) -> String {
-    format!("inside-{number}")
+/// Renders the changes inside the harness. Between two different harnesses, the list starts closed.
+fn render_changes(comparison: &Comparison) -> Markup {
+    let changes = render_harness_changes(comparison.changes.as_deref());
+    let is_same_harness = comparison.baseline.harness == comparison.candidate.harness;
+    if is_same_harness || comparison.changes.is_none() {
+        return changes;
+    }
+    html! {
+        details.more {
+            summary { "Two harnesses differ in nearly everything. Show it all" }
+            (changes)
+        }
+    }
+}
+
+/// Returns the HTML id of the table of scenarios, in the comparison at `index`.
+fn format_scenarios_id(index: usize) -> String {
+    format!("scenarios-{}", index + 1)
+}
+
+/// Returns the HTML id of the changes inside the harness, in the comparison at `index`.
+pub(super) fn format_changes_id(index: usize) -> String {
+    format!("inside-{}", index + 1)
 }

@@ -1,122 +1,133 @@
-//! Two trials in matching rows, with the first divergence marked.
+//! This module renders a baseline trial beside a candidate trial. Matching events share a row, and
+//! the first row in which the trials diverge is marked.
 
 use canarygrid_analysis::FingerprintChange;
-use canarygrid_evidence::{Alignment, Row, TrialDetails};
+use canarygrid_evidence::{Alignment, Departure, TrialDetails};
 use maud::{Markup, Render, html};
 
-use super::events::{Detail, Events};
-use super::inside::inside;
-use super::links::{Links, Target, linked};
-use super::parts::{Tone, badge};
-use super::trial::{figures, grader, outcome_of, patch};
+use super::events::{EventRenderer, Expansion};
+use super::harness_changes::render_harness_changes;
+use super::links::{Links, Target, render_link};
+use super::trial::{render_figures, render_grading, render_outcome, render_trial_patch};
+use super::widgets::{Tone, badge, render_note};
 use super::window::Window;
-use crate::figures::counted;
+use crate::numbers::format_count;
 
-const ROLES: [&str; 2] = ["Baseline", "Candidate"];
+const COLUMN_TITLES: [&str; 2] = ["Baseline", "Candidate"];
 
+/// The content of a page that shows two trials side by side.
 pub struct SideBySide<'a> {
+    /// The baseline's trial comes first, and the candidate's second.
     pub trials: [&'a TrialDetails; 2],
+    /// This says which events of the two trials share a row.
     pub alignment: &'a Alignment,
+    /// This chooses the rows of the alignment that are shown.
     pub window: Window,
-    /// Between these two trials' own requests. With `None`, the section is left out.
+    /// These are the changes between the two trials' own requests. `None` leaves the section out.
     pub changes: Option<&'a [FingerprintChange]>,
-    /// Starts every `id`, so that one file can hold many pairs.
+    /// The HTML id of every row starts with this, so that one file can hold many pairs.
     pub id_prefix: &'a str,
+    /// This returns the addresses that the page links to.
     pub links: Links<'a>,
 }
 
 impl Render for SideBySide<'_> {
     fn render(&self) -> Markup {
-        let [ours, theirs] = self.trials;
         html! {
-            (self.conclusion())
-            div.columns { @for side in [0, 1] { article.card { (self.heading(side)) } } }
-            section { h2 { "Timelines" } (self.timelines()) }
-            @if self.changes.is_some() {
-                section #inside { h2 { "What changed inside the harness" } (inside(self.changes)) }
-            }
-            section {
-                h2 { "Patch" }
-                @if ours.patch == theirs.patch {
-                    details.more { summary { "The same in both" } (patch(ours)) }
-                } @else {
-                    (self.columns(patch))
+            p.lead { (self.render_divergence_sentence()) (self.render_changes_sentence()) }
+            div.columns {
+                @for (title, details) in COLUMN_TITLES.into_iter().zip(self.trials) {
+                    (self.render_trial_card(title, details))
                 }
             }
-            section { h2 { "Grader" } (self.columns(grader)) }
+            section { h2 { "Timelines" } (self.render_timelines()) }
+            @if self.changes.is_some() {
+                section #inside {
+                    h2 { "What changed inside the harness" }
+                    (render_harness_changes(self.changes))
+                }
+            }
+            section { h2 { "Patch" } (self.render_patches()) }
+            section { h2 { "Grader" } (self.render_columns(render_grading)) }
         }
     }
 }
 
 impl SideBySide<'_> {
-    fn conclusion(&self) -> Markup {
-        let Alignment { rows, divergence } = self.alignment;
-        let has_calls = |trial: &&TrialDetails| trial.events.iter().any(|it| it.tool().is_some());
+    fn render_divergence_sentence(&self) -> Markup {
+        if let Some(position) = self.alignment.divergence
+            && let Some(departure) = self.alignment.rows[position].departure
+        {
+            let address = self.find_row_address(position);
+            let link = render_link(address.as_deref(), "At the first divergence");
+            return html! { (link) ", " (departure.describe()) ". " };
+        }
+
+        let mut events = self.trials.iter().flat_map(|details| &details.events);
+        if events.any(|event| event.tool().is_some()) {
+            html! { "Their tool calls never diverge. " }
+        } else {
+            html! { "Neither has a tool call on record. " }
+        }
+    }
+
+    fn render_changes_sentence(&self) -> Markup {
+        let change_count = self.changes.unwrap_or_default().len();
         html! {
-            p.lead {
-                @if let Some((at, departure)) = divergence.and_then(|at| Some((at, rows[at].departure?))) {
-                    @let here = || format!("#{}", self.row_id(at));
-                    @let is_shown = self.window.range().contains(&at);
-                    @let address = if is_shown { Some(here()) } else { (self.links)(Target::Rows(at)) };
-                    (linked(address.as_deref(), "At the first divergence")) ", " (departure.describe()) ". "
-                } @else if self.trials.iter().any(has_calls) {
-                    "Their tool calls never diverge. "
-                } @else {
-                    "Neither has a tool call on record. "
-                }
-                @if let Some(changes @ [_, ..]) = self.changes {
-                    "The harness's requests show "
-                    a href="#inside" { (counted(changes.len(), "change")) } "."
-                }
+            @if change_count > 0 {
+                "The harness's requests show "
+                a href="#inside" { (format_count(change_count, "change")) }
+                "."
             }
         }
     }
 
-    fn heading(&self, side: usize) -> Markup {
-        let trial = &self.trials[side].trial;
+    fn render_trial_card(&self, title: &str, details: &TrialDetails) -> Markup {
+        let trial = &details.trial;
+        let address = (self.links)(Target::Trial(trial));
         html! {
-            p.eyebrow { (ROLES[side]) ", trial " (trial.trial) }
-            h3 { (linked((self.links)(Target::Trial(trial)).as_deref(), &trial.arm)) }
-            (outcome_of(trial))
-            (figures(trial))
+            article.card {
+                p.eyebrow { (title) ", trial " (trial.trial) }
+                h3 { (render_link(address.as_deref(), &trial.arm)) }
+                (render_outcome(trial))
+                (render_figures(trial))
+            }
         }
     }
 
-    fn timelines(&self) -> Markup {
+    fn render_timelines(&self) -> Markup {
         let rows = &self.alignment.rows[self.window.range()];
-        let events = [0, 1].map(|side| {
-            let shown = rows.iter().filter_map(move |row| row.events[side]);
-            Events::new(self.trials[side], shown, self.links)
+        if rows.is_empty() {
+            return render_note("No model or tool call is on record.");
+        }
+
+        let renderers = [0, 1].map(|side| {
+            let shown_positions = rows.iter().filter_map(|row| row.events[side]);
+            EventRenderer::new(self.trials[side], shown_positions, self.links)
         });
         html! {
-            @if rows.is_empty() {
-                p.note { "No model or tool call is on record." }
-            } @else {
-                (self.window.pager(self.links))
-                div.timeline.paired {
-                    div.row.names { @for it in self.trials { span { (it.trial.arm) } } }
-                    @for (at, row) in self.window.range().zip(rows) { (self.row(at, row, &events)) }
-                }
-                (self.window.pager(self.links))
+            (self.window.render_pager(self.links))
+            div.timeline.paired {
+                div.row.names { @for details in self.trials { span { (details.trial.arm) } } }
+                @for position in self.window.range() { (self.render_row(position, &renderers)) }
             }
+            (self.window.render_pager(self.links))
         }
     }
 
-    fn row(&self, at: usize, row: &Row, events: &[Events; 2]) -> Markup {
-        let is_first = self.alignment.divergence == Some(at);
-        let detail = if is_first { Detail::Open } else { Detail::Closed };
+    fn render_row(&self, position: usize, renderers: &[EventRenderer; 2]) -> Markup {
+        let row = &self.alignment.rows[position];
+        let is_first_divergence = self.alignment.divergence == Some(position);
+        let expansion = if is_first_divergence { Expansion::Open } else { Expansion::Closed };
+        let id = self.format_row_id(position);
         html! {
-            div.row.departs[row.departure.is_some()].divergence[is_first] id=(self.row_id(at)) {
+            div.row.departs[row.departure.is_some()].divergence[is_first_divergence] id=(id) {
                 @if let Some(departure) = row.departure {
-                    @if is_first {
-                        p { (badge(Tone::Different, "first divergence")) " " (departure.describe()) }
-                    } @else {
-                        span.symbol.different role="img" title=(departure.describe()) {}
-                    }
+                    (render_departure(departure, is_first_divergence))
                 }
-                @for (events, position) in events.iter().zip(row.events) {
-                    @match position {
-                        Some(position) => (events.event(position, detail)),
+                @for (renderer, event_position) in renderers.iter().zip(row.events) {
+                    @match event_position {
+                        Some(event_position) => (renderer.render(event_position, expansion)),
                         None => div.absent {},
                     }
                 }
@@ -124,17 +135,50 @@ impl SideBySide<'_> {
         }
     }
 
-    fn columns(&self, part: fn(&TrialDetails) -> Markup) -> Markup {
+    fn render_patches(&self) -> Markup {
+        let [baseline, candidate] = self.trials;
+        if baseline.patch != candidate.patch {
+            return self.render_columns(render_trial_patch);
+        }
+        html! {
+            details.more {
+                summary { "The same in both" }
+                (render_trial_patch(baseline))
+            }
+        }
+    }
+
+    /// Renders the same section for both trials, in two columns.
+    fn render_columns(&self, render_section: fn(&TrialDetails) -> Markup) -> Markup {
         html! {
             div.columns {
-                @for (role, trial) in ROLES.iter().zip(self.trials) {
-                    div { p.eyebrow { (role) } (part(trial)) }
+                @for (title, details) in COLUMN_TITLES.into_iter().zip(self.trials) {
+                    div { p.eyebrow { (title) } (render_section(details)) }
                 }
             }
         }
     }
 
-    fn row_id(&self, at: usize) -> String {
-        format!("{}row-{}", self.id_prefix, at + 1)
+    /// Returns the address of a row, which may be on this page or on another.
+    fn find_row_address(&self, position: usize) -> Option<String> {
+        if self.window.range().contains(&position) {
+            Some(format!("#{}", self.format_row_id(position)))
+        } else {
+            (self.links)(Target::Rows(position))
+        }
+    }
+
+    fn format_row_id(&self, position: usize) -> String {
+        format!("{}row-{}", self.id_prefix, position + 1)
+    }
+}
+
+/// Says how the trials differ in a row. The first such row gets a sentence, and later ones a
+/// symbol.
+fn render_departure(departure: Departure, is_first: bool) -> Markup {
+    if is_first {
+        html! { p { (badge(Tone::Different, "first divergence")) " " (departure.describe()) } }
+    } else {
+        html! { span.symbol.different role="img" title=(departure.describe()) {} }
     }
 }

@@ -1,149 +1,127 @@
-//! One trial: its figures, its timeline, its patch and what the grader said.
+//! This module renders the page of one trial: its outcome, figures, timeline, patch and grading.
+//! The `side_by_side` module reuses its sections.
 
-use canarygrid_analysis::{Metric, Status, TrialRow};
-use canarygrid_evidence::{Event, TrialDetails};
+use canarygrid_analysis::{Metric, TrialRow};
+use canarygrid_evidence::TrialDetails;
 use canarygrid_wire::Source;
 use maud::{Markup, html};
 
-use super::diff;
-use super::events::{Detail, Events, class, clipped};
-use super::links::{Links, Target, linked};
-use super::parts::{badge, mode_label, percentage};
+use super::diff::render_patch;
+use super::links::{Links, Target, render_link};
+use super::timeline::render_timeline;
+use super::widgets::{badge, mode_label, render_note, render_truncated};
 use super::window::Window;
-use crate::Reading;
-use crate::trials::{COLUMNS, outcome};
+use crate::numbers::format_metric;
+use crate::reports::run_summary::{MAIN_METRICS, describe_outcome};
 
-/// The attempt's own files have the rest.
-const PATCH_BYTES: usize = 100_000;
-const OUTPUT_BYTES: usize = 20_000;
-const MAX_FILES: usize = 100;
-/// The overview has at most this many slices, however long the trial.
-const SLICES: usize = 150;
+/// A longer patch is truncated. The attempt's own file has all of it.
+const MAX_PATCH_BYTES: usize = 100_000;
+/// A longer message or command output is truncated. The attempt's own files have all of it.
+const MAX_OUTPUT_BYTES: usize = 20_000;
+const MAX_LISTED_FILES: usize = 100;
 
-pub fn trial(dossier: &TrialDetails, window: Window, links: Links) -> Markup {
-    let events = Events::new(dossier, window.range(), links);
-    let detail = if window.is_whole() { Detail::Whole } else { Detail::Closed };
+/// Renders the content of a trial's page. `window` chooses which events the timeline shows.
+pub fn trial(details: &TrialDetails, window: Window, links: Links) -> Markup {
     html! {
-        (outcome_of(&dossier.trial))
-        (figures(&dossier.trial))
-        section {
-            h2 { "Timeline" }
-            @if dossier.events.is_empty() {
-                p.note {
-                    @if dossier.trial.status == Status::Pending { "This trial has not ended yet." }
-                    @else { "No model or tool call is on record." }
-                }
-            } @else {
-                @if window.range().len() < dossier.events.len() { (overview(&dossier.events, window, links)) }
-                (window.pager(links))
-                div.timeline {
-                    @for position in window.range() {
-                        div id={ "row-" (position + 1) } { (events.event(position, detail)) }
-                    }
-                }
-                @if !window.is_whole() { (window.pager(links)) }
+        (render_outcome(&details.trial))
+        (render_figures(&details.trial))
+        section { h2 { "Timeline" } (render_timeline(details, window, links)) }
+        @if !details.attempts.is_empty() {
+            section { h2 { "Patch" } (render_trial_patch(details)) }
+            section { h2 { "Grader" } (render_grading(details)) }
+            section {
+                h2 { "Attempts and files" }
+                (render_attempts(details))
+                (render_files(details, links))
             }
-        }
-        @if !dossier.attempts.is_empty() {
-            section { h2 { "Patch" } (patch(dossier)) }
-            section { h2 { "Grader" } (grader(dossier)) }
-            section { h2 { "Attempts and files" } (attempts(dossier)) (files(dossier, links)) }
         }
     }
 }
 
-pub(super) fn outcome_of(trial: &TrialRow) -> Markup {
+/// Renders the trial's status, mode and model, and any message about what went wrong.
+pub(super) fn render_outcome(trial: &TrialRow) -> Markup {
+    let has_estimates = trial.measures.tokens_source == Source::Estimated;
     html! {
         p.labels {
-            (badge(trial.status, &outcome(trial)))
+            (badge(trial.status, &describe_outcome(trial)))
             (mode_label(trial.mode))
             @if let Some(model) = &trial.model { span.tag { (model) } }
-            @if trial.measures.tokens_source == Source::Estimated { span.tag { "~ marks an estimate" } }
+            @if has_estimates { span.tag { "~ marks an estimate" } }
         }
-        @if let Some(detail) = &trial.detail { p.detail { (clipped(detail, OUTPUT_BYTES)) } }
+        @if let Some(detail) = &trial.detail {
+            p.detail { (render_truncated(detail, MAX_OUTPUT_BYTES)) }
+        }
     }
 }
 
-pub(super) fn figures(trial: &TrialRow) -> Markup {
-    let tokens_source = trial.measures.tokens_source;
+/// Renders the trial's main metrics, or nothing if the trial was not measured.
+pub(super) fn render_figures(trial: &TrialRow) -> Markup {
+    let measures = &trial.measures;
+    if measures.values.is_empty() {
+        return html! {};
+    }
+    let metrics = MAIN_METRICS.into_iter().chain([(Metric::ToolErrors, "tool errors")]);
     html! {
-        @if !trial.measures.values.is_empty() {
-            dl.figures {
-                @for (metric, title) in COLUMNS.into_iter().chain([(Metric::ToolErrors, "tool errors")]) {
-                    @let value = trial.measures.get(metric);
-                    div { dt { (title) } dd { (Reading { metric, value, tokens_source }.to_string()) } }
+        dl.figures {
+            @for (metric, title) in metrics {
+                div {
+                    dt { (title) }
+                    dd { (format_metric(metric, measures.get(metric), measures.tokens_source)) }
                 }
             }
         }
     }
 }
 
-/// The whole of a long trial, with failures taller, and the rows on this page underlined.
-fn overview(events: &[Event], window: Window, links: Links) -> Markup {
-    let size = events.len().div_ceil(SLICES);
-    let share = |count: usize| percentage(count as f64 / events.len() as f64);
-    html! {
-        svg.overview role="img" aria-label="The whole trial. Taller slices hold a failed call." {
-            @for (first, slice) in (0..).step_by(size).zip(events.chunks(size)) {
-                @let failure = slice.iter().position(Event::failed);
-                @let longest = slice.iter().max_by_key(|it| (it.tool().is_some(), it.duration_ms));
-                a href=[links(Target::Rows(first + failure.unwrap_or(0)))] tabindex="-1" {
-                    title { "From " (first + 1) @if failure.is_some() { ", with a failed call" } }
-                    @if failure.is_some() {
-                        rect.bad x=(share(first)) width=(share(slice.len())) y="0" height="28" {}
-                    } @else {
-                        rect.(longest.map_or("", class)) x=(share(first)) width=(share(slice.len()))
-                            y="12" height="16" {}
-                    }
-                }
+/// Renders the changes that the agent made to its workspace.
+pub(super) fn render_trial_patch(details: &TrialDetails) -> Markup {
+    match details.patch.as_deref() {
+        None => render_note("No patch was taken."),
+        Some("") => render_note("The agent changed nothing."),
+        Some(patch) => html! {
+            (render_patch(&patch[..patch.floor_char_boundary(MAX_PATCH_BYTES)]))
+            @if patch.len() > MAX_PATCH_BYTES {
+                (render_note("Cut short. The whole is in patch.diff."))
             }
-            line.here x1=(share(window.range().start)) x2=(share(window.range().end)) y1="33" y2="33" {}
-        }
+        },
     }
 }
 
-pub(super) fn patch(dossier: &TrialDetails) -> Markup {
+/// Renders the output of the success check, and the judge model's answer if there is one.
+pub(super) fn render_grading(details: &TrialDetails) -> Markup {
     html! {
-        @match dossier.patch.as_deref() {
-            None => p.note { "No patch was taken." },
-            Some("") => p.note { "The agent changed nothing." },
-            Some(patch) => {
-                (diff::patch(&patch[..patch.floor_char_boundary(PATCH_BYTES)]))
-                @if patch.len() > PATCH_BYTES { p.note { "Cut short. The whole is in patch.diff." } }
-            },
+        @match details.grader_output.as_deref().map(str::trim_end) {
+            None => (render_note("The check did not run.")),
+            Some("") => (render_note("The check printed nothing.")),
+            Some(output) => (render_check_output(output)),
+        }
+        @if let Some(judgement) = &details.judgement {
+            (render_note("The judge model said:"))
+            pre.output { (render_truncated(judgement, MAX_OUTPUT_BYTES)) }
         }
     }
 }
 
-pub(super) fn grader(dossier: &TrialDetails) -> Markup {
+/// Long output loses its beginning and not its end, because a test runner prints failures last.
+fn render_check_output(output: &str) -> Markup {
+    let start = output.ceil_char_boundary(output.len().saturating_sub(MAX_OUTPUT_BYTES));
     html! {
-        @match dossier.grader_output.as_deref().map(str::trim_end) {
-            None => p.note { "The check did not run." },
-            Some("") => p.note { "The check printed nothing." },
-            Some(output) => {
-                // A test runner ends with what failed.
-                @let from = output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_BYTES));
-                @if from > 0 { p.note { "Only the end. The whole is in check.log." } }
-                pre.output { (output[from..]) }
-            },
-        }
-        @if let Some(judgement) = &dossier.judgement {
-            p.note { "The judge model said:" }
-            pre.output { (clipped(judgement, OUTPUT_BYTES)) }
-        }
+        @if start > 0 { (render_note("Only the end. The whole is in check.log.")) }
+        pre.output { (output[start..]) }
     }
 }
 
-fn attempts(dossier: &TrialDetails) -> Markup {
+fn render_attempts(details: &TrialDetails) -> Markup {
     html! {
         ul.note {
-            @for attempt in &dossier.attempts {
+            @for attempt in &details.attempts {
+                @let ended_at = attempt.ended_at.strftime("%F %T UTC").to_string();
+                @let is_infra_error = attempt.outcome.breakdown().is_some();
                 li {
-                    "Attempt " (attempt.number) " ended on " (attempt.worker) " at "
-                    (attempt.ended_at.strftime("%F %T UTC").to_string())
+                    "Attempt " (attempt.number) " ended on " (attempt.worker) " at " (ended_at)
                     @if let Some(reason) = attempt.outcome.reason() { ": " (reason) }
-                    @if attempt.outcome.breakdown().is_some() {
-                        ", " (clipped(attempt.outcome.detail(), OUTPUT_BYTES))
+                    @if is_infra_error {
+                        ", " (render_truncated(attempt.outcome.detail(), MAX_OUTPUT_BYTES))
                     }
                 }
             }
@@ -151,11 +129,12 @@ fn attempts(dossier: &TrialDetails) -> Markup {
     }
 }
 
-fn files(dossier: &TrialDetails, links: Links) -> Markup {
+fn render_files(details: &TrialDetails, links: Links) -> Markup {
     html! {
         ul.files {
-            @for path in dossier.files.iter().take(MAX_FILES) {
-                li { code { (linked(links(Target::File(&dossier.trial, path)).as_deref(), path)) } }
+            @for path in details.files.iter().take(MAX_LISTED_FILES) {
+                @let address = links(Target::File(&details.trial, path));
+                li { code { (render_link(address.as_deref(), path)) } }
             }
         }
     }

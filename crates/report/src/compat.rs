@@ -1,0 +1,6 @@
+//! This module keeps earlier names of public items, so that programs written against them still build.
+
+pub use crate::MetricValue as Reading;
+pub use crate::describe_change as describe;
+pub use crate::format_count as counted;
+pub use crate::format_rate as rate;

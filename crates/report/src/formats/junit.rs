@@ -1,0 +1,74 @@
+//! This module writes the verdicts of a [`Judgement`] as JUnit XML, which CI systems can display.
+
+use canarygrid_analysis::{Comparison, Finding, Judgement, Rule, ScenarioTiers, Tier, Verdict};
+use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
+
+use crate::reports::comparison::format_title;
+use crate::text::printable;
+
+/// Returns JUnit XML with one test suite for each comparison. A suite has one test case for the
+/// verdict, and one for each scenario.
+pub fn junit(judgement: &Judgement) -> Result<String, SerializeError> {
+    let mut report = Report::new("canarygrid");
+    report.add_test_suites(judgement.comparisons.iter().map(build_suite));
+    report.to_string()
+}
+
+fn build_suite(comparison: &Comparison) -> TestSuite {
+    let mut cases = vec![build_verdict_case(comparison)];
+    for scenario in &comparison.scenarios {
+        cases.push(build_scenario_case(comparison, scenario));
+    }
+    for left_out in &comparison.left_out {
+        cases.push(build_case(&left_out.scenario, TestCaseStatus::skipped(), &left_out.why));
+    }
+
+    let title = printable(&format_title(comparison));
+    let mut suite = TestSuite::new(title.as_str());
+    for mut case in cases {
+        case.set_classname(title.as_str());
+        suite.add_test_case(case);
+    }
+    suite
+}
+
+fn build_verdict_case(comparison: &Comparison) -> TestCase {
+    let status = match comparison.verdict {
+        Verdict::Pass => TestCaseStatus::success(),
+        Verdict::Regression => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    let message = format!("{}: {}", comparison.verdict.name(), comparison.reasons.join("; "));
+    build_case("verdict", status, &message)
+}
+
+fn build_scenario_case(comparison: &Comparison, scenario: &ScenarioTiers) -> TestCase {
+    let name = &scenario.scenario;
+    match describe_regression(comparison, scenario) {
+        Some(regression) => {
+            build_case(name, TestCaseStatus::non_success(NonSuccessKind::Failure), &regression)
+        }
+        None => build_case(name, TestCaseStatus::success(), ""),
+    }
+}
+
+/// Says how the scenario regressed under the comparison's rule, or returns `None` if it did not.
+fn describe_regression(comparison: &Comparison, scenario: &ScenarioTiers) -> Option<String> {
+    match comparison.rule {
+        Rule::Tiers if scenario.tier == Tier::Red => Some("red under the tiers".to_owned()),
+        Rule::Tiers => None,
+        Rule::Gate => {
+            let gate = comparison.gate.as_ref()?;
+            let regression = gate.effects.iter().find(|effect| {
+                effect.scenario.as_ref() == Some(&scenario.scenario)
+                    && effect.finding() == Finding::Regression
+            })?;
+            Some(regression.to_string())
+        }
+    }
+}
+
+fn build_case(name: &str, mut status: TestCaseStatus, message: &str) -> TestCase {
+    status.set_message(printable(message));
+    TestCase::new(printable(name), status)
+}

@@ -1,0 +1,72 @@
+//! This module builds the report of `canarygrid calibrate --acceptance`, which says whether the
+//! gate reaches its promised error rates on a given table of trials.
+
+use canarygrid_analysis::{
+    Acceptance, Injection, Promise, Rate, Requirement, Shape, Tier, TierAlarms,
+};
+
+use super::calibration::{build_percent_cell, describe_injection};
+use crate::document::{Cell, Document};
+
+/// Builds the report that lists each promised rate beside the rate that was measured.
+pub fn acceptance(acceptance: &Acceptance) -> Document {
+    let promises = &acceptance.promises;
+    let kept = promises.iter().filter(|promise| promise.holds).count();
+    let headline = format!("The gate keeps {kept} of {} promises on these trials", promises.len());
+    let tier = if acceptance.holds { Tier::Green } else { Tier::Red };
+
+    let mut document = Document::default();
+    document.heading(Cell::from(headline).tinted(tier));
+    document.table(
+        ["scenarios x trials", "case", "required", "measured", "kept"],
+        promises.iter().map(build_promise_row),
+    );
+    document.table(
+        ["scenarios x trials", "fixed tiers red with nothing changed"],
+        acceptance.tiers.iter().map(build_tier_alarms_row),
+    );
+    document.paragraph(format!(
+        "Each rate is over {} comparisons with nothing changed, or {} with a change.",
+        acceptance.unchanged_comparisons, acceptance.changed_comparisons
+    ));
+    document
+}
+
+fn build_promise_row(promise: &Promise) -> Vec<Cell> {
+    let required = match promise.required {
+        Requirement::AtLeast(minimum) => format!("≥ {minimum}%"),
+        Requirement::AtMost(maximum) => format!("≤ {maximum}%"),
+    };
+    let kept = if promise.holds { Cell::from("yes") } else { Cell::from("no").tinted(Tier::Red) };
+    vec![
+        format_suite_size(promise.shape).into(),
+        describe_case(promise).into(),
+        Cell::figure(required),
+        build_percent_cell(promise.measured),
+        kept,
+    ]
+}
+
+fn build_tier_alarms_row(alarms: &TierAlarms) -> Vec<Cell> {
+    vec![format_suite_size(alarms.shape).into(), build_percent_cell(alarms.false_alarms)]
+}
+
+/// Describes what the promise is about, such as `nothing changed: false alarm`.
+fn describe_case(promise: &Promise) -> String {
+    let outcome = match (promise.change, promise.rate) {
+        (_, Rate::TrialsSaved) => "trials saved",
+        (Injection::Nothing, Rate::Regression) => "false alarm",
+        (Injection::Nothing, Rate::Pass) => "pass",
+        (_, Rate::Regression) => "caught",
+        (_, Rate::Pass) => "wrongly passed",
+    };
+    format!("{}: {outcome}", describe_injection(promise.change))
+}
+
+fn format_suite_size(shape: Shape) -> String {
+    if shape.stops_early {
+        format!("{} x up to {}", shape.scenarios, shape.trials)
+    } else {
+        format!("{} x {}", shape.scenarios, shape.trials)
+    }
+}

@@ -1,0 +1,92 @@
+//! This module builds the report of `canarygrid calibrate`, which says how often the gate raises a
+//! false alarm and how small a change it can catch.
+
+use canarygrid_analysis::{Calibration, Injection, Need, Sensitivity};
+
+use crate::document::{Cell, Document};
+use crate::numbers::{format_count, format_dollars, format_number};
+
+/// Builds the report of a calibration.
+pub fn calibration(calibration: &Calibration) -> Document {
+    let sensitivities = &calibration.sensitivities;
+    let power = format_number(calibration.power);
+
+    let mut document = Document::default();
+    document.heading(format!(
+        "A suite of {}, resampled from {}",
+        format_count(calibration.scenarios, "scenario"),
+        format_count(calibration.source_trials, "live trial")
+    ));
+
+    let comparisons = format_count(calibration.comparisons, "comparison");
+    document.paragraph(format!("With nothing changed, over {comparisons}:"));
+    document.table(
+        ["trials a side", "gate: false alarms", "gate: passes", "tiers: false alarms"],
+        sensitivities.iter().map(build_false_alarm_row),
+    );
+
+    document.paragraph(format!("The least change that the gate catches {power}% of the time:"));
+    document.table(
+        ["trials a side", "calls or tokens", "one scenario's cost", "success", "per comparison"],
+        sensitivities.iter().map(build_least_change_row),
+    );
+
+    document.paragraph(format!("What it takes to catch a change {power}% of the time:"));
+    document.table(
+        ["change", "trials a side", "per comparison"],
+        calibration.needs.iter().map(build_trials_needed_row),
+    );
+
+    document
+        .paragraph("A - means that no size tried was caught, or that the trials lack the measure.");
+    if sensitivities.iter().all(|sensitivity| sensitivity.usd.is_none()) {
+        document.paragraph("For dollars, give --usd-per-trial.");
+    }
+    document
+}
+
+fn build_false_alarm_row(sensitivity: &Sensitivity) -> Vec<Cell> {
+    vec![
+        Cell::figure(sensitivity.trials),
+        build_percent_cell(sensitivity.gate_false_alarms),
+        build_percent_cell(sensitivity.passes),
+        build_percent_cell(sensitivity.tier_false_alarms),
+    ]
+}
+
+fn build_least_change_row(sensitivity: &Sensitivity) -> Vec<Cell> {
+    vec![
+        Cell::figure(sensitivity.trials),
+        Cell::figure_or_dash(sensitivity.cost_rise.map(|percent| format!("+{percent}%"))),
+        Cell::figure_or_dash(sensitivity.scenario_cost_rise.map(|percent| format!("+{percent}%"))),
+        Cell::figure_or_dash(sensitivity.success_fall.map(|points| format!("-{points} points"))),
+        Cell::figure_or_unknown(sensitivity.usd.map(format_dollars)),
+    ]
+}
+
+fn build_trials_needed_row(needed: &Need) -> Vec<Cell> {
+    let trials = match needed.trials {
+        Some(trials) => trials.to_string(),
+        None => format!("over {}", Need::MAX_TRIALS),
+    };
+    vec![
+        describe_injection(needed.change).into(),
+        Cell::figure(trials),
+        Cell::figure_or_unknown(needed.usd.map(format_dollars)),
+    ]
+}
+
+/// Describes the artificial change that the calibration made to the candidate's trials.
+pub(super) fn describe_injection(injection: Injection) -> String {
+    match injection {
+        Injection::Nothing => "nothing changed".to_owned(),
+        Injection::SuiteCost { metric, percent } => format!("{} +{percent}%", metric.name()),
+        Injection::ScenarioCost { percent } => format!("one scenario's cost +{percent}%"),
+        Injection::SuccessFall { points } => format!("success -{points} points"),
+    }
+}
+
+/// Builds the cell for a percentage from 0 to 100.
+pub(super) fn build_percent_cell(percent: f64) -> Cell {
+    Cell::figure(format!("{percent:.1}%"))
+}

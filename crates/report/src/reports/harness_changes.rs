@@ -1,0 +1,177 @@
+//! This module describes what changed inside a harness, from the differences between two
+//! fingerprints. It builds the report of `canarygrid diff`, and one section of a comparison.
+
+use canarygrid_analysis::{Component, Difference, FingerprintChange, Tier};
+
+use crate::document::{Cell, Document};
+use crate::numbers::{format_count, format_number};
+
+const MAX_CHANGES_PER_COMPONENT: usize = 6;
+const MAX_NAMES_PER_CHANGE: usize = 6;
+/// A longer name or value is shortened in the summary.
+const MAX_VALUE_CHARS: usize = 70;
+
+/// Builds the report of the changes between two arms. It always has a summary. If `full` is true,
+/// it also has every changed line.
+pub fn fingerprint_diff(arms: [&str; 2], changes: &[FingerprintChange], full: bool) -> Document {
+    let title = arms.join(" → ");
+    let mut document = Document::default();
+    if changes.is_empty() {
+        document.heading(Cell::from(format!("NO CHANGE  {title}")).tinted(Tier::Green));
+        return document;
+    }
+
+    let count = format_count(changes.len(), "change").to_uppercase();
+    document.heading(Cell::from(format!("{count}  {title}")).tinted(Tier::Yellow));
+    document.append(build_change_summary(changes));
+
+    if full {
+        for change in changes {
+            document.heading(change.path());
+            document.diff(build_diff_lines(&change.difference));
+        }
+    } else {
+        document.paragraph("--full shows every change, with its text.");
+    }
+    document
+}
+
+fn build_diff_lines(difference: &Difference) -> Vec<String> {
+    match difference {
+        Difference::Setting { before, after } => vec![
+            format!("- {}", Difference::spell(before)),
+            format!("+ {}", Difference::spell(after)),
+        ],
+        Difference::Text { added, removed, moved } => {
+            let mut lines = Vec::new();
+            lines.extend(removed.iter().map(|line| format!("- {line}")));
+            lines.extend(added.iter().map(|line| format!("+ {line}")));
+            lines.extend(moved.iter().map(|line| format!("> {line}")));
+            lines
+        }
+    }
+}
+
+/// Builds a table with the first few changes to each component of the fingerprint.
+pub(super) fn build_change_summary(changes: &[FingerprintChange]) -> Document {
+    let rows =
+        Component::ALL.into_iter().flat_map(|component| build_component_rows(component, changes));
+    let mut document = Document::default();
+    document.table(["inside the harness", "change"], rows);
+    document
+}
+
+fn build_component_rows(component: Component, all_changes: &[FingerprintChange]) -> Vec<Vec<Cell>> {
+    let mut changes: Vec<&FingerprintChange> =
+        all_changes.iter().filter(|change| change.component == component).collect();
+    // A field with a dot is about one tool or header. Changes to the whole component come first.
+    changes.sort_by_key(|change| change.field.contains('.'));
+
+    let mut rows = Vec::new();
+    for change in changes.iter().take(MAX_CHANGES_PER_COMPONENT) {
+        rows.push(vec![change.path().into(), describe_change(change).into()]);
+    }
+    if changes.len() > MAX_CHANGES_PER_COMPONENT {
+        let hidden = changes.len() - MAX_CHANGES_PER_COMPONENT;
+        rows.push(vec![component.name().into(), format!("and {hidden} more").into()]);
+    }
+    rows
+}
+
+/// Describes a change in one line, such as `added Glob, Grep; removed LS`.
+pub fn describe_change(change: &FingerprintChange) -> String {
+    match &change.difference {
+        Difference::Setting { before, after } => {
+            let before = shorten(&Difference::spell(before));
+            let after = shorten(&Difference::spell(after));
+            format!("{before} → {after}")
+        }
+        Difference::Text { added, removed, moved } => describe_text_change(added, removed, moved),
+    }
+}
+
+/// Quotes the changed lines if they are names, or if there is only one. Otherwise it counts them.
+fn describe_text_change(added: &[String], removed: &[String], moved: &[String]) -> String {
+    let are_names = added.iter().chain(removed).all(|line| !line.contains(' '));
+    let is_one_line = added.len() + removed.len() == 1;
+
+    let mut parts = Vec::new();
+    if are_names || is_one_line {
+        if !added.is_empty() {
+            parts.push(format!("added {}", join_names(added)));
+        }
+        if !removed.is_empty() {
+            parts.push(format!("removed {}", join_names(removed)));
+        }
+    } else {
+        parts.push(describe_size_change(added, removed));
+    }
+    if !moved.is_empty() {
+        parts.push(format!("{} moved", format_count(moved.len(), "line")));
+    }
+    parts.join("; ")
+}
+
+/// Returns a text such as `3 lines added, 1 removed (+120 characters)`.
+fn describe_size_change(added: &[String], removed: &[String]) -> String {
+    let added_chars = count_chars(added);
+    let removed_chars = count_chars(removed);
+    let difference = added_chars.abs_diff(removed_chars);
+
+    let sign = if added_chars < removed_chars { '-' } else { '+' };
+    let unit = if difference == 1 { "character" } else { "characters" };
+    format!(
+        "{} added, {} removed ({sign}{} {unit})",
+        format_count(added.len(), "line"),
+        removed.len(),
+        format_number(difference as f64)
+    )
+}
+
+fn count_chars(lines: &[String]) -> usize {
+    lines.iter().map(|line| line.chars().count()).sum()
+}
+
+/// Joins the first few names with commas, and says how many more there are.
+fn join_names(names: &[String]) -> String {
+    let shown: Vec<String> =
+        names.iter().take(MAX_NAMES_PER_CHANGE).map(|name| shorten(name)).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        hidden => format!("{} and {hidden} more", shown.join(", ")),
+    }
+}
+
+fn shorten(text: &str) -> String {
+    if text.chars().count() > MAX_VALUE_CHARS {
+        format!("{text:.MAX_VALUE_CHARS$}…")
+    } else {
+        text.to_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn split_names(names: &str) -> Vec<String> {
+        names.split(' ').map(String::from).collect()
+    }
+
+    #[test]
+    fn many_changed_tools_are_listed_by_name() {
+        let change = FingerprintChange {
+            component: Component::Tools,
+            field: "offered".into(),
+            difference: Difference::Text {
+                added: split_names("A B C D E F"),
+                removed: split_names("G H I J K L M N"),
+                moved: Vec::new(),
+            },
+        };
+        assert_eq!(
+            describe_change(&change),
+            "added A, B, C, D, E, F; removed G, H, I, J, K, L and 2 more"
+        );
+    }
+}

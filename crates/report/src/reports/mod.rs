@@ -1,0 +1,14 @@
+//! Each module here builds one report, or one section of a report, as a
+//! [`Document`](crate::Document). None of them knows in which format the document will be shown.
+
+pub(crate) mod acceptance;
+pub(crate) mod calibration;
+pub(crate) mod comparison;
+pub(crate) mod gate;
+pub(crate) mod harness_changes;
+pub(crate) mod leaderboard;
+pub(crate) mod log_checks;
+pub(crate) mod replays;
+pub(crate) mod run_summary;
+pub(crate) mod scenario_figures;
+pub(crate) mod trial_list;

@@ -1,0 +1,91 @@
+//! This module builds the report of `canarygrid metrics`. It is the summary from the `run_summary`
+//! module, followed by each arm's working habits and one row for every trial.
+
+use canarygrid_analysis::{Measures, Metric, Side, Status, Tier, TrialRow};
+use canarygrid_wire::Source;
+
+use super::run_summary::{
+    MAIN_METRICS, build_mean_cell, describe_outcome, list_trials, run_summary,
+};
+use crate::document::{Cell, Document};
+use crate::numbers::format_metric;
+
+/// These metrics describe how an agent works. Their means are shown for each arm.
+const HABIT_METRICS: [(Metric, &str); 8] = [
+    (Metric::Steps, "steps"),
+    (Metric::CacheHitRate, "cache hits"),
+    (Metric::ToolErrors, "tool errors"),
+    (Metric::Compactions, "compactions"),
+    (Metric::ReadsPerEdit, "reads per edit"),
+    (Metric::BlindEditShare, "blind edits"),
+    (Metric::RewriteShare, "rewrites"),
+    (Metric::CourseChangeStep, "changed course at"),
+];
+
+/// These metrics are shown for each trial, after the main ones.
+const EXTRA_TRIAL_METRICS: [(Metric, &str); 3] = [
+    (Metric::LatencyMsP50, "p50 ms"),
+    (Metric::LatencyMsP95, "p95 ms"),
+    (Metric::RetryCount, "retries"),
+];
+
+/// Builds a report that has the run's summary and then one row for every trial.
+pub fn trial_list(sides: &[Side]) -> Document {
+    let mut document = run_summary(sides);
+
+    let mut habits_header = vec!["arm (means per trial)"];
+    habits_header.extend(HABIT_METRICS.map(|(_, title)| title));
+    document.table(habits_header, sides.iter().map(build_habits_row));
+
+    let mut trials_header = vec!["arm", "scenario", "trial", "outcome"];
+    trials_header.extend(list_trial_metrics().map(|(_, title)| title));
+    trials_header.push("tools");
+    document.table(trials_header, list_trials(sides).map(build_trial_row));
+
+    if list_trials(sides).any(|trial| trial.measures.tokens_source == Source::Estimated) {
+        document.paragraph("A ~ marks an estimate, and a ? what is unknown.");
+    }
+    document
+}
+
+fn list_trial_metrics() -> impl Iterator<Item = (Metric, &'static str)> {
+    MAIN_METRICS.into_iter().chain(EXTRA_TRIAL_METRICS)
+}
+
+fn build_habits_row(side: &Side) -> Vec<Cell> {
+    let arm = side.summary();
+    let mut row = vec![Cell::from(&arm.name)];
+    row.extend(HABIT_METRICS.map(|(metric, _)| build_mean_cell(&arm, metric)));
+    row
+}
+
+fn build_trial_row(trial: &TrialRow) -> Vec<Cell> {
+    let measures = &trial.measures;
+    let mut outcome = Cell::from(describe_outcome(trial));
+    if trial.status == Status::Failed {
+        outcome = outcome.tinted(Tier::Red);
+    }
+
+    let mut row = vec![
+        Cell::from(&trial.arm),
+        Cell::from(&trial.scenario),
+        Cell::figure(trial.trial),
+        outcome,
+    ];
+    for (metric, _) in list_trial_metrics() {
+        row.push(Cell::figure(format_metric(metric, measures.get(metric), measures.tokens_source)));
+    }
+    row.push(describe_tool_calls(measures).into());
+    row
+}
+
+/// Returns the number of calls in each tool family that was used, such as `3 read, 1 edit`.
+fn describe_tool_calls(measures: &Measures) -> String {
+    let counts: Vec<String> = measures
+        .families
+        .iter()
+        .filter(|(_, calls)| **calls > 0.0)
+        .map(|(family, calls)| format!("{calls} {}", family.name()))
+        .collect();
+    counts.join(", ")
+}
