@@ -1,127 +1,167 @@
-//! Any two runs or arms, judged against each other.
+//! This view compares any two runs or arms. It shows a form to choose them, and below it the report
+//! that `canarygrid compare` would give.
 
 use canarygrid_analysis::{Policy, Side};
-use canarygrid_evidence::{Findings, Run, pair_across, pair_within};
-use canarygrid_report::html as page;
+use canarygrid_evidence::{Findings, pair_across, pair_within};
+use canarygrid_report::html::findings;
 use maud::{Markup, html};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Serialize;
+use serde_json::{Value, json};
 
-use super::parts::empty;
-use super::report::findings_data;
-use super::{Address, Answer, Format, View};
-use crate::Site;
-use crate::links::Origins;
-use crate::problem::{Problem, Result};
+use super::addresses::{Address, CompareAddress, format_side, parse_side};
+use super::findings_json::build_findings_json;
+use super::trial_links::TrialLinks;
+use super::view::{ResponseFormat, View, ViewContent, ViewResponse};
+use super::widgets::{render_error_message, render_placeholder};
+use crate::context::ViewContext;
+use crate::error::{Result, ViewError};
 
-/// An older run is chosen from its own page, or by its address.
-const OFFERED_RUNS: usize = 400;
+/// The form offers this many of the newest runs. An older run can be chosen from its own page.
+const MAX_OFFERED_RUNS: usize = 400;
 
-/// Each side is `RUN` or `RUN/ARM`.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Compare {
-    pub(super) baseline: Option<String>,
-    pub(super) candidate: Option<String>,
-}
-
+/// A run that the form offers, with the names of its arms.
 #[derive(Serialize)]
-struct Choice {
+struct OfferedRun {
     run: String,
     arms: Vec<String>,
 }
 
-impl Address for Compare {
-    const PATH: &str = "compare";
+/// The part of the view below the form, in both formats.
+struct CompareResult {
+    markup: Markup,
+    json: Value,
+}
 
-    fn show(self, site: &Site, _: Format) -> Result<Answer> {
-        let chosen = [&self.baseline, &self.candidate].map(|side| side.as_deref());
-        let choices = choices(site, chosen)?;
-        let (result, data) = match chosen {
-            [Some(baseline), Some(candidate)] => compare(site, [baseline, candidate])?,
-            _ if choices.is_empty() => (
-                empty("Nothing to compare", html! { "There are no runs yet." }),
-                json!({"choices": []}),
-            ),
-            _ => {
-                let advice =
-                    html! { "Two whole runs are compared arm by arm, by the arms' names." };
-                (empty("Choose two arms or runs", advice), json!({"choices": choices}))
-            }
+impl View for CompareAddress {
+    fn show(self, context: &ViewContext, _: ResponseFormat) -> Result<ViewResponse> {
+        let offered_runs = list_offered_runs(context, &self)?;
+        let result = match (&self.baseline, &self.candidate) {
+            (Some(baseline), Some(candidate)) => compare_sides(context, baseline, candidate)?,
+            _ => ask_for_sides(&offered_runs),
         };
-        let content = html! {
-            h1.title[choices.is_empty()] { "Compare" }
-            @if !choices.is_empty() {
-                form action=(Self::PATH) {
-                    label { "Baseline" (select("baseline", &choices, chosen[0])) }
-                    label { "Candidate" (select("candidate", &choices, chosen[1])) }
-                    button { "Compare" }
-                }
-            }
-            (result)
+
+        let markup = html! {
+            h1.title[offered_runs.is_empty()] { "Compare" }
+            @if !offered_runs.is_empty() { (render_form(&self, &offered_runs)) }
+            (result.markup)
         };
-        Ok(Answer::View(View::new(Self::PATH, "Compare", content, data)))
+        Ok(ViewResponse::Content(ViewContent {
+            tab_path: Some(Self::PATH),
+            title: "Compare".to_owned(),
+            markup,
+            json: result.json,
+            refresh_ms: None,
+        }))
     }
 }
 
-/// A run's name, which has no slash, and an arm's, which may.
-pub(super) fn split(side: &str) -> (&str, Option<&str>) {
-    side.split_once('/').map_or((side, None), |(run, arm)| (run, Some(arm)))
+fn ask_for_sides(offered_runs: &[OfferedRun]) -> CompareResult {
+    let markup = if offered_runs.is_empty() {
+        render_placeholder("Nothing to compare", html! { "There are no runs yet." })
+    } else {
+        let advice = html! { "Two whole runs are compared arm by arm, by the arms' names." };
+        render_placeholder("Choose two arms or runs", advice)
+    };
+    CompareResult { markup, json: json!({"choices": offered_runs}) }
 }
 
-fn compare(site: &Site, chosen: [&str; 2]) -> Result<(Markup, serde_json::Value)> {
-    let [(first, first_arm), (second, second_arm)] = chosen.map(split);
-    let (ours, theirs) = (site.library.open(first)?, site.library.open(second)?);
-    let our_sides = ours.sides(&site.prices)?;
-    let their_sides = (first != second).then(|| theirs.sides(&site.prices)).transpose()?;
-    let baselines = narrow(&our_sides, first_arm)?;
-    let candidates = narrow(their_sides.as_ref().unwrap_or(&our_sides), second_arm)?;
-    let (pairs, look) = match their_sides {
-        Some(_) => (pair_across(&baselines, &candidates), None),
-        None => (pair_within(&baselines, &candidates), ours.deciding_look()?),
+/// Compares two sides, each of which is written as `RUN` or `RUN/ARM`.
+fn compare_sides(context: &ViewContext, baseline: &str, candidate: &str) -> Result<CompareResult> {
+    let (baseline_name, baseline_arm) = parse_side(baseline);
+    let (candidate_name, candidate_arm) = parse_side(candidate);
+    let baseline_run = context.runs.open(baseline_name)?;
+    let candidate_run = context.runs.open(candidate_name)?;
+    let is_same_run = baseline_name == candidate_name;
+
+    let baseline_sides = baseline_run.sides(&context.prices)?;
+    let candidate_sides =
+        if is_same_run { &baseline_sides } else { &candidate_run.sides(&context.prices)? };
+    let baselines = select_arm(&baseline_sides, baseline_arm)?;
+    let candidates = select_arm(candidate_sides, candidate_arm)?;
+
+    let mut policy = Policy { look: None, ..context.policy.clone() };
+    let pairs = if is_same_run {
+        policy.look = baseline_run.deciding_look()?;
+        pair_within(&baselines, &candidates)
+    } else {
+        pair_across(&baselines, &candidates)
     };
-    Ok(match pairs {
-        Ok(pairs) => {
-            let findings = Findings::of_pairs(&pairs, &Policy { look, ..site.policy.clone() });
-            let runs: [(&str, &Run); 2] = [(first, &ours), (second, &theirs)];
-            let links = |target: page::Target| Origins(&runs).address(target);
-            (page::findings(&findings, &links), findings_data(&findings))
-        }
-        Err(why) => {
-            let advice = html! { span.sentence-case { (why.to_string()) "." } };
-            (empty("These cannot be compared", advice), json!({"error": why.to_string()}))
-        }
+    let pairs = match pairs {
+        Ok(pairs) => pairs,
+        Err(error) => return Ok(explain_refusal(&error.to_string())),
+    };
+
+    let report = Findings::of_pairs(&pairs, &policy);
+    let links = TrialLinks::new([(baseline_name, &baseline_run), (candidate_name, &candidate_run)]);
+    Ok(CompareResult {
+        markup: findings(&report, &|target| links.find_href(target)),
+        json: build_findings_json(&report),
     })
 }
 
-fn narrow<'a>(sides: &'a [Side], arm: Option<&str>) -> Result<Vec<&'a Side>> {
-    let kept = Vec::from_iter(sides.iter().filter(|side| arm.is_none_or(|arm| side.name == arm)));
-    match arm {
-        Some(arm) if kept.is_empty() => Err(Problem::not_found(format!("arm {arm:?} in that run"))),
-        _ => Ok(kept),
+/// Says why two sides cannot be compared. This is not an error page, so that the form stays.
+fn explain_refusal(reason: &str) -> CompareResult {
+    CompareResult {
+        markup: render_error_message("These cannot be compared", reason),
+        json: json!({"error": reason}),
     }
 }
 
-fn choices(site: &Site, chosen: [Option<&str>; 2]) -> Result<Vec<Choice>> {
-    let is_chosen = |run: &str| chosen.iter().flatten().any(|side| split(side).0 == run);
-    let offered =
-        site.library.headings()?.into_iter().enumerate().filter_map(|(place, heading)| {
-            (place < OFFERED_RUNS || is_chosen(&heading.run)).then_some(heading)
-        });
-    Ok(offered.map(|heading| Choice { run: heading.run, arms: heading.arms }).collect())
+/// Returns the side of the named arm, or all the sides if no arm is named.
+fn select_arm<'a>(sides: &'a [Side], arm: Option<&str>) -> Result<Vec<&'a Side>> {
+    let Some(arm) = arm else {
+        return Ok(sides.iter().collect());
+    };
+    let selected: Vec<&Side> = sides.iter().filter(|side| side.name == arm).collect();
+    if selected.is_empty() {
+        return Err(ViewError::not_found(format!("arm {arm:?} in that run")));
+    }
+    Ok(selected)
 }
 
-fn select(name: &str, choices: &[Choice], chosen: Option<&str>) -> Markup {
-    let option = |value: &str, text: &str| {
-        html! { option value=(value) selected[chosen == Some(value)] { (text) } }
-    };
+/// Lists the newest runs, and any older run that the address has already chosen.
+fn list_offered_runs(context: &ViewContext, address: &CompareAddress) -> Result<Vec<OfferedRun>> {
+    let chosen_sides = address.baseline.iter().chain(&address.candidate);
+    let chosen_runs: Vec<&str> = chosen_sides.map(|side| parse_side(side).0).collect();
+
+    let mut offered_runs = Vec::new();
+    for (index, entry) in context.runs.list()?.into_iter().enumerate() {
+        if index < MAX_OFFERED_RUNS || chosen_runs.contains(&entry.name.as_str()) {
+            offered_runs.push(OfferedRun { run: entry.name, arms: entry.arm_names });
+        }
+    }
+    Ok(offered_runs)
+}
+
+fn render_form(address: &CompareAddress, offered_runs: &[OfferedRun]) -> Markup {
+    let baseline = render_select("baseline", offered_runs, address.baseline.as_deref());
+    let candidate = render_select("candidate", offered_runs, address.candidate.as_deref());
     html! {
-        select name=(name) {
-            @for Choice { run, arms } in choices {
+        form action=(CompareAddress::PATH) {
+            label { "Baseline" (baseline) }
+            label { "Candidate" (candidate) }
+            button { "Compare" }
+        }
+    }
+}
+
+/// Renders a drop-down list that offers each run as a whole, and each of its arms.
+fn render_select(parameter: &str, offered_runs: &[OfferedRun], chosen: Option<&str>) -> Markup {
+    html! {
+        select name=(parameter) {
+            @for OfferedRun { run, arms } in offered_runs {
                 optgroup label=(run) {
-                    (option(run, run))
-                    @for arm in arms { (option(&format!("{run}/{arm}"), &format!("{arm} in {run}"))) }
+                    (render_option(run, run, chosen))
+                    @for arm in arms {
+                        @let side = format_side(run, Some(arm));
+                        (render_option(&side, &format!("{arm} in {run}"), chosen))
+                    }
                 }
             }
         }
     }
+}
+
+fn render_option(value: &str, text: &str, chosen: Option<&str>) -> Markup {
+    html! { option value=(value) selected[chosen == Some(value)] { (text) } }
 }

@@ -1,75 +1,97 @@
-//! One module for each view. Its type is its address, and its fields are the query.
+//! This module holds the views of the dashboard. A view answers one path, as a web page or as JSON.
+//!
+//! To add a view, add a module here and a line to [`ROUTES`]. The module implements [`View`] for a
+//! struct whose fields are the parameters of the query; `workers.rs` is a short example. If other
+//! views link to the new one, that struct goes into `addresses.rs`.
 
+mod addresses;
 mod compare;
+mod file;
+mod findings_json;
 mod pair;
-mod parts;
-mod report;
-mod runs;
+mod run;
+mod run_list;
 mod schedules;
 mod trends;
 mod trial;
+mod trial_links;
+mod view;
+mod widgets;
 mod workers;
 
-use maud::Markup;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use self::addresses::{
+    Address, CompareAddress, FileAddress, PairAddress, RunAddress, RunListAddress, TrendsAddress,
+    TrialAddress,
+};
+use self::schedules::SchedulesAddress;
+use self::view::View;
+pub(crate) use self::view::{ResponseFormat, ViewContent, ViewResponse};
+pub(crate) use self::widgets::render_error_message;
+use self::workers::WorkersAddress;
+use crate::context::ViewContext;
+use crate::error::{Result, ViewError};
 
-pub(crate) use self::compare::Compare;
-pub(crate) use self::pair::Pair;
-pub(crate) use self::parts::empty;
-pub(crate) use self::report::Report;
-pub(crate) use self::runs::Runs;
-pub(crate) use self::schedules::Schedules;
-pub(crate) use self::trends::Trends;
-pub(crate) use self::trial::{File, Trial};
-pub(crate) use self::workers::Workers;
-use crate::Site;
-use crate::problem::Result;
+/// This lists every view. The tabs appear in this order.
+pub(crate) const ROUTES: &[ViewRoute] = &[
+    ViewRoute::new::<RunListAddress>(Tab::Always("Runs")),
+    ViewRoute::new::<TrendsAddress>(Tab::Always("Trends")),
+    ViewRoute::new::<CompareAddress>(Tab::Always("Compare")),
+    ViewRoute::new::<WorkersAddress>(Tab::OnlyWithGrid("Workers")),
+    ViewRoute::new::<SchedulesAddress>(Tab::OnlyWithGrid("Schedules")),
+    ViewRoute::new::<RunAddress>(Tab::Never),
+    ViewRoute::new::<TrialAddress>(Tab::Never),
+    ViewRoute::new::<PairAddress>(Tab::Never),
+    ViewRoute::new::<FileAddress>(Tab::Never),
+];
 
-/// How long a page waits before it looks again, while its work moves and while it is still.
-const BUSY_REFRESH_MS: u32 = 1500;
-const IDLE_REFRESH_MS: u32 = 10_000;
+/// This connects a path to the view that answers it.
+pub(crate) struct ViewRoute {
+    pub(crate) path: &'static str,
+    tab: Tab,
+    show: fn(&ViewContext, &str, ResponseFormat) -> Result<ViewResponse>,
+}
 
-pub(crate) trait Address: Serialize + DeserializeOwned {
-    /// All are at one depth and link to each other relatively, so a proxy may put them anywhere.
-    const PATH: &str;
+/// This says when a view has a tab at the top of every page, and gives the tab's title.
+enum Tab {
+    Always(&'static str),
+    OnlyWithGrid(&'static str),
+    Never,
+}
 
-    fn show(self, site: &Site, format: Format) -> Result<Answer>;
+impl ViewRoute {
+    const fn new<V: View>(tab: Tab) -> Self {
+        Self { path: V::PATH, tab, show: parse_query_and_show::<V> }
+    }
 
-    fn href(&self) -> String {
-        let query = serde_urlencoded::to_string(self).unwrap_or_default();
-        if query.is_empty() { Self::PATH.to_owned() } else { format!("{}?{query}", Self::PATH) }
+    /// Returns the title of the view's tab, or `None` if this dashboard shows no tab for it.
+    pub(crate) fn tab_title(&self, context: &ViewContext) -> Option<&'static str> {
+        match self.tab {
+            Tab::Always(title) => Some(title),
+            Tab::OnlyWithGrid(title) if context.grid.is_some() => Some(title),
+            Tab::OnlyWithGrid(_) | Tab::Never => None,
+        }
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Format {
-    Html,
-    Json,
-}
-
-pub(crate) enum Answer {
-    View(View),
-    /// A stored file, which is never served as anything but plain text.
-    Text(Vec<u8>),
-}
-
-pub(crate) struct View {
-    /// The path of the tab that it belongs under.
-    pub(crate) tab: &'static str,
-    pub(crate) title: String,
-    pub(crate) content: Markup,
-    pub(crate) data: Value,
-    pub(crate) refresh_ms: Option<u32>,
-}
-
-impl View {
-    pub(crate) fn new(tab: &'static str, title: &str, content: Markup, data: Value) -> Self {
-        Self { tab, title: title.to_owned(), content, data, refresh_ms: None }
+/// Shows the view at `path`, which has no leading slash. The empty path shows the list of runs.
+pub(crate) fn show_view(
+    context: &ViewContext,
+    path: &str,
+    query: &str,
+    format: ResponseFormat,
+) -> Result<ViewResponse> {
+    let path = if path.is_empty() { RunListAddress::PATH } else { path };
+    match ROUTES.iter().find(|route| route.path == path) {
+        Some(route) => (route.show)(context, query, format),
+        None => Err(ViewError::not_found("such page")),
     }
+}
 
-    fn refreshed(self, refresh_ms: impl Into<Option<u32>>) -> Answer {
-        Answer::View(Self { refresh_ms: refresh_ms.into(), ..self })
-    }
+fn parse_query_and_show<V: View>(
+    context: &ViewContext,
+    query: &str,
+    format: ResponseFormat,
+) -> Result<ViewResponse> {
+    let view: V = serde_urlencoded::from_str(query)?;
+    view.show(context, format)
 }

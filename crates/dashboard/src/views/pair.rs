@@ -1,94 +1,104 @@
-//! Two trials of one scenario, side by side.
+//! This view shows two trials of one scenario side by side. They may come from different runs.
 
 use canarygrid_analysis::diff;
-use canarygrid_evidence::{Alignment, Row, TrialDetails};
+use canarygrid_evidence::Alignment;
 use canarygrid_report::html::{SideBySide, Target, Window};
 use maud::html;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::compare::split;
-use super::parts::run_link;
-use super::{Address, Answer, Format, Runs, Trial, View};
-use crate::Site;
-use crate::links::Origins;
-use crate::problem::Result;
+use super::addresses::{Address, PairAddress, RunListAddress};
+use super::trial::read_trial;
+use super::trial_links::{TrialLinks, format_row_href};
+use super::view::{ResponseFormat, View, ViewContent, ViewResponse};
+use super::widgets::render_run_link;
+use crate::context::ViewContext;
+use crate::error::Result;
 
-/// Each side is `RUN/ARM`.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Pair {
-    scenario: String,
-    baseline: String,
-    baseline_trial: u32,
-    candidate: String,
-    candidate_trial: u32,
-    /// Counted from 1. The default is the first divergence.
-    row: Option<usize>,
-}
+impl View for PairAddress {
+    fn show(self, context: &ViewContext, _: ResponseFormat) -> Result<ViewResponse> {
+        let baseline = self.baseline();
+        let candidate = self.candidate();
+        let (baseline_run, baseline_details) = read_trial(context, &baseline)?;
+        let (candidate_run, candidate_details) = read_trial(context, &candidate)?;
 
-impl Pair {
-    pub(crate) fn of(baseline: Trial, candidate: Trial) -> Self {
-        Self {
-            baseline: format!("{}/{}", baseline.run, baseline.arm),
-            baseline_trial: baseline.trial,
-            candidate: format!("{}/{}", candidate.run, candidate.arm),
-            candidate_trial: candidate.trial,
-            scenario: baseline.scenario,
-            row: None,
-        }
-    }
-
-    fn trials(&self) -> [Trial; 2] {
-        let sides =
-            [(&self.baseline, self.baseline_trial), (&self.candidate, self.candidate_trial)];
-        sides.map(|(side, number)| {
-            let (run, arm) = split(side);
-            let (arm, scenario) = (arm.unwrap_or_default().to_owned(), self.scenario.clone());
-            Trial::of(run, canarygrid_store::Trial { arm, scenario, number })
-        })
-    }
-}
-
-impl Address for Pair {
-    const PATH: &str = "pair";
-
-    fn show(self, site: &Site, _: Format) -> Result<Answer> {
-        let [ours, theirs] = self.trials();
-        let ((our_run, baseline), (their_run, candidate)) = (ours.open(site)?, theirs.open(site)?);
-        let trials = [&baseline, &candidate];
-        let fingerprints =
-            our_run.fingerprint(&ours.planned())?.zip(their_run.fingerprint(&theirs.planned())?);
-        let changes = fingerprints.map(|(before, after)| diff(&before, &after));
-
-        let alignment = &Alignment::of(trials);
-        let asked = self.row.map(|row| row.saturating_sub(1));
-        let window =
-            Window::around(asked.or(alignment.divergence).unwrap_or(0), alignment.rows.len());
-        let links = &|target: Target| match target {
-            Target::Rows(at) => Some(format!(
-                "{}#row-{}",
-                Self { row: Some(at + 1), ..self.clone() }.href(),
-                at + 1
-            )),
-            other => Origins(&[(&ours.run, &our_run), (&theirs.run, &their_run)]).address(other),
+        let baseline_fingerprint = baseline_run.fingerprint(&baseline.to_trial())?;
+        let candidate_fingerprint = candidate_run.fingerprint(&candidate.to_trial())?;
+        let changes = match (baseline_fingerprint, candidate_fingerprint) {
+            (Some(before), Some(after)) => Some(diff(&before, &after)),
+            _ => None,
         };
-        let content = html! {
+
+        let trials = [&baseline_details, &candidate_details];
+        let alignment = Alignment::of(trials);
+        let trial_links = TrialLinks::new([
+            (baseline.run.as_str(), &baseline_run),
+            (candidate.run.as_str(), &candidate_run),
+        ]);
+        let side_by_side = SideBySide {
+            trials,
+            alignment: &alignment,
+            window: choose_window(&self, &alignment),
+            changes: changes.as_deref(),
+            id_prefix: "",
+            links: &|target| find_href(&self, &trial_links, target),
+        };
+
+        let markup = html! {
             p.eyebrow {
-                (run_link(&ours.run)) @if theirs.run != ours.run { " and " (run_link(&theirs.run)) }
+                (render_run_link(&baseline.run))
+                @if candidate.run != baseline.run { " and " (render_run_link(&candidate.run)) }
             }
             h1 { (self.scenario) }
-            (SideBySide { trials, alignment, window, changes: changes.as_deref(), id_prefix: "", links })
+            (side_by_side)
         };
-        let rows = alignment.rows[window.range()].iter().map(|row| row_data(row, trials));
-        let data = json!({
-            "baseline": baseline, "candidate": candidate, "changes": changes,
-            "divergence": alignment.divergence, "window": window, "rows": Vec::from_iter(rows),
-        });
-        Ok(Answer::View(View::new(Runs::PATH, &self.scenario, content, data)))
+        Ok(ViewResponse::Content(ViewContent {
+            tab_path: Some(RunListAddress::PATH),
+            title: self.scenario.clone(),
+            markup,
+            json: build_json(&side_by_side),
+            refresh_ms: None,
+        }))
     }
 }
 
-fn row_data(row: &Row, trials: [&TrialDetails; 2]) -> serde_json::Value {
-    let [ours, theirs] = [0, 1].map(|side| row.events[side].map(|at| &trials[side].events[at]));
-    json!({"baseline": ours, "candidate": theirs, "departure": row.departure})
+/// Returns the rows around the one that the address asks for, or else around the first divergence.
+fn choose_window(address: &PairAddress, alignment: &Alignment) -> Window {
+    let position = match address.row {
+        Some(row) => row.saturating_sub(1),
+        None => alignment.divergence.unwrap_or(0),
+    };
+    Window::around(position, alignment.rows.len())
+}
+
+fn find_href(current: &PairAddress, trial_links: &TrialLinks, target: Target) -> Option<String> {
+    match target {
+        Target::Rows(position) => {
+            let mut page = current.clone();
+            page.row = Some(position + 1);
+            Some(format_row_href(&page, position + 1))
+        }
+        _ => trial_links.find_href(target),
+    }
+}
+
+fn build_json(pair: &SideBySide) -> Value {
+    let [baseline, candidate] = pair.trials;
+
+    let mut rows = Vec::new();
+    for row in &pair.alignment.rows[pair.window.range()] {
+        let [baseline_position, candidate_position] = row.events;
+        rows.push(json!({
+            "baseline": baseline_position.map(|position| &baseline.events[position]),
+            "candidate": candidate_position.map(|position| &candidate.events[position]),
+            "departure": row.departure,
+        }));
+    }
+    json!({
+        "baseline": baseline,
+        "candidate": candidate,
+        "changes": pair.changes,
+        "divergence": pair.alignment.divergence,
+        "window": pair.window,
+        "rows": rows,
+    })
 }

@@ -1,115 +1,98 @@
-//! One trial, and its files.
+//! This view shows one trial. `canarygrid-report` renders most of the page, and this module adds
+//! the heading and the links to the same trial in the run's other arms.
 
 use canarygrid_analysis::Status;
 use canarygrid_evidence::{Run, TrialDetails};
-use canarygrid_report::html::{self as page, Target, Window};
-use maud::html;
-use serde::{Deserialize, Serialize};
+use canarygrid_report::html::{Target, Window, trial};
+use maud::{Markup, html};
 use serde_json::json;
 
-use super::parts::run_link;
-use super::{Address, Answer, BUSY_REFRESH_MS, Format, Pair, Runs, View};
-use crate::Site;
-use crate::links::Origins;
-use crate::problem::{Problem, Result};
+use super::addresses::{Address, PairAddress, RunListAddress, TrialAddress};
+use super::trial_links::{TrialLinks, format_row_href};
+use super::view::{BUSY_REFRESH_MS, ResponseFormat, View, ViewContent, ViewResponse};
+use super::widgets::render_run_link;
+use crate::context::ViewContext;
+use crate::error::{Result, ViewError};
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Trial {
-    pub(super) run: String,
-    pub(super) arm: String,
-    pub(super) scenario: String,
-    pub(super) trial: u32,
-    /// Shows the part of the timeline that holds this row, counted from 1.
-    row: Option<usize>,
-    /// Shows this row alone, with none of its text cut.
-    event: Option<usize>,
-}
+impl View for TrialAddress {
+    fn show(self, context: &ViewContext, _: ResponseFormat) -> Result<ViewResponse> {
+        let (run, details) = read_trial(context, &self)?;
+        let window = choose_window(&self, details.events.len())?;
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct File {
-    run: String,
-    arm: String,
-    scenario: String,
-    trial: u32,
-    path: String,
-}
-
-impl Trial {
-    pub(crate) fn of(run: &str, trial: canarygrid_store::Trial) -> Self {
-        let canarygrid_store::Trial { arm, scenario, number } = trial;
-        Self { run: run.to_owned(), arm, scenario, trial: number, row: None, event: None }
-    }
-
-    pub(crate) fn at_event(self, position: usize) -> Self {
-        Self { event: Some(position + 1), ..self }
-    }
-
-    pub(super) fn planned(&self) -> canarygrid_store::Trial {
-        let Self { arm, scenario, trial, .. } = self.clone();
-        canarygrid_store::Trial { arm, scenario, number: trial }
-    }
-
-    pub(super) fn open(&self, site: &Site) -> Result<(Run, TrialDetails)> {
-        let (run, trial) = (site.library.open(&self.run)?, self.planned());
-        let missing = || Problem::not_found(format!("{trial} in {}", self.run));
-        let dossier = run.dossier(&trial, &site.prices)?.ok_or_else(missing)?;
-        Ok((run, dossier))
-    }
-}
-
-impl Address for Trial {
-    const PATH: &str = "trial";
-
-    fn show(self, site: &Site, _: Format) -> Result<Answer> {
-        let (run, dossier) = self.open(site)?;
-        let total = dossier.events.len();
-        let window = match self.event {
-            None => Window::around(self.row.unwrap_or(1).saturating_sub(1), total),
-            Some(event) => Window::only(event.wrapping_sub(1), total)
-                .ok_or_else(|| Problem::not_found(format!("event {event} in that trial")))?,
-        };
-        let links = |target: Target| match target {
-            Target::Rows(at) => {
-                let rows = Self { row: Some(at + 1), event: None, ..self.clone() };
-                Some(format!("{}#row-{}", rows.href(), at + 1))
-            }
-            other => Origins(&[(&self.run, &run)]).address(other),
-        };
         let title = format!("{} on {}, trial {}", self.arm, self.scenario, self.trial);
-        let place = run.plan.arms.iter().position(|arm| arm.name == self.arm);
-        let beside = |(other_place, arm): (usize, &canarygrid_store::Arm)| {
-            let (this, other) = (self.clone(), Self { arm: arm.name.clone(), ..self.clone() });
-            let is_baseline = place < Some(other_place);
-            let pair = if is_baseline { Pair::of(this, other) } else { Pair::of(other, this) };
-            html! { @if arm.name != self.arm { a href=(pair.href()) { "Beside " (arm.name) } } }
-        };
-        let content = html! {
-            p.eyebrow { (run_link(&self.run)) }
+        let markup = html! {
+            p.eyebrow { (render_run_link(&self.run)) }
             h1 { (title) }
-            p.onward.title { @for arm in run.plan.arms.iter().enumerate() { (beside(arm)) } }
-            (page::trial(&dossier, window, &links))
+            p.onward.title { (render_other_arm_links(&self, &run)) }
+            (trial(&details, window, &|target| find_href(&self, &run, target)))
         };
-        let mut data = json!(dossier);
-        (data["window"], data["events"]) = (json!(window), json!(dossier.events[window.range()]));
-        let refresh_ms = (dossier.trial.status == Status::Pending).then_some(BUSY_REFRESH_MS);
-        Ok(View::new(Runs::PATH, &title, content, data).refreshed(refresh_ms))
+
+        let mut json = json!(details);
+        json["window"] = json!(window);
+        json["events"] = json!(details.events[window.range()]);
+
+        let is_pending = details.trial.status == Status::Pending;
+        Ok(ViewResponse::Content(ViewContent {
+            tab_path: Some(RunListAddress::PATH),
+            title,
+            markup,
+            json,
+            refresh_ms: is_pending.then_some(BUSY_REFRESH_MS),
+        }))
     }
 }
 
-impl File {
-    pub(crate) fn of(Trial { run, arm, scenario, trial, .. }: Trial, path: &str) -> Self {
-        Self { run, arm, scenario, trial, path: path.to_owned() }
+/// Opens the run that `address` names, and reads the details of the trial.
+pub(super) fn read_trial(
+    context: &ViewContext,
+    address: &TrialAddress,
+) -> Result<(Run, TrialDetails)> {
+    let run = context.runs.open(&address.run)?;
+    let trial = address.to_trial();
+    match run.dossier(&trial, &context.prices)? {
+        Some(details) => Ok((run, details)),
+        None => Err(ViewError::not_found(format!("{trial} in {}", address.run))),
     }
 }
 
-impl Address for File {
-    const PATH: &str = "file";
+/// Returns the events that the address asks for. An address counts from 1, and a window from 0.
+fn choose_window(address: &TrialAddress, event_count: usize) -> Result<Window> {
+    let Some(event) = address.event else {
+        let position = address.row.unwrap_or(1).saturating_sub(1);
+        return Ok(Window::around(position, event_count));
+    };
+    let window = event.checked_sub(1).and_then(|position| Window::only(position, event_count));
+    window.ok_or_else(|| ViewError::not_found(format!("event {event} in that trial")))
+}
 
-    fn show(self, site: &Site, _: Format) -> Result<Answer> {
-        let Self { run, arm, scenario, trial, path } = self;
-        let trial = canarygrid_store::Trial { arm, scenario, number: trial };
-        let attempt = site.library.open(&run)?.last_word(&trial)?;
-        let bytes = attempt.map(|attempt| attempt.folder.file(&path)).transpose()?.flatten();
-        bytes.map(Answer::Text).ok_or_else(|| Problem::not_found(format!("{path:?} in that trial")))
+fn find_href(current: &TrialAddress, run: &Run, target: Target) -> Option<String> {
+    match target {
+        Target::Rows(position) => {
+            let row = position + 1;
+            let page = TrialAddress { row: Some(row), event: None, ..current.clone() };
+            Some(format_row_href(&page, row))
+        }
+        _ => TrialLinks::new([(current.run.as_str(), run)]).find_href(target),
     }
+}
+
+/// Renders, for each other arm, a link that shows its trial beside this one. The arm that comes
+/// first in the plan is the baseline.
+fn render_other_arm_links(current: &TrialAddress, run: &Run) -> Markup {
+    let mut links = Vec::new();
+    let mut is_after_current_arm = false;
+    for arm in &run.plan.arms {
+        if arm.name == current.arm {
+            is_after_current_arm = true;
+            continue;
+        }
+        let other = TrialAddress { arm: arm.name.clone(), ..current.clone() };
+        let pair = if is_after_current_arm {
+            PairAddress::new(current, &other)
+        } else {
+            PairAddress::new(&other, current)
+        };
+        links.push(html! { a href=(pair.href()) { "Beside " (arm.name) } });
+    }
+    html! { @for link in links { (link) } }
 }

@@ -1,41 +1,30 @@
-//! A series' runs as lines, and the moments at which what they measured changed.
+//! This module holds the data behind a trend: the finished runs of one series, and the moments at
+//! which a harness version or the setup changed between two of them.
 
 use canarygrid_analysis::Metric;
-use canarygrid_report::html::{Line, LineChart, Mark, Point};
-use canarygrid_report::{Reading, rate};
+use canarygrid_report::{MetricValue, format_rate};
 use canarygrid_wire::Source;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::card::{ArmCard, Card};
-use crate::views::{Address, Report};
+use crate::overview::{ArmOverview, RunOverview};
 
+/// Something about an arm that a trend can draw.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Quantity {
+pub(super) enum TrendMetric {
+    /// This is the share of the graded trials that passed.
     Success,
+    /// This is the mean of a metric per scored trial.
     Mean(Metric),
 }
 
-pub(super) struct History {
-    /// Oldest first, and so are the turns.
-    pub(super) runs: Vec<Card>,
-    pub(super) turns: Vec<Turn>,
-}
-
-/// A new release in an arm, or a change in the setup of all.
-#[derive(Serialize)]
-pub(super) struct Turn {
-    pub(super) at: Timestamp,
-    pub(super) run_before: String,
-    pub(super) run: String,
-    pub(super) arm: Option<String>,
-    pub(super) version: Option<String>,
-    pub(super) description: String,
-}
-
-impl Quantity {
+impl TrendMetric {
     pub(super) fn all() -> impl Iterator<Item = Self> {
         [Self::Success].into_iter().chain(Metric::ALL.map(Self::Mean))
+    }
+
+    pub(super) fn from_name(name: &str) -> Option<Self> {
+        Self::all().find(|metric| metric.name() == name)
     }
 
     pub(super) fn name(self) -> &'static str {
@@ -45,119 +34,116 @@ impl Quantity {
         }
     }
 
-    fn of(self, arm: &ArmCard) -> Option<f64> {
+    /// Returns the arm's value of this metric, or `None` if it is unknown.
+    pub(super) fn read_value(self, arm: &ArmOverview) -> Option<f64> {
         let graded = arm.passed + arm.failed;
         match self {
-            Self::Success => (graded > 0).then(|| arm.passed as f64 / graded as f64),
+            Self::Success if graded == 0 => None,
+            Self::Success => Some(arm.passed as f64 / graded as f64),
             Self::Mean(metric) => arm.means.get(&metric).copied(),
         }
     }
 
-    fn write(self, value: f64, tokens_source: Source) -> String {
+    pub(super) fn format_value(self, value: f64, tokens_source: Source) -> String {
         match self {
-            Self::Success => rate(value),
-            Self::Mean(metric) => Reading { metric, value: Some(value), tokens_source }.to_string(),
+            Self::Success => format_rate(value),
+            Self::Mean(metric) => {
+                MetricValue { metric, value: Some(value), tokens_source }.to_string()
+            }
         }
     }
 }
 
-impl History {
-    pub(super) fn new(runs: Vec<Card>) -> Self {
-        Self { turns: runs.windows(2).flat_map(|pair| turns(&pair[0], &pair[1])).collect(), runs }
+/// The finished runs of one series, and the changes between them. Both are ordered oldest first.
+pub(super) struct SeriesHistory {
+    pub(super) runs: Vec<RunOverview>,
+    pub(super) changes: Vec<SeriesChange>,
+}
+
+/// A difference between a run and the run before it. Either one arm has a new harness version, or
+/// the setup of the whole run changed.
+#[derive(Serialize)]
+pub(super) struct SeriesChange {
+    /// The later run was created at this time.
+    pub(super) at: Timestamp,
+    pub(super) run_before: String,
+    pub(super) run: String,
+    /// This names the arm with the new version, if that arm has the same name in both runs.
+    pub(super) arm: Option<String>,
+    /// This is the new version. It is `None` for a change of the setup.
+    pub(super) version: Option<String>,
+    pub(super) description: String,
+}
+
+impl SeriesHistory {
+    /// Returns the history of `runs`, which must be ordered oldest first.
+    pub(super) fn new(runs: Vec<RunOverview>) -> Self {
+        let changes = runs.windows(2).flat_map(|pair| find_changes(&pair[0], &pair[1])).collect();
+        Self { runs, changes }
     }
 
-    pub(super) fn knows(&self, quantity: Quantity) -> bool {
-        self.arms().any(|arm| quantity.of(arm).is_some())
+    /// Returns whether any arm of any run has a value for `metric`.
+    pub(super) fn has_values(&self, metric: TrendMetric) -> bool {
+        self.arms().any(|arm| metric.read_value(arm).is_some())
     }
 
-    pub(super) fn most_telling(&self) -> Quantity {
-        Some(Quantity::Mean(Metric::TokensIn))
-            .filter(|it| self.knows(*it))
-            .unwrap_or(Quantity::Success)
+    /// Returns the metric that gets the large chart if the address names none.
+    pub(super) fn choose_default_metric(&self) -> TrendMetric {
+        let input_tokens = TrendMetric::Mean(Metric::TokensIn);
+        if self.has_values(input_tokens) { input_tokens } else { TrendMetric::Success }
     }
 
+    /// Returns [`Source::Estimated`] if the tokens of any arm in any run are an estimate.
     pub(super) fn tokens_source(&self) -> Source {
-        let is_estimated = self.arms().any(|arm| arm.tokens_source == Source::Estimated);
-        if is_estimated { Source::Estimated } else { Source::Wire }
+        let has_estimates = self.arms().any(|arm| arm.tokens_source == Source::Estimated);
+        if has_estimates { Source::Estimated } else { Source::Wire }
     }
 
-    /// In a large chart, each point leads to its run.
-    pub(super) fn chart(&self, quantity: Quantity, is_large: bool) -> LineChart {
-        let tokens_source = self.tokens_source();
-        let mark = |turn: &Turn| Mark {
-            at: self.share(turn.at),
-            label: turn.version.clone().unwrap_or_else(|| "setup".to_owned()),
-        };
-        LineChart {
-            description: format!("{} in each run", quantity.name()),
-            lines: self.lines(quantity, is_large),
-            marks: self.turns.iter().map(mark).collect(),
-            dates: self.dates(if is_large { 2 } else { 1 }),
-            write: Box::new(move |value| quantity.write(value, tokens_source)),
-        }
-    }
-
-    /// Arms are followed by their place in the run, since a schedule's may be renamed as it is pinned anew.
-    fn lines(&self, quantity: Quantity, has_links: bool) -> Vec<Line> {
-        let point = |run: &Card, place: usize| {
-            let arm = run.arms.get(place);
-            let value = arm.and_then(|arm| quantity.of(arm));
-            let link = arm.zip(value).filter(|_| has_links).map(|(arm, value)| {
-                let (run, figure) = (&run.heading.run, quantity.write(value, arm.tokens_source));
-                (Report { run: run.clone() }.href(), format!("{figure}: {} in {run}", arm.title()))
-            });
-            Point { at: self.share(created(run)), value, link }
-        };
-        let line = |(place, arm): (usize, &ArmCard)| Line {
-            name: arm.name.clone(),
-            points: self.runs.iter().map(|run| point(run, place)).collect(),
-        };
-        self.runs.last().into_iter().flat_map(|run| run.arms.iter().enumerate()).map(line).collect()
-    }
-
-    fn dates(&self, intervals: u32) -> Vec<(f64, String)> {
-        let (first, span) = self.extent();
-        let pattern = if span > SignedDuration::from_hours(48) { "%F" } else { "%b %-d %H:%M" };
-        let shares = (0..=intervals).map(|step| f64::from(step) / f64::from(intervals));
-        shares.map(|it| (it, (first + span.mul_f64(it)).strftime(pattern).to_string())).collect()
-    }
-
-    fn share(&self, at: Timestamp) -> f64 {
-        let (first, span) = self.extent();
-        at.duration_since(first).div_duration_f64(span.max(SignedDuration::from_millis(1)))
-    }
-
-    fn extent(&self) -> (Timestamp, SignedDuration) {
-        let [first, last] = [self.runs.first(), self.runs.last()].map(|it| it.map(created));
-        let (first, last) = first.zip(last).unwrap_or_default();
-        (first, last.duration_since(first))
-    }
-
-    fn arms(&self) -> impl Iterator<Item = &ArmCard> {
+    fn arms(&self) -> impl Iterator<Item = &ArmOverview> {
         self.runs.iter().flat_map(|run| &run.arms)
     }
 }
 
-fn created(run: &Card) -> Timestamp {
-    run.heading.created_at.unwrap_or_default()
+/// Returns when the run was created. Only a run with an unreadable plan has no such time, and it
+/// has no overview either.
+pub(super) fn creation_time(run: &RunOverview) -> Timestamp {
+    run.entry.created_at.unwrap_or_default()
 }
 
-fn turns(before: &Card, now: &Card) -> Vec<Turn> {
-    let turn = |arm, version, description| Turn {
-        at: created(now),
-        run_before: before.heading.run.clone(),
-        run: now.heading.run.clone(),
-        arm,
-        version,
-        description,
-    };
-    let release = |(old, new): (&ArmCard, &ArmCard)| {
-        let (from, to) = old.version.as_ref().zip(new.version.as_ref()).filter(|(a, b)| a != b)?;
-        let harness = new.harness.as_ref().unwrap_or(&new.name);
-        let arm = (old.name == new.name).then(|| new.name.clone());
-        Some(turn(arm, Some(to.clone()), format!("{harness} {from} → {to}")))
-    };
-    let setup = (before.setup != now.setup)
-        .then(|| turn(None, None, "The scenarios, a model or the mode changed".to_owned()));
-    before.arms.iter().zip(&now.arms).filter_map(release).chain(setup).collect()
+fn find_changes(before: &RunOverview, after: &RunOverview) -> Vec<SeriesChange> {
+    let mut changes = Vec::new();
+    for (old_arm, new_arm) in before.arms.iter().zip(&after.arms) {
+        if let (Some(old_version), Some(new_version)) = (&old_arm.version, &new_arm.version)
+            && old_version != new_version
+        {
+            let harness = new_arm.harness.as_ref().unwrap_or(&new_arm.name);
+            let description = format!("{harness} {old_version} → {new_version}");
+            let mut change = SeriesChange::between(before, after, description);
+            change.version = Some(new_version.clone());
+            if old_arm.name == new_arm.name {
+                change.arm = Some(new_arm.name.clone());
+            }
+            changes.push(change);
+        }
+    }
+
+    if before.setup_digest != after.setup_digest {
+        let description = "The scenarios, a model or the mode changed".to_owned();
+        changes.push(SeriesChange::between(before, after, description));
+    }
+    changes
+}
+
+impl SeriesChange {
+    /// Returns a change that names no arm and no version.
+    fn between(before: &RunOverview, after: &RunOverview, description: String) -> Self {
+        Self {
+            at: creation_time(after),
+            run_before: before.entry.name.clone(),
+            run: after.entry.name.clone(),
+            arm: None,
+            version: None,
+            description,
+        }
+    }
 }

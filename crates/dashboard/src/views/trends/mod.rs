@@ -1,177 +1,248 @@
-//! Each metric over the runs of one series, so that slow drift shows.
+//! This view draws each metric over the runs of one series, so that a slow drift becomes visible.
+//!
+//! It reads only the overviews of the runs. The `history` module finds the releases among them, and
+//! the `chart` module turns them into line charts.
 
+mod chart;
 mod history;
 
 use std::collections::BTreeMap;
 
-use canarygrid_report::counted;
+use canarygrid_report::format_count;
 use canarygrid_report::html::{mode_label, scrolling};
 use canarygrid_wire::Source;
 use maud::{Markup, html};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use self::history::{History, Quantity, Turn};
-use super::parts::{CATCH_UP_MS, empty, moment};
-use super::{Address, Answer, Compare, Format, Runs, View};
-use crate::Site;
-use crate::card::State;
-use crate::problem::{Problem, Result};
+use self::chart::{ChartSize, build_chart};
+use self::history::{SeriesChange, SeriesHistory, TrendMetric};
+use super::addresses::{Address, CompareAddress, RunListAddress, TrendsAddress, format_side};
+use super::view::{INCOMPLETE_REFRESH_MS, ResponseFormat, View, ViewContent, ViewResponse};
+use super::widgets::{render_placeholder, render_time};
+use crate::context::ViewContext;
+use crate::error::{Result, ViewError};
+use crate::overview::RunState;
+use crate::overview_cache::{OverviewLookup, look_up_overviews};
+use crate::run_index::RunIndexEntry;
 
-const SPANS: [usize; 3] = [30, 90, 400];
-const MAX_RUNS: usize = 1000;
-const MAX_LISTED_TURNS: usize = 40;
+const DEFAULT_RUN_LIMIT: usize = 400;
+/// The form offers to draw these numbers of runs.
+const OFFERED_RUN_LIMITS: [usize; 3] = [30, 90, DEFAULT_RUN_LIMIT];
+/// No more runs than this are drawn, whatever the address asks for.
+const MAX_RUN_LIMIT: usize = 1000;
+const MAX_LISTED_CHANGES: usize = 40;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Trends {
-    /// The default is the one with the most runs.
-    pub(super) series: Option<String>,
-    /// The one that is drawn large.
-    pub(super) metric: Option<String>,
-    /// How many of the latest runs to draw.
-    pub(super) last: Option<usize>,
-}
+/// This maps the name of each series to its number of runs.
+type RunCounts = BTreeMap<String, usize>;
 
-impl Address for Trends {
-    const PATH: &str = "trends";
-
-    fn show(mut self, site: &Site, format: Format) -> Result<Answer> {
-        let mut headings = site.library.headings()?;
-        let mut lengths = BTreeMap::new();
-        for heading in headings.iter().filter(|heading| heading.created_at.is_some()) {
-            *lengths.entry(heading.series.clone()).or_insert(0) += 1;
+impl View for TrendsAddress {
+    fn show(mut self, context: &ViewContext, format: ResponseFormat) -> Result<ViewResponse> {
+        let mut entries = context.runs.list()?;
+        let run_counts = count_runs_by_series(&entries);
+        if self.series.is_none() {
+            self.series = find_longest_series(&run_counts);
         }
-        let longest = lengths.iter().max_by_key(|(_, length)| **length);
-        self.series = self.series.or(longest.map(|(series, _)| series.clone()));
-        headings.retain(|heading| Some(&heading.series) == self.series.as_ref());
-        headings.truncate(self.span());
+        entries.retain(|entry| self.series.as_ref() == Some(&entry.series));
+        entries.truncate(choose_run_limit(&self));
 
-        let cards = site.cards(&headings, format);
-        let unread = cards.iter().filter(|card| card.is_none()).count();
-        // A run that was cut short has other scenarios behind its means.
-        let finished =
-            cards.into_iter().flatten().flatten().filter(|it| it.state == State::Finished);
-        let history = History::new(finished.rev().collect());
-        let content = html! {
-            h1.title[lengths.is_empty()] { "Trends" }
-            @if !lengths.is_empty() { (self.form(&lengths)) }
-            @if unread > 0 { p.lead role="status" { "Reading " (counted(unread, "more run")) "…" } }
+        let lookups = look_up_overviews(context, &entries, format.overview_time_limit());
+        let postponed =
+            lookups.iter().filter(|lookup| matches!(lookup, OverviewLookup::Postponed)).count();
+        let history = build_history(lookups);
+
+        let markup = html! {
+            h1.title[run_counts.is_empty()] { "Trends" }
+            @if !run_counts.is_empty() { (render_form(&self, &run_counts)) }
+            @if postponed > 0 {
+                p.lead role="status" { "Reading " (format_count(postponed, "more run")) "…" }
+            }
             @if history.runs.len() > 1 {
-                (self.charts(&history, self.quantity(&history)?))
-                section { h2 { "Releases and other changes" } (turns(&history)) }
-            } @else if unread == 0 {
-                (empty("No trend yet", html! {
-                    "A trend needs two finished runs of one schedule, or of the same arms in the same mode."
-                }))
+                (render_trends(&self, &history)?)
+            } @else if postponed == 0 {
+                (render_no_trend())
             }
         };
-        let data = json!({
-            "series": self.series, "all_series": lengths,
-            "runs": history.runs, "changes": history.turns,
-        });
-        let refresh_ms = (unread > 0).then_some(CATCH_UP_MS);
-        Ok(View::new(Self::PATH, "Trends", content, data).refreshed(refresh_ms))
+        Ok(ViewResponse::Content(ViewContent {
+            tab_path: Some(Self::PATH),
+            title: "Trends".to_owned(),
+            markup,
+            json: json!({
+                "series": self.series,
+                "all_series": run_counts,
+                "runs": history.runs,
+                "changes": history.changes,
+            }),
+            refresh_ms: (postponed > 0).then_some(INCOMPLETE_REFRESH_MS),
+        }))
     }
 }
 
-impl Trends {
-    fn span(&self) -> usize {
-        self.last.unwrap_or(SPANS[2]).min(MAX_RUNS)
+/// Counts the runs of each series. A run whose plan is unreadable belongs to no series.
+fn count_runs_by_series(entries: &[RunIndexEntry]) -> RunCounts {
+    let mut run_counts = RunCounts::new();
+    for entry in entries.iter().filter(|entry| entry.created_at.is_some()) {
+        *run_counts.entry(entry.series.clone()).or_default() += 1;
     }
+    run_counts
+}
 
-    fn quantity(&self, history: &History) -> Result<Quantity> {
-        let Some(name) = &self.metric else { return Ok(history.most_telling()) };
-        let named = Quantity::all().find(|quantity| quantity.name() == name);
-        named.ok_or_else(|| Problem::not_found(format!("metric {name:?}")))
-    }
+fn find_longest_series(run_counts: &RunCounts) -> Option<String> {
+    let (series, _) = run_counts.iter().max_by_key(|(_, run_count)| **run_count)?;
+    Some(series.clone())
+}
 
-    fn form(&self, lengths: &BTreeMap<String, usize>) -> Markup {
-        html! {
-            form action=(Self::PATH) {
-                label {
-                    "Schedule, or arms"
-                    select name="series" {
-                        @for (series, length) in lengths {
-                            option value=(series) selected[self.series.as_ref() == Some(series)] {
-                                (series) ": " (counted(*length, "run"))
-                            }
-                        }
-                    }
-                }
-                label.short {
-                    "Span"
-                    select name="last" {
-                        @for span in SPANS {
-                            option value=(span) selected[span == self.span()] { "Last " (span) " runs" }
-                        }
-                    }
-                }
-                @if let Some(metric) = &self.metric { input type="hidden" name="metric" value=(metric); }
-                button { "Show" }
-            }
+fn choose_run_limit(address: &TrendsAddress) -> usize {
+    address.last.unwrap_or(DEFAULT_RUN_LIMIT).min(MAX_RUN_LIMIT)
+}
+
+/// Builds the history from overviews that are ordered newest first. It leaves out runs that did not
+/// finish, because their means cover a different set of scenarios.
+fn build_history(lookups: Vec<OverviewLookup>) -> SeriesHistory {
+    let mut finished_runs = Vec::new();
+    for lookup in lookups.into_iter().rev() {
+        if let OverviewLookup::Found(overview) = lookup
+            && overview.state == RunState::Finished
+        {
+            finished_runs.push(*overview);
         }
     }
+    SeriesHistory::new(finished_runs)
+}
 
-    fn charts(&self, history: &History, chosen: Quantity) -> Markup {
-        let chart = history.chart(chosen, true);
-        let others = Quantity::all().filter(|it| *it != chosen && history.knows(*it));
-        let enlarged =
-            |it: Quantity| Self { metric: Some(it.name().into()), ..self.clone() }.href();
-        html! {
-            figure {
-                p.labels {
-                    b { (chosen.name()) } span.muted { "mean per trial" }
-                    @if let Some(latest) = history.runs.last() { (mode_label(latest.mode)) }
-                    @if history.tokens_source() == Source::Estimated { span.tag { "~ marks an estimate" } }
-                }
-                (chart)
-                (chart.legend())
-                figcaption.note {
-                    "Ticks along the top mark releases. A point leads to its run, as does the "
-                    a href=(Runs { series: self.series.clone(), page: None }.href()) { "list of runs" } "."
-                }
+fn render_no_trend() -> Markup {
+    let advice = html! {
+        "A trend needs two finished runs of one schedule, or of the same arms in the same mode."
+    };
+    render_placeholder("No trend yet", advice)
+}
+
+fn render_form(address: &TrendsAddress, run_counts: &RunCounts) -> Markup {
+    html! {
+        form action=(TrendsAddress::PATH) {
+            label { "Schedule, or arms" (render_series_select(address, run_counts)) }
+            label.short { "Span" (render_run_limit_select(choose_run_limit(address))) }
+            @if let Some(metric) = &address.metric {
+                input type="hidden" name="metric" value=(metric);
             }
-            section {
-                h2 { "The other metrics" }
-                div.multiples {
-                    @for quantity in others {
-                        figure {
-                            h3 { a href=(enlarged(quantity)) { (quantity.name()) } }
-                            (history.chart(quantity, false))
-                        }
-                    }
-                }
-            }
+            button { "Show" }
         }
     }
 }
 
-fn turns(history: &History) -> Markup {
-    let row = |turn: &Turn| {
-        let side =
-            |run: &str| Some(turn.arm.as_ref().map_or(run.into(), |it| format!("{run}/{it}")));
-        let compare = Compare { baseline: side(&turn.run_before), candidate: side(&turn.run) };
-        html! {
-            tr {
-                th scope="row" { (turn.description) }
-                td.muted { (moment(turn.at)) }
-                td.figure { a href=(compare.href()) { "Compare with the run before" } }
+fn render_series_select(address: &TrendsAddress, run_counts: &RunCounts) -> Markup {
+    html! {
+        select name="series" {
+            @for (series, run_count) in run_counts {
+                option value=(series) selected[address.series.as_ref() == Some(series)] {
+                    (series) ": " (format_count(*run_count, "run"))
+                }
             }
+        }
+    }
+}
+
+fn render_run_limit_select(chosen_limit: usize) -> Markup {
+    html! {
+        select name="last" {
+            @for limit in OFFERED_RUN_LIMITS {
+                option value=(limit) selected[limit == chosen_limit] { "Last " (limit) " runs" }
+            }
+        }
+    }
+}
+
+fn render_trends(address: &TrendsAddress, history: &SeriesHistory) -> Result<Markup> {
+    let main_metric = match &address.metric {
+        Some(name) => TrendMetric::from_name(name)
+            .ok_or_else(|| ViewError::not_found(format!("metric {name:?}")))?,
+        None => history.choose_default_metric(),
+    };
+    let other_metrics =
+        TrendMetric::all().filter(|metric| *metric != main_metric && history.has_values(*metric));
+    Ok(html! {
+        (render_large_chart(address, history, main_metric))
+        section {
+            h2 { "The other metrics" }
+            div.multiples {
+                @for metric in other_metrics { (render_small_chart(address, history, metric)) }
+            }
+        }
+        section { h2 { "Releases and other changes" } (render_changes(&history.changes)) }
+    })
+}
+
+fn render_large_chart(
+    address: &TrendsAddress,
+    history: &SeriesHistory,
+    metric: TrendMetric,
+) -> Markup {
+    let chart = build_chart(history, metric, ChartSize::Large);
+    let has_estimates = history.tokens_source() == Source::Estimated;
+    let run_list = RunListAddress { series: address.series.clone(), page: None };
+    html! {
+        figure {
+            p.labels {
+                b { (metric.name()) }
+                span.muted { "mean per trial" }
+                @if let Some(latest) = history.runs.last() { (mode_label(latest.mode)) }
+                @if has_estimates { span.tag { "~ marks an estimate" } }
+            }
+            (chart)
+            (chart.legend())
+            figcaption.note {
+                "Ticks along the top mark releases. A point leads to its run, as does the "
+                a href=(run_list.href()) { "list of runs" } "."
+            }
+        }
+    }
+}
+
+/// Renders a small chart. Its title links to the page on which this metric has the large chart.
+fn render_small_chart(
+    address: &TrendsAddress,
+    history: &SeriesHistory,
+    metric: TrendMetric,
+) -> Markup {
+    let enlarged = TrendsAddress { metric: Some(metric.name().to_owned()), ..address.clone() };
+    html! {
+        figure {
+            h3 { a href=(enlarged.href()) { (metric.name()) } }
+            (build_chart(history, metric, ChartSize::Small))
+        }
+    }
+}
+
+/// Renders the latest changes as a table, newest first.
+fn render_changes(changes: &[SeriesChange]) -> Markup {
+    if changes.is_empty() {
+        return html! { p.note { "No harness version, scenario or model changed in these runs." } };
+    }
+
+    let shown = changes.iter().rev().take(MAX_LISTED_CHANGES);
+    let hidden = changes.len().saturating_sub(MAX_LISTED_CHANGES);
+    let table = html! {
+        table.stacking {
+            thead { tr { th { "change" } th { "first seen" } td {} } }
+            tbody { @for change in shown { (render_change_row(change)) } }
         }
     };
     html! {
-        @if history.turns.is_empty() {
-            p.note { "No harness version, scenario or model changed in these runs." }
-        } @else {
-            (scrolling(html! {
-                table.stacking {
-                    thead { tr { th { "change" } th { "first seen" } td {} } }
-                    tbody { @for turn in history.turns.iter().rev().take(MAX_LISTED_TURNS) { (row(turn)) } }
-                }
-            }))
-            @if let Some(more @ 1..) = history.turns.len().checked_sub(MAX_LISTED_TURNS) {
-                p.note { "The JSON has " (counted(more, "earlier change")) "." }
-            }
+        (scrolling(table))
+        @if hidden > 0 { p.note { "The JSON has " (format_count(hidden, "earlier change")) "." } }
+    }
+}
+
+fn render_change_row(change: &SeriesChange) -> Markup {
+    let arm = change.arm.as_deref();
+    let compare = CompareAddress {
+        baseline: Some(format_side(&change.run_before, arm)),
+        candidate: Some(format_side(&change.run, arm)),
+    };
+    html! {
+        tr {
+            th scope="row" { (change.description) }
+            td.muted { (render_time(change.at)) }
+            td.figure { a href=(compare.href()) { "Compare with the run before" } }
         }
     }
 }
