@@ -1,26 +1,31 @@
-//! One transcript format for every harness: ATIF, built from the wire and from native logs.
+//! This crate gives every harness one transcript format, ATIF, whose main type is [`Trajectory`].
+//!
+//! A transcript is built from what the gateway recorded ([`from_wire()`]) or from a log that a
+//! harness wrote itself ([`parse_log`]). The crate also classifies tool calls and prices tokens. It
+//! does no I/O: `canarygrid-evidence` finds and reads the files.
 
-mod aider;
 mod atif;
-mod captured;
+mod classify;
+mod compat;
 mod edits;
 mod family;
 mod from_wire;
-mod native;
-mod plain_command;
+mod logs;
+mod native_log;
 mod prices;
 mod shell;
-mod usage;
+mod time;
 
 pub use atif::{
-    Agent, CallExtra, Content, Observation, ObservationResult, Speaker, Step, ToolCall, Trajectory,
-    TrajectoryExtra, TrialLabel,
+    Agent, CallExtra, Content, Metrics, ModelSpend, Observation, ObservationResult, Speaker, Step,
+    ToolCall, Trajectory, TrajectoryExtra, TrialLabel,
 };
-pub use captured::{Capture, CaptureError, CaptureFormat, Session, Warning, read_capture};
+pub use classify::ToolFamilies;
+pub use compat::*;
 pub use edits::{EditKind, FileEdit};
-pub use family::{Family, ToolFamilies};
+pub use family::Family;
 pub use from_wire::from_wire;
-pub use native::LogFormat;
+pub use logs::{LogWarning, ParseLogError, ParsedLog, Session, SubagentSearch, parse_log, paths};
+pub use native_log::LogFormat;
 pub use prices::Prices;
 pub use shell::shell_family;
-pub use usage::{Metrics, ModelSpend};

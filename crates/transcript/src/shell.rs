@@ -1,18 +1,24 @@
-//! Classifies a shell command by what it does.
+//! This module classifies a shell command line by what it does. It parses the line with
+//! tree-sitter's grammar for Bash, and never runs it.
 
 use std::cell::RefCell;
 
 use tree_sitter::{Node, Parser};
 
-use crate::{Family, plain_command};
+use crate::family::Family;
 
-/// Longer commands are not parsed; they count as `shell`.
+/// A longer line is not parsed, and counts as [`Family::Shell`].
 const MAX_COMMAND_BYTES: usize = 256 * 1024;
 
-/// What one part of a command line does. The line as a whole is its strongest part.
+thread_local! {
+    static PARSER: RefCell<Option<Parser>> = RefCell::new(create_parser());
+}
+
+/// This is what one command in a line does. The variants go from weakest to strongest, and a whole
+/// line counts as its strongest command.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Effect {
-    /// Changes directory, prints, or reshapes another command's output.
+enum CommandEffect {
+    /// The command changes directory, prints, or reshapes another command's output.
     Incidental,
     Read,
     Search,
@@ -20,101 +26,111 @@ enum Effect {
     Edit,
 }
 
-thread_local! {
-    static PARSER: RefCell<Option<Parser>> = RefCell::new({
-        let mut parser = Parser::new();
-        parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok().map(|()| parser)
-    });
-}
-
-/// `cat a.py` reads, `rg x | head` searches, `sed -i` edits, and `make | grep error` is shell.
+/// Returns the family of a command line.
+///
+/// For example, `cat a.py` reads, `rg x | head` searches, `sed -i` edits, and `make | grep error`
+/// is [`Family::Shell`].
 pub fn shell_family(command: &str) -> Family {
-    match strongest_effect(command) {
-        Some(Effect::Read) => Family::Read,
-        Some(Effect::Search) => Family::Search,
-        Some(Effect::Edit) => Family::Edit,
-        Some(Effect::Run | Effect::Incidental) | None => Family::Shell,
+    match find_strongest_effect(command) {
+        Some(CommandEffect::Read) => Family::Read,
+        Some(CommandEffect::Search) => Family::Search,
+        Some(CommandEffect::Edit) => Family::Edit,
+        Some(CommandEffect::Run | CommandEffect::Incidental) | None => Family::Shell,
     }
 }
 
-fn strongest_effect(source: &str) -> Option<Effect> {
-    if source.len() > MAX_COMMAND_BYTES {
+fn create_parser() -> Option<Parser> {
+    let mut parser = Parser::new();
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
+    Some(parser)
+}
+
+/// Returns `None` for a line that is too long or holds no command.
+fn find_strongest_effect(line: &str) -> Option<CommandEffect> {
+    if line.len() > MAX_COMMAND_BYTES {
         return None;
     }
-    let Some(commands) = plain_command::split(source) else { return strongest_by_grammar(source) };
-    commands.iter().map(|words| effect(words[0], &words[1..], false)).max()
-}
+    let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(line, None))?;
 
-fn strongest_by_grammar(source: &str) -> Option<Effect> {
-    let tree = PARSER.with_borrow_mut(|parser| parser.as_mut()?.parse(source, None))?;
+    // The walk uses its own stack, because a deeply nested line would overflow the thread's.
     let mut strongest = None;
-    // Each node, with whether its output is redirected to a file.
     let mut pending = vec![(tree.root_node(), false)];
-    while let Some((node, inherited)) = pending.pop() {
-        let mut cursor = node.walk();
-        let redirected =
-            inherited || (node.kind() == "redirected_statement" && writes_a_file(node, source));
+    while let Some((node, parent_writes_file)) = pending.pop() {
+        let writes_file = parent_writes_file
+            || (node.kind() == "redirected_statement" && redirects_to_file(node, line));
         if node.kind() == "command" {
-            let name = node.child_by_field_name("name").map_or("", |name| text(name, source));
-            let arguments: Vec<&str> = node
-                .children_by_field_name("argument", &mut cursor)
-                .map(|word| text(word, source))
-                .collect();
-            strongest = strongest.max(Some(effect(name, &arguments, redirected)));
+            strongest = strongest.max(Some(classify_command_node(node, line, writes_file)));
         }
-        // In `a && b > file`, the grammar hangs the redirect on the whole list.
-        let last = node.named_child_count().saturating_sub(1);
-        let is_sequence = matches!(node.kind(), "list" | "pipeline");
-        pending.extend(node.named_children(&mut cursor).enumerate().map(|(position, child)| {
-            let applies =
-                if is_sequence { position == last } else { !child.kind().ends_with("redirect") };
-            (child, redirected && applies)
-        }));
+        for (index, child) in node.named_children(&mut node.walk()).enumerate() {
+            pending.push((child, writes_file && shares_parent_output(node, child, index)));
+        }
     }
     strongest
 }
 
-fn text<'a>(node: Node, source: &'a str) -> &'a str {
-    source.get(node.byte_range()).unwrap_or_default()
+/// Returns true if a redirect of `parent` also applies to `child`, which is its child at `index`.
+fn shares_parent_output(parent: Node, child: Node, index: usize) -> bool {
+    if matches!(parent.kind(), "list" | "pipeline") {
+        // In `a && b > file` the grammar attaches the redirect to the list, but only `b` writes.
+        index + 1 == parent.named_child_count()
+    } else {
+        !child.kind().ends_with("redirect")
+    }
 }
 
-fn writes_a_file(statement: Node, source: &str) -> bool {
+/// Returns true if the statement sends its standard output to an ordinary file.
+fn redirects_to_file(statement: Node, line: &str) -> bool {
     statement.named_children(&mut statement.walk()).any(|child| match child.kind() {
-        "heredoc_redirect" => writes_a_file(child, source),
+        "heredoc_redirect" => redirects_to_file(child, line),
         "file_redirect" => {
-            let redirect = text(child, source);
+            let redirect = node_text(child, line);
             redirect.starts_with('>') && !redirect.starts_with(">&") && !redirect.contains("/dev/")
         }
         _ => false,
     })
 }
 
-fn effect(name: &str, arguments: &[&str], redirected: bool) -> Effect {
-    let has_flag = |prefix: &str| arguments.iter().any(|argument| argument.starts_with(prefix));
+fn classify_command_node(command: Node, line: &str, writes_file: bool) -> CommandEffect {
+    let name = command.child_by_field_name("name").map_or("", |name| node_text(name, line));
+    let arguments: Vec<&str> = command
+        .children_by_field_name("argument", &mut command.walk())
+        .map(|argument| node_text(argument, line))
+        .collect();
+    classify_command(name, &arguments, writes_file)
+}
+
+fn classify_command(name: &str, arguments: &[&str], writes_file: bool) -> CommandEffect {
     let program = name.rsplit('/').next().unwrap_or(name);
     match program {
-        "cat" | "echo" | "printf" | "sed" | "awk" if redirected => Effect::Edit,
-        "sed" | "perl" if has_flag("-i") || has_flag("-pi") || has_flag("--in-place") => {
-            Effect::Edit
-        }
-        "patch" | "apply_patch" => Effect::Edit,
+        "cat" | "echo" | "printf" | "sed" | "awk" if writes_file => CommandEffect::Edit,
+        "sed" | "perl" if has_flag(arguments, &["-i", "-pi", "--in-place"]) => CommandEffect::Edit,
+        "patch" | "apply_patch" => CommandEffect::Edit,
         "cat" | "head" | "tail" | "nl" | "less" | "more" | "bat" | "sed" | "awk" | "wc" => {
-            Effect::Read
+            CommandEffect::Read
         }
-        "find" if has_flag("-exec") || has_flag("-delete") => Effect::Run,
+        "find" if has_flag(arguments, &["-exec", "-delete"]) => CommandEffect::Run,
         "rg" | "grep" | "egrep" | "fgrep" | "ag" | "ack" | "find" | "fd" | "ls" | "tree" => {
-            Effect::Search
+            CommandEffect::Search
         }
         "git" => match arguments.first().copied() {
-            Some("grep" | "ls-files") => Effect::Search,
-            Some("apply") => Effect::Edit,
-            _ => Effect::Run,
+            Some("grep" | "ls-files") => CommandEffect::Search,
+            Some("apply") => CommandEffect::Edit,
+            _ => CommandEffect::Run,
         },
         "cd" | "echo" | "printf" | "pwd" | "true" | "sort" | "uniq" | "cut" | "tr" => {
-            Effect::Incidental
+            CommandEffect::Incidental
         }
-        _ => Effect::Run,
+        _ => CommandEffect::Run,
     }
+}
+
+/// Returns true if any argument starts with one of the flags, as `-i.bak` starts with `-i`.
+fn has_flag(arguments: &[&str], flags: &[&str]) -> bool {
+    arguments.iter().any(|argument| flags.iter().any(|flag| argument.starts_with(flag)))
+}
+
+fn node_text<'a>(node: Node, line: &'a str) -> &'a str {
+    line.get(node.byte_range()).unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -147,13 +163,23 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
         #[test]
-        fn a_plain_line_counts_as_it_would_by_the_grammar(
-            line in r#"((cat|sed|git|ls|cd|for|make)( (-i|grep|apply|a\.py|'a; b'|"x|y"|"\$\(rg\)"|2>&1|2>/dev/null|>f|7)){0,3}( (&&|\|\||\||;) )?){1,3}"#
+        fn a_line_counts_as_its_strongest_command(
+            commands in prop::collection::vec(
+                r#"(cat|sed|git|ls|cd|make)( (-i|grep|apply|a\.py|'a; b'|"x\|y"|7)){0,3}( 2>&1| 2>/dev/null)?"#,
+                1..4,
+            ),
+            separator in r" (&&|\|\||\||;) ",
         ) {
-            prop_assert_eq!(strongest_effect(&line), strongest_by_grammar(&line));
+            let strongest = commands.iter().filter_map(|command| find_strongest_effect(command)).max();
+            prop_assert!(strongest.is_some());
+            prop_assert_eq!(find_strongest_effect(&commands.join(&separator)), strongest);
         }
 
         #[test]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::str::Utf8Error;
 
 use canarygrid_analysis::{BaselineError, TableError};
-use canarygrid_transcript::CaptureError;
+use canarygrid_transcript::ParseLogError;
 
 use crate::error::EvidenceError;
 
@@ -25,13 +25,13 @@ pub enum SourceError {
     /// The file is neither a log nor a trial table.
     #[error(
         "{0}: {not_a_log}, nor a trial table: {not_a_table}",
-        not_a_log = CaptureError::Unrecognized,
+        not_a_log = ParseLogError::Unrecognized,
         not_a_table = TableError::NoHeader
     )]
     UnknownFormat(PathBuf),
     /// The file cannot be read as a harness's log.
     #[error("{path}: {error}")]
-    InvalidLog { path: PathBuf, error: CaptureError },
+    InvalidLog { path: PathBuf, error: ParseLogError },
     /// The file is a baseline that cannot be read.
     #[error("{path}: {error}")]
     InvalidBaseline { path: PathBuf, error: BaselineError },

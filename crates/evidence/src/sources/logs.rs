@@ -5,10 +5,11 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_transcript::{Capture, CaptureError, CaptureFormat};
+use canarygrid_transcript::paths::is_line_log;
+use canarygrid_transcript::{ParseLogError, ParsedLog};
 use rayon::prelude::*;
 
-use super::files::{find_logs, find_subagent_logs, is_line_log, parse_log, read_file};
+use super::files::{find_logs, find_subagent_logs, parse_log_bytes, read_file};
 use super::session::{FoundSession, Reducer, remove_copies};
 use super::subagents::join_subagents;
 use super::warnings::SourceWarnings;
@@ -31,27 +32,24 @@ pub(super) fn read_sessions_in_folder<T: Send + Sync>(
     batch.finish(reduce, on_warning)
 }
 
-/// Takes the sessions from `capture`, which was parsed from `file`, and reads the subagents that
+/// Takes the sessions from `log`, which was parsed from `file`, and reads the subagents that
 /// their harness stored in other files.
 pub(super) fn read_sessions_in_file<T: Send + Sync>(
     file: &Path,
-    capture: Capture,
+    log: ParsedLog,
     reduce: Reducer<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Vec<FoundSession<T>> {
-    let format = capture.format;
-    let mut batch = SessionBatch::from_capture(file, capture, reduce);
+    let subagent_files = find_subagent_logs(&log.list_subagent_searches(file));
+    let mut nearby = SessionBatch::read_files(&subagent_files, reduce);
+    // The same folder may also hold the subagents of sessions in other files.
+    let session_ids = log.session_ids();
+    nearby
+        .sessions
+        .retain(|session| session.parent_id.as_deref().is_some_and(|id| session_ids.contains(&id)));
 
-    let ids: Vec<String> =
-        batch.sessions.iter().filter_map(|session| session.session_id.clone()).collect();
-    if format == CaptureFormat::ClaudeCode {
-        let mut nearby = SessionBatch::read_files(&find_subagent_logs(file, &ids), reduce);
-        nearby
-            .sessions
-            .retain(|session| session.parent_id.as_ref().is_some_and(|id| ids.contains(id)));
-        batch.merge(nearby);
-    }
-
+    let mut batch = SessionBatch::from_log(file, log, reduce);
+    batch.merge(nearby);
     batch.finish(reduce, on_warning)
 }
 
@@ -73,13 +71,13 @@ impl<T: Send + Sync> SessionBatch<T> {
 
     fn read_one(file: &Path, reduce: Reducer<T>) -> Self {
         let parsed = match read_file(file) {
-            Ok(bytes) => parse_log(&bytes),
+            Ok(bytes) => parse_log_bytes(&bytes),
             Err(error) => return Self::skipped(file, &error),
         };
         match parsed {
-            Ok(capture) => Self::from_capture(file, capture, reduce),
+            Ok(log) => Self::from_log(file, log, reduce),
             // Folders of logs also hold notes, settings and reports, which deserve no warning.
-            Err(CaptureError::Unrecognized) if !is_line_log(file) => Self::new(),
+            Err(ParseLogError::Unrecognized) if !is_line_log(file) => Self::new(),
             Err(error) => Self::skipped(file, &error),
         }
     }
@@ -90,13 +88,13 @@ impl<T: Send + Sync> SessionBatch<T> {
         batch
     }
 
-    fn from_capture(file: &Path, capture: Capture, reduce: Reducer<T>) -> Self {
+    fn from_log(file: &Path, log: ParsedLog, reduce: Reducer<T>) -> Self {
         let mut batch = Self::new();
-        for warning in capture.warnings {
+        for warning in log.warnings {
             let place = format!("{}: line {}", file.display(), warning.line);
             batch.warnings.add(place, warning.problem);
         }
-        for (index, session) in capture.sessions.into_iter().enumerate() {
+        for (index, session) in log.sessions.into_iter().enumerate() {
             batch.sessions.push(FoundSession::new(file, index, session, reduce));
         }
         batch

@@ -5,11 +5,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use canarygrid_analysis::{Status, TrialRow};
+use canarygrid_transcript::paths::find_scenario_name;
 use canarygrid_transcript::{Agent, TrialLabel};
 
 use super::session::FoundSession;
-
-const HARNESS_FOLDERS: [&str; 3] = ["projects", "sessions", "archived_sessions"];
 
 /// This is a trial that was read from a harness's own log.
 pub(super) struct LoggedTrial<T> {
@@ -40,7 +39,7 @@ pub(super) fn place_folder_sessions<T>(
         let arm = shared_arm.as_ref().unwrap_or(&session.agent.name).clone();
         let relative_path = session.file.strip_prefix(folder).ok();
         let scenario =
-            relative_path.and_then(|path| find_scenario(path, session.unique_id.as_deref()));
+            relative_path.and_then(|path| find_scenario_name(path, session.unique_id.as_deref()));
         trials.push(builder.build(session, &arm, scenario.as_deref()));
     }
     trials
@@ -112,59 +111,5 @@ fn name_with_version(agent: &Agent) -> String {
     match agent.known_version() {
         Some(version) => format!("{}@{version}", agent.name),
         None => agent.name.clone(),
-    }
-}
-
-/// Returns the scenario that the first part of a log's path names. Returns `None` if that name is a
-/// number, or if a harness chose it.
-fn find_scenario(relative_path: &Path, unique_id: Option<&str>) -> Option<String> {
-    let first_part = relative_path.iter().next()?;
-    let is_file = first_part == relative_path;
-    let name = if is_file { relative_path.file_stem()? } else { first_part };
-    let name = name.to_string_lossy();
-
-    let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
-    let is_named_after_session = is_file && unique_id.is_some_and(|id| name.contains(id));
-    // Claude Code names a project's folder after its path: `-home-me-repo`, or `C--repo`.
-    let is_chosen_by_harness = name.starts_with(['-', '.'])
-        || name.get(1..3) == Some("--")
-        || HARNESS_FOLDERS.contains(&&*name);
-    if is_number || is_named_after_session || is_chosen_by_harness {
-        return None;
-    }
-
-    // Harbor names a trial's folder `<task>__<random letters>`.
-    if relative_path.iter().nth(1).is_some_and(|second_part| second_part == "agent")
-        && let Some((task, _)) = name.rsplit_once("__")
-    {
-        return Some(task.to_owned());
-    }
-    Some(name.into_owned())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_name_that_a_person_chose_is_a_scenario() {
-        const ID: &str = "00000000-0000-4000-8000-000000000001";
-        for (path, expected) in [
-            ("bug_fix.jsonl", Some("bug_fix")),
-            ("bug.fix/2.jsonl", Some("bug.fix")),
-            (&format!("bug_fix/{ID}.jsonl"), Some("bug_fix")),
-            ("chess__a1B2c3d/agent/trajectory.json", Some("chess")),
-            ("django__django-11099/1.jsonl", Some("django__django-11099")),
-            ("7.jsonl", None),
-            (&format!("rollout-2026-03-04-{ID}.jsonl"), None),
-            ("-home-me-repo/a.jsonl", None),
-            ("C--repo/a.jsonl", None),
-            ("projects/repo/a.jsonl", None),
-            ("archived_sessions/a.jsonl", None),
-            ("2026/03/04/a.jsonl", None),
-            (".aider.chat.history.md", None),
-        ] {
-            assert_eq!(find_scenario(Path::new(path), Some(ID)).as_deref(), expected, "{path}");
-        }
     }
 }

@@ -7,10 +7,10 @@ use canarygrid_analysis::{
     Measures, Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline, read_table,
 };
 use canarygrid_store::RunFolder;
-use canarygrid_transcript::{Capture, CaptureError, Trajectory};
+use canarygrid_transcript::{ParseLogError, ParsedLog, Trajectory};
 
 use super::error::SourceError;
-use super::files::{parse_log, read_file};
+use super::files::{parse_log_bytes, read_file};
 use super::logs::{read_sessions_in_file, read_sessions_in_folder};
 use super::placement::{LoggedTrial, place_file_sessions, place_folder_sessions};
 use super::session::Reducer;
@@ -65,9 +65,9 @@ pub(super) fn read_source(
         return read_baseline(text)
             .map_err(|error| SourceError::InvalidBaseline { path: source.to_owned(), error });
     }
-    match parse_log(&bytes) {
-        Ok(capture) => Ok(group_into_sides(read_log_file(source, capture, &measure, on_warning)?)),
-        Err(CaptureError::Unrecognized) => Ok(Side::group(parse_trial_table(source, &bytes)?)),
+    match parse_log_bytes(&bytes) {
+        Ok(log) => Ok(group_into_sides(read_log_file(source, log, &measure, on_warning)?)),
+        Err(ParseLogError::Unrecognized) => Ok(Side::group(parse_trial_table(source, &bytes)?)),
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }
 }
@@ -80,9 +80,9 @@ fn read_whole_transcripts(
     if source.is_dir() {
         return read_log_folder(source, &identity, on_warning);
     }
-    let capture = parse_log(&read_source_file(source)?)
+    let log = parse_log_bytes(&read_source_file(source)?)
         .map_err(|error| SourceError::InvalidLog { path: source.to_owned(), error })?;
-    read_log_file(source, capture, &identity, on_warning)
+    read_log_file(source, log, &identity, on_warning)
 }
 
 fn read_source_file(path: &Path) -> Result<Vec<u8>, SourceError> {
@@ -103,11 +103,11 @@ fn read_log_folder<T: Send + Sync>(
 
 fn read_log_file<T: Send + Sync>(
     file: &Path,
-    capture: Capture,
+    log: ParsedLog,
     reduce: Reducer<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<LoggedTrial<T>>, SourceError> {
-    let sessions = read_sessions_in_file(file, capture, reduce, on_warning);
+    let sessions = read_sessions_in_file(file, log, reduce, on_warning);
     if sessions.is_empty() {
         return Err(SourceError::NoReplies(file.to_owned()));
     }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use canarygrid_transcript::Session;
 use rayon::prelude::*;
 
-use super::files::{parse_log, read_file};
+use super::files::{parse_log_bytes, read_file};
 use super::session::{FoundSession, Reducer};
 use super::warnings::SourceWarnings;
 
@@ -110,8 +110,8 @@ impl<T> SessionGroup<'_, T> {
 impl SessionCache {
     fn read_again<T>(&mut self, found: &FoundSession<T>) -> Option<Session> {
         if !self.by_file.contains_key(&found.file) {
-            let capture = parse_log(&read_file(&found.file).ok()?).ok()?;
-            self.by_file.insert(found.file.clone(), capture.sessions);
+            let log = parse_log_bytes(&read_file(&found.file).ok()?).ok()?;
+            self.by_file.insert(found.file.clone(), log.sessions);
         }
         let session = self.by_file[&found.file].get(found.index_in_file)?;
         (session.parent == found.parent_id).then(|| session.clone())

@@ -1,15 +1,18 @@
-//! A transcript's tokens: by step, by model and in total.
+//! This module defines token counts as ATIF stores them, and converts them to and from the wire's
+//! [`Spend`].
+//!
+//! The two differ in one way: ATIF's input count includes the cached tokens, and `Spend` counts
+//! each kind of token apart.
 
 use canarygrid_wire::{Source, Spend, Usage};
 use serde::{Deserialize, Serialize};
 
-use crate::Trajectory;
-
+/// These are the tokens that one reply used. A count that is absent is unknown, not zero.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Metrics {
     #[serde(skip_serializing_if = "Option::is_none")]
-    prompt_tokens: Option<u64>,
+    pub(super) prompt_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     completion_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -17,6 +20,7 @@ pub struct Metrics {
     extra: MetricsExtra,
 }
 
+/// This is what canarygrid records about a reply's tokens beyond ATIF's own fields.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct MetricsExtra {
@@ -25,9 +29,10 @@ struct MetricsExtra {
     source: Option<Source>,
 }
 
+/// These are the totals of a whole transcript. They are written for other tools to read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct FinalMetrics {
+pub(super) struct FinalMetrics {
     #[serde(skip_serializing_if = "Option::is_none")]
     total_prompt_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -37,64 +42,31 @@ pub(crate) struct FinalMetrics {
     total_steps: Option<usize>,
 }
 
+/// This is an amount of tokens together with the model that they were spent on.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ModelSpend {
+    /// This is `None` if the record does not name the model.
     pub model: Option<String>,
+    /// This holds the tokens, and says who counted them.
     pub spend: Spend,
 }
 
-impl Trajectory {
-    /// Every amount that was spent, subagents included, with the model that it was spent on.
-    pub fn spend_by_model(&self) -> Vec<ModelSpend> {
-        if !self.extra.reported_usage.is_empty() {
-            return self.extra.reported_usage.clone();
-        }
-        let own = self.steps.iter().filter_map(|step| {
-            let model = step.model_name.as_ref().or(self.agent.model_name.as_ref()).cloned();
-            Some(ModelSpend { model, spend: step.metrics.as_ref()?.spend() })
-        });
-        own.chain(self.subagent_trajectories.iter().flat_map(Self::spend_by_model)).collect()
-    }
-
-    pub fn spend(&self) -> Spend {
-        self.spend_by_model().iter().map(|part| part.spend).sum()
-    }
-
-    /// All input tokens, which a log that was cut short may give although it lacks the output.
-    pub fn input_tokens(&self) -> Option<u64> {
-        if let Some(usage) = self.spend().known() {
-            return Some(usage.input());
-        }
-        let metered = self.all_steps().filter_map(|step| step.metrics.as_ref());
-        let inputs: Vec<u64> = metered.map(|step| step.prompt_tokens).collect::<Option<_>>()?;
-        inputs.into_iter().reduce(u64::saturating_add)
-    }
-
-    pub(crate) fn total_up(&mut self) {
-        let usage = self.spend().known();
-        self.final_metrics = Some(FinalMetrics {
-            total_prompt_tokens: usage.map(|usage| usage.input()),
-            total_completion_tokens: usage.map(|usage| usage.output),
-            total_cached_tokens: usage.map(|usage| usage.cache_read),
-            total_steps: Some(self.steps.len()),
-        });
-    }
-}
-
 impl Metrics {
-    /// For a log whose output counts are placeholders.
-    pub(crate) fn without_output(self) -> Self {
-        Self { completion_tokens: None, ..self }
-    }
-
+    /// Returns the tokens, which are unknown if the input or the output count is missing.
     pub fn spend(&self) -> Spend {
         let (Some(input), Some(output)) = (self.prompt_tokens, self.completion_tokens) else {
             return Spend::UNKNOWN;
         };
+        let cache_write = self.extra.cache_write_tokens;
         Spend {
-            usage: split_input(input, self.cached_tokens, self.extra.cache_write_tokens, output),
+            usage: split_input_tokens(input, self.cached_tokens, cache_write, output),
             source: self.extra.source.unwrap_or(Source::Harness),
         }
+    }
+
+    /// Marks the output count as unknown, for a log in which it is only a placeholder.
+    pub(crate) fn without_output(self) -> Self {
+        Self { completion_tokens: None, ..self }
     }
 }
 
@@ -113,8 +85,20 @@ impl From<Spend> for Metrics {
     }
 }
 
-/// For the formats whose input count includes the cache's share.
-pub(crate) fn split_input(
+impl FinalMetrics {
+    pub(super) fn new(spend: Spend, step_count: usize) -> Self {
+        let usage = spend.known();
+        Self {
+            total_prompt_tokens: usage.map(|usage| usage.input()),
+            total_completion_tokens: usage.map(|usage| usage.output),
+            total_cached_tokens: usage.map(|usage| usage.cache_read),
+            total_steps: Some(step_count),
+        }
+    }
+}
+
+/// Builds a usage from an `input` count that includes the cache's reads and writes.
+pub(crate) fn split_input_tokens(
     input: u64,
     cache_read: Option<u64>,
     cache_write: Option<u64>,

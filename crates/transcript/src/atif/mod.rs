@@ -1,0 +1,16 @@
+//! This module defines the Agent Trajectory Interchange Format (ATIF), version 1.8.
+//!
+//! A [`Trajectory`] is a list of [`Step`]s, and a step may hold [`ToolCall`]s. The types have ATIF's
+//! own names. ATIF rejects unknown keys, so whatever it lacks goes in an object's `extra` field.
+
+mod step;
+mod tool_call;
+mod trajectory;
+mod usage;
+
+pub use step::{Content, Observation, ObservationResult, Speaker, Step};
+pub use tool_call::{CallExtra, ToolCall};
+pub(crate) use trajectory::UNKNOWN_VERSION;
+pub use trajectory::{Agent, Trajectory, TrajectoryExtra, TrialLabel};
+pub(crate) use usage::split_input_tokens;
+pub use usage::{Metrics, ModelSpend};
