@@ -1,59 +1,86 @@
-//! Some sides, with all that is concluded from them.
+//! This module passes sides to `canarygrid-analysis` to be judged and ranked, and holds the results
+//! together with the sides for a report to show.
 
 use canarygrid_analysis::{Comparison, Judgement, Leaderboard, Policy, Side, judge, leaderboard};
 
-use crate::Pair;
+use crate::pairing::Pair;
 
+/// This holds some sides, and everything that is concluded from them.
 #[derive(Debug, Clone)]
 pub struct Findings {
+    /// Each side is listed once, however many comparisons it is in.
     pub sides: Vec<Side>,
+    /// This holds the gate's verdict, and one comparison for each pair of sides.
     pub judgement: Judgement,
-    /// Present when two or more arms can be ranked.
+    /// There is a leaderboard only if two or more arms can be ranked.
     pub leaderboard: Option<Leaderboard>,
-    /// For each comparison, the positions of its sides.
-    pairs: Vec<[usize; 2]>,
+    /// There is one entry for each of the judgement's comparisons, in the same order.
+    pairs: Vec<PairIndexes>,
+}
+
+/// These are the positions of a comparison's two sides in [`Findings::sides`].
+#[derive(Debug, Clone, Copy)]
+struct PairIndexes {
+    baseline: usize,
+    candidate: usize,
 }
 
 impl Findings {
-    /// The first side is the baseline for the others.
+    /// Judges every other side against the first one.
     pub fn of_arms(sides: Vec<Side>, policy: &Policy) -> Self {
-        Self::new((1..sides.len()).map(|candidate| [0, candidate]).collect(), sides, policy)
+        let pairs =
+            (1..sides.len()).map(|candidate| PairIndexes { baseline: 0, candidate }).collect();
+        Self::new(sides, pairs, policy)
     }
 
-    /// Passes no judgement.
+    /// Ranks the sides, without judging any of them against another.
     pub fn of_sides(sides: Vec<Side>) -> Self {
-        Self::new(Vec::new(), sides, &Policy::default())
+        Self::new(sides, Vec::new(), &Policy::default())
     }
 
-    /// Sides from two sources may share a name, and are then renamed for their role.
+    /// Judges each candidate against its baseline.
+    ///
+    /// Sides from two sources may have the same name. Their roles are then added to their names.
     pub fn of_pairs(pairs: &[Pair], policy: &Policy) -> Self {
-        let mut sides: Vec<Side> = Vec::new();
-        let mut place = |side: &Side, role: &str, rival: &Side| {
-            let mut side = side.clone();
-            if side.name == rival.name {
-                side.name = format!("{} ({role})", side.name);
+        let mut sides = Vec::new();
+        let mut pair_indexes = Vec::new();
+        for &(baseline, candidate) in pairs {
+            let mut baseline = baseline.clone();
+            let mut candidate = candidate.clone();
+            if baseline.name == candidate.name {
+                baseline.name.push_str(" (baseline)");
+                candidate.name.push_str(" (candidate)");
             }
-            let known = sides.iter().position(|known| *known == side);
-            known.unwrap_or_else(|| {
-                sides.push(side);
-                sides.len() - 1
-            })
-        };
-        let positions = pairs.iter().map(|(baseline, candidate)| {
-            [place(baseline, "baseline", candidate), place(candidate, "candidate", baseline)]
-        });
-        Self::new(positions.collect(), sides, policy)
+            pair_indexes.push(PairIndexes {
+                baseline: find_or_add(&mut sides, baseline),
+                candidate: find_or_add(&mut sides, candidate),
+            });
+        }
+        Self::new(sides, pair_indexes, policy)
     }
 
-    fn new(pairs: Vec<[usize; 2]>, sides: Vec<Side>, policy: &Policy) -> Self {
-        let paired = pairs.iter().map(|[ours, theirs]| (&sides[*ours], &sides[*theirs]));
-        let leaderboard = Some(leaderboard(&sides)).filter(|board| board.standings.len() > 1);
-        Self { judgement: judge(paired, policy), leaderboard, sides, pairs }
-    }
-
-    /// Each with its baseline and its candidate.
+    /// Returns each comparison with its baseline and its candidate.
     pub fn comparisons(&self) -> impl Iterator<Item = (&Comparison, [&Side; 2])> {
-        let sides = self.pairs.iter().map(|pair| pair.map(|side| &self.sides[side]));
+        let sides =
+            self.pairs.iter().map(|pair| [&self.sides[pair.baseline], &self.sides[pair.candidate]]);
         self.judgement.comparisons.iter().zip(sides)
     }
+
+    fn new(sides: Vec<Side>, pairs: Vec<PairIndexes>, policy: &Policy) -> Self {
+        let paired_sides = pairs.iter().map(|pair| (&sides[pair.baseline], &sides[pair.candidate]));
+        let judgement = judge(paired_sides, policy);
+
+        let ranking = leaderboard(&sides);
+        let leaderboard = (ranking.standings.len() > 1).then_some(ranking);
+        Self { sides, judgement, leaderboard, pairs }
+    }
+}
+
+/// Returns the position of `side` in `sides`, and appends it first if it is not there.
+fn find_or_add(sides: &mut Vec<Side>, side: Side) -> usize {
+    if let Some(index) = sides.iter().position(|known| *known == side) {
+        return index;
+    }
+    sides.push(side);
+    sides.len() - 1
 }

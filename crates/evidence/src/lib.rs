@@ -1,24 +1,30 @@
-//! Reads stored runs into what is compared and shown. Every call blocks.
+//! This crate reads what is stored about trials, and turns it into what is compared and shown.
+//!
+//! [`Run`] reads a run folder through `canarygrid-store`, and [`sources`] reads any path that a user
+//! may give. The results are the sides and trial rows of `canarygrid-analysis`, and the details
+//! that reports and the dashboard show. Every function that reads blocks its thread.
 
 mod alignment;
-mod attempt;
 mod compat;
-mod dossier;
 mod error;
+mod event;
 mod findings;
 mod pairing;
-mod rows;
 mod run;
+mod sides;
 pub mod sources;
+mod stored_attempt;
+mod stored_trial;
 mod timeline;
+mod trial_details;
 
-pub use alignment::{Alignment, Departure, Row};
-pub use attempt::Evidence;
+pub use alignment::{AlignedRow, Alignment, CallDifference};
 pub use compat::*;
-pub use dossier::TrialDetails;
 pub use error::EvidenceError;
+pub use event::{Action, TimelineEvent, ToolUse};
 pub use findings::Findings;
 pub use pairing::{Pair, PairingError, pair_across, pair_within};
-pub use rows::StoredTrial;
 pub use run::Run;
-pub use timeline::{Action, Event, ToolUse};
+pub use stored_attempt::StoredAttempt;
+pub use stored_trial::StoredTrial;
+pub use trial_details::TrialDetails;

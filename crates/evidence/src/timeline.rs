@@ -1,178 +1,169 @@
-//! A transcript as one list of events, with each subagent's where it began.
+//! This module flattens a transcript into one list of events, in which each subagent's events stand
+//! where the subagent began.
 
 use std::collections::HashMap;
 
-use canarygrid_transcript::{Family, Speaker, Step, ToolCall, Trajectory};
-use canarygrid_wire::{Call, Fault, Lane, Spend};
+use canarygrid_transcript::{Metrics, Speaker, Step, ToolCall, Trajectory};
+use canarygrid_wire::{Call, Fault, Lane};
 use jiff::Timestamp;
-use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Event {
-    /// The subagent or other conversation that it belongs to. `None` in the main one.
-    pub lane: Option<String>,
-    /// Since the trial's first event.
-    pub start_ms: Option<u64>,
-    pub duration_ms: Option<u64>,
-    #[serde(flatten)]
-    pub action: Action,
-}
+use crate::event::{Action, TimelineEvent, ToolUse};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Action {
-    /// Text that the harness put before the model.
-    Prompt {
-        speaker: Speaker,
-        text: String,
-    },
-    Model {
-        model: Option<String>,
-        text: String,
-        reasoning: Option<String>,
-        spend: Option<Spend>,
-    },
-    /// A model call that got no whole answer.
-    Unanswered {
-        problem: String,
-        response: String,
-    },
-    Tool(ToolUse),
-}
+/// Returns the events of a trial in order.
+///
+/// `wire_calls` adds what a transcript lacks: how long the model took, and when it did not answer.
+pub(crate) fn build_timeline(transcript: &Trajectory, wire_calls: &[Call]) -> Vec<TimelineEvent> {
+    let model_calls: Vec<&Call> = wire_calls.iter().filter(|call| call.lane.is_some()).collect();
+    let builder = TimelineBuilder::new(transcript, &model_calls);
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct ToolUse {
-    pub name: String,
-    pub family: Family,
-    /// The command, pattern or file.
-    pub subject: String,
-    pub arguments: Map<String, Value>,
-    pub result: Option<String>,
-    pub failed: Option<bool>,
-}
-
-impl Event {
-    pub fn tool(&self) -> Option<&ToolUse> {
-        match &self.action {
-            Action::Tool(tool) => Some(tool),
-            Action::Prompt { .. } | Action::Model { .. } | Action::Unanswered { .. } => None,
+    let mut events = builder.build_conversation(transcript, None);
+    for call in model_calls {
+        if !call.succeeded() {
+            insert_by_start_time(&mut events, vec![builder.build_unanswered_event(call)]);
         }
-    }
-
-    pub fn failed(&self) -> bool {
-        matches!(self.action, Action::Unanswered { .. })
-            || self.tool().is_some_and(|tool| tool.failed == Some(true))
-    }
-
-    pub fn end_ms(&self) -> Option<u64> {
-        Some(self.start_ms?.saturating_add(self.duration_ms.unwrap_or(0)))
-    }
-}
-
-/// `calls` adds what only the wire knows: how long the model took, and when it did not answer.
-pub(crate) fn timeline(transcript: &Trajectory, calls: &[Call]) -> Vec<Event> {
-    let calls = || calls.iter().filter(|call| call.lane.is_some());
-    let moments = transcript.all_steps().filter_map(moment);
-    let clock = Clock {
-        origin: calls().map(|call| call.started_at).chain(moments).min(),
-        asked_at: calls().map(|call| (call.ended_at, call.started_at)).collect(),
-    };
-    let mut events = clock.conversation(transcript, None);
-    for call in calls().filter(|call| !call.succeeded()) {
-        splice(&mut events, vec![clock.unanswered(call)]);
     }
     events
 }
 
-struct Clock {
-    origin: Option<Timestamp>,
-    /// When each model call began, by when it ended, which is all that its step records.
-    asked_at: HashMap<Timestamp, Timestamp>,
+/// This holds the times that are needed to turn a trial's steps into events.
+struct TimelineBuilder {
+    /// This is the earliest time in the trial.
+    trial_start: Option<Timestamp>,
+    /// A step records only when its model call ended, so the call's start is looked up by its end.
+    call_start_by_end: HashMap<Timestamp, Timestamp>,
 }
 
-impl Clock {
-    fn conversation(&self, transcript: &Trajectory, lane: Option<&str>) -> Vec<Event> {
-        let mut events = transcript.steps.iter().flat_map(|step| self.step(step, lane)).collect();
-        for (number, inner) in (1..).zip(&transcript.subagent_trajectories) {
-            let name = match inner.extra.lane {
-                Some(Lane::Compaction) => "compaction".to_owned(),
-                Some(Lane::Side) => "side call".to_owned(),
-                Some(Lane::Main | Lane::Subagent(_)) | None => format!("subagent {number}"),
-            };
-            let name = lane.map_or(name.clone(), |outer| format!("{outer} / {name}"));
-            splice(&mut events, self.conversation(inner, Some(&name)));
+impl TimelineBuilder {
+    fn new(transcript: &Trajectory, model_calls: &[&Call]) -> Self {
+        let call_starts = model_calls.iter().map(|call| call.started_at);
+        let step_times = transcript.all_steps().filter_map(Step::time);
+        Self {
+            trial_start: call_starts.chain(step_times).min(),
+            call_start_by_end: model_calls
+                .iter()
+                .map(|call| (call.ended_at, call.started_at))
+                .collect(),
+        }
+    }
+
+    /// Returns the events of one conversation and of everything embedded in it.
+    fn build_conversation(
+        &self,
+        transcript: &Trajectory,
+        lane: Option<&str>,
+    ) -> Vec<TimelineEvent> {
+        let mut events = Vec::new();
+        for step in &transcript.steps {
+            events.push(self.build_message_event(step, lane));
+            for call in &step.tool_calls {
+                events.push(self.build_tool_event(step, call, lane));
+            }
+        }
+
+        for (number, embedded) in (1..).zip(&transcript.subagent_trajectories) {
+            let name = name_lane(embedded, number, lane);
+            insert_by_start_time(&mut events, self.build_conversation(embedded, Some(&name)));
         }
         events
     }
 
-    fn step(&self, step: &Step, lane: Option<&str>) -> Vec<Event> {
-        let event = |start: Option<Timestamp>, duration_ms, action| Event {
-            lane: lane.map(String::from),
-            start_ms: millis_between(self.origin, start),
-            duration_ms,
-            action,
-        };
-        let (at, text) = (moment(step), step.message.text());
-        let spoken = if step.source == Speaker::Agent {
-            let asked_at = at.and_then(|at| self.asked_at.get(&at).copied());
-            let action = Action::Model {
+    fn build_message_event(&self, step: &Step, lane: Option<&str>) -> TimelineEvent {
+        let lane = lane.map(String::from);
+        let text = step.message.text();
+        if step.source != Speaker::Agent {
+            return TimelineEvent {
+                lane,
+                start_ms: millis_between(self.trial_start, step.time()),
+                duration_ms: None,
+                action: Action::Prompt { speaker: step.source, text },
+            };
+        }
+
+        let ended_at = step.time();
+        let started_at = ended_at.and_then(|end| self.call_start_by_end.get(&end).copied());
+        TimelineEvent {
+            lane,
+            start_ms: millis_between(self.trial_start, started_at.or(ended_at)),
+            duration_ms: millis_between(started_at, ended_at),
+            action: Action::Model {
                 model: step.model_name.clone(),
                 text,
                 reasoning: step.reasoning_content.clone(),
-                spend: step.metrics.as_ref().map(|metrics| metrics.spend()),
-            };
-            event(asked_at.or(at), millis_between(asked_at, at), action)
-        } else {
-            event(at, None, Action::Prompt { speaker: step.source, text })
-        };
-        let used =
-            |call: &ToolCall| event(at, call.extra.duration_ms, Action::Tool(tool_use(call, step)));
-        [spoken].into_iter().chain(step.tool_calls.iter().map(used)).collect()
+                spend: step.metrics.as_ref().map(Metrics::spend),
+            },
+        }
     }
 
-    fn unanswered(&self, call: &Call) -> Event {
+    fn build_tool_event(&self, step: &Step, call: &ToolCall, lane: Option<&str>) -> TimelineEvent {
+        TimelineEvent {
+            lane: lane.map(String::from),
+            start_ms: millis_between(self.trial_start, step.time()),
+            duration_ms: call.extra.duration_ms,
+            action: Action::Tool(ToolUse {
+                name: call.function_name.clone(),
+                family: call.extra.family,
+                subject: find_subject(call).unwrap_or_default().to_owned(),
+                arguments: call.arguments.clone(),
+                result: step.result_of(call),
+                failed: call.extra.failed,
+            }),
+        }
+    }
+
+    fn build_unanswered_event(&self, call: &Call) -> TimelineEvent {
         let problem = match (&call.fault, call.status) {
             (Some(Fault::Provider(cause)), _) => cause.clone(),
             (None, Some(status)) => format!("the provider answered with status {status}"),
             (Some(Fault::Abandoned), _) | (None, None) => "the harness hung up first".to_owned(),
         };
-        Event {
+        TimelineEvent {
             lane: None,
-            start_ms: millis_between(self.origin, Some(call.started_at)),
+            start_ms: millis_between(self.trial_start, Some(call.started_at)),
             duration_ms: millis_between(Some(call.started_at), Some(call.ended_at)),
             action: Action::Unanswered { problem, response: call.response.clone() },
         }
     }
 }
 
-/// Keeps `block` together, so that subagents which ran at once can still be read one by one.
-fn splice(events: &mut Vec<Event>, block: Vec<Event>) {
-    let begins = block.iter().find_map(|event| event.start_ms);
-    let lane = events.first().map(|first| &first.lane);
-    let is_later = |event: &Event| Some(&event.lane) == lane && event.start_ms > begins;
-    let at = begins.and_then(|_| events.iter().position(is_later)).unwrap_or(events.len());
-    events.splice(at..at, block);
-}
-
-fn tool_use(call: &ToolCall, step: &Step) -> ToolUse {
-    let pattern = call.arguments.get("pattern").and_then(Value::as_str);
-    let first_text = || call.arguments.values().find_map(Value::as_str);
-    let subject = call.command().or(pattern).or(call.path()).or_else(first_text);
-    ToolUse {
-        name: call.function_name.clone(),
-        family: call.extra.family,
-        subject: subject.unwrap_or_default().to_owned(),
-        arguments: call.arguments.clone(),
-        result: step.result_of(call),
-        failed: call.extra.failed,
+/// Returns the name to show for an embedded transcript, whose `number` is counted from 1.
+fn name_lane(embedded: &Trajectory, number: usize, parent_lane: Option<&str>) -> String {
+    let name = match embedded.extra.lane {
+        Some(Lane::Compaction) => "compaction".to_owned(),
+        Some(Lane::Side) => "side call".to_owned(),
+        Some(Lane::Main | Lane::Subagent(_)) | None => format!("subagent {number}"),
+    };
+    match parent_lane {
+        Some(parent) => format!("{parent} / {name}"),
+        None => name,
     }
 }
 
-fn moment(step: &Step) -> Option<Timestamp> {
-    step.timestamp.as_ref()?.parse().ok()
+/// Inserts `block` before the first event of the outer conversation that starts later, or else at
+/// the end.
+///
+/// The block stays in one piece, so that subagents which ran at once can be read one by one.
+fn insert_by_start_time(events: &mut Vec<TimelineEvent>, block: Vec<TimelineEvent>) {
+    let mut index = events.len();
+    if let Some(block_start) = block.iter().find_map(|event| event.start_ms)
+        && let Some(outer_lane) = events.first().map(|first| &first.lane)
+    {
+        let first_later = events.iter().position(|event| {
+            event.lane == *outer_lane && event.start_ms.is_some_and(|start| start > block_start)
+        });
+        index = first_later.unwrap_or(index);
+    }
+    events.splice(index..index, block);
 }
 
+/// Returns the call's command, pattern or path, or else its first argument that is a string.
+fn find_subject(call: &ToolCall) -> Option<&str> {
+    let pattern = call.arguments.get("pattern").and_then(Value::as_str);
+    let first_text = call.arguments.values().find_map(Value::as_str);
+    call.command().or(pattern).or(call.path()).or(first_text)
+}
+
+/// Returns `None` if either time is unknown, or if they are in the wrong order.
 fn millis_between(earlier: Option<Timestamp>, later: Option<Timestamp>) -> Option<u64> {
     later?.duration_since(earlier?).as_millis().try_into().ok()
 }
@@ -183,47 +174,55 @@ mod tests {
 
     use super::*;
 
-    fn at(second: i64) -> Timestamp {
+    fn at_second(second: i64) -> Timestamp {
         Timestamp::from_second(second).unwrap()
     }
 
-    fn replies_at(seconds: &[i64]) -> Trajectory {
+    fn build_transcript(reply_seconds: &[i64]) -> Trajectory {
         let mut transcript = Trajectory::new(Agent::default());
-        for second in seconds {
-            transcript.say(Speaker::Agent, "").timestamp = Some(at(*second).to_string());
+        for &second in reply_seconds {
+            transcript.add_step(Speaker::Agent, "").timestamp = Some(at_second(second).to_string());
         }
         transcript
     }
 
-    #[test]
-    fn subagents_that_overlap_stay_whole_and_stand_where_they_began() {
-        let mut main = replies_at(&[0, 9]);
-        main.subagent_trajectories = vec![replies_at(&[1, 5]), replies_at(&[2, 3])];
-        let events = timeline(&main, &[]);
-        let order = Vec::from_iter(events.iter().map(|event| event.start_ms.unwrap() / 1000));
-        assert_eq!(order, [0, 1, 5, 2, 3, 9]);
-        assert_eq!(events[3].lane.as_deref(), Some("subagent 2"));
-    }
-
-    #[test]
-    fn the_wire_adds_durations_and_refusals() {
-        let call = |from, to, status| Call {
+    fn build_call(start_second: i64, end_second: i64, status: u16) -> Call {
+        Call {
             method: "POST".into(),
             target: "/v1/messages".into(),
             headers: [].into(),
             lane: Some(Lane::Main),
-            started_at: at(from),
-            ended_at: at(to),
+            started_at: at_second(start_second),
+            ended_at: at_second(end_second),
             status: Some(status),
             response: String::new(),
             fault: None,
             spend: None,
-        };
-        let events = timeline(&replies_at(&[7]), &[call(0, 1, 429), call(4, 7, 200)]);
-        let seen = events.iter().map(|it| (it.failed(), it.start_ms, it.duration_ms));
-        assert_eq!(
-            Vec::from_iter(seen),
-            [(true, Some(0), Some(1000)), (false, Some(4000), Some(3000))]
-        );
+        }
+    }
+
+    #[test]
+    fn subagents_that_overlap_are_not_interleaved_and_stand_where_they_began() {
+        let mut main = build_transcript(&[0, 9]);
+        main.subagent_trajectories = vec![build_transcript(&[1, 5]), build_transcript(&[2, 3])];
+
+        let events = build_timeline(&main, &[]);
+
+        let seconds: Vec<u64> = events.iter().map(|event| event.start_ms.unwrap() / 1000).collect();
+        assert_eq!(seconds, [0, 1, 5, 2, 3, 9]);
+        assert_eq!(events[3].lane.as_deref(), Some("subagent 2"));
+    }
+
+    #[test]
+    fn the_wire_adds_durations_and_unanswered_calls() {
+        let calls = [build_call(0, 1, 429), build_call(4, 7, 200)];
+
+        let events = build_timeline(&build_transcript(&[7]), &calls);
+
+        let summaries: Vec<_> = events
+            .iter()
+            .map(|event| (event.failed(), event.start_ms, event.duration_ms))
+            .collect();
+        assert_eq!(summaries, [(true, Some(0), Some(1000)), (false, Some(4000), Some(3000))]);
     }
 }

@@ -1,0 +1,79 @@
+//! This module turns the arms of a stored run into the sides that `canarygrid-analysis` compares,
+//! with their fingerprints and labels.
+
+use canarygrid_analysis::{Fingerprint, Prices, Side};
+use canarygrid_scenarios::Scenario;
+use canarygrid_store::{Arm, Resources, Trial};
+
+use crate::error::Result;
+use crate::run::{Run, build_noise_mask};
+use crate::stored_attempt::StoredAttempt;
+
+const HARBOR_LABEL: &str =
+    "Harbor tasks are graded beside whatever the agent left, which isolates less";
+
+impl Run {
+    /// Returns one side for each arm. A side's fingerprint in a scenario is that of its first
+    /// result there.
+    pub fn sides(&self, prices: &Prices) -> Result<Vec<Side>> {
+        // The rows come arm by arm, so the sides are in the order of the plan's arms.
+        let mut sides = Side::group(self.rows(prices)?);
+
+        let Resources { cpus, memory_mb, processes } = self.plan.resources;
+        for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
+            side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
+            side.run = Some(self.plan.id.to_string());
+            side.labels.extend(self.list_labels(arm));
+        }
+
+        for planned in &self.plan.scenarios {
+            let scenario = self.scenario(planned)?;
+            for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
+                if scenario.harbor.is_some() {
+                    side.labels.insert(HARBOR_LABEL.to_owned());
+                }
+                let first_result = self.results(&arm.name, &planned.name).next().transpose()?;
+                if let Some((_, result)) = first_result
+                    && let Some(fingerprint) = self.take_fingerprint(&result, arm, &scenario)?
+                {
+                    side.fingerprints.insert(planned.name.clone(), fingerprint);
+                }
+            }
+        }
+        Ok(sides)
+    }
+
+    /// Returns the fingerprint of one trial. Returns `None` if the trial has no result, or if its
+    /// harness sent the model no task.
+    pub fn fingerprint(&self, trial: &Trial) -> Result<Option<Fingerprint>> {
+        let Some(result) = self.read_result(trial)? else { return Ok(None) };
+        let Some(arm) = self.plan.arm(&trial.arm) else { return Ok(None) };
+        let Some(planned) = self.plan.scenario(&trial.scenario) else { return Ok(None) };
+        self.take_fingerprint(&result, arm, &self.scenario(planned)?)
+    }
+
+    fn take_fingerprint(
+        &self,
+        result: &StoredAttempt,
+        arm: &Arm,
+        scenario: &Scenario,
+    ) -> Result<Option<Fingerprint>> {
+        let prompt = &scenario.definition.prompt;
+        Ok(Fingerprint::take(&result.wire()?, prompt, self.plan.mode, &build_noise_mask(arm)))
+    }
+
+    /// Returns the caveats that must be shown with an arm's figures.
+    fn list_labels(&self, arm: &Arm) -> Vec<String> {
+        let mut labels = Vec::new();
+        if arm.manifest.bypasses_gateway {
+            labels.push(format!(
+                "{} is live-only and transcript-only: its figures are its own report",
+                arm.name
+            ));
+        }
+        if let Some(judge) = &self.plan.graders.judge {
+            labels.push(format!("success is in part model-labelled, by {}", judge.model));
+        }
+        labels
+    }
+}

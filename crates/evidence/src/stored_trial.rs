@@ -1,0 +1,158 @@
+//! This module reads the trials of a stored run as rows of the trial table.
+//!
+//! Measures are not stored. They are computed from the transcripts on every reading.
+
+use canarygrid_analysis::{Discarded, Prices, Status, TrialRow, extract};
+use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
+use canarygrid_transcript::{ModelSpend, Trajectory};
+use canarygrid_wire::Spend;
+
+use crate::error::Result;
+use crate::run::Run;
+use crate::stored_attempt::StoredAttempt;
+
+/// This is a planned trial as the store has it, before its transcript is read.
+#[derive(Debug)]
+pub struct StoredTrial {
+    /// The row has the trial's status, but no measures yet.
+    pub row: TrialRow,
+    /// This is the attempt that counts, if there is one yet.
+    pub result: Option<StoredAttempt>,
+    /// This is what each of the other attempts spent.
+    discarded_spends: Vec<Spend>,
+}
+
+impl Run {
+    /// Returns a measured row for every planned trial, arm by arm.
+    pub fn rows(&self, prices: &Prices) -> Result<Vec<TrialRow>> {
+        let mut rows = Vec::new();
+        for trial in self.stored_trials()? {
+            let trial = trial?;
+            let transcript = trial.transcript()?;
+            rows.push(trial.into_measured_row(transcript.as_ref(), prices));
+        }
+        Ok(rows)
+    }
+
+    /// Returns the planned trials, apart from those in rounds that a gate decided to skip.
+    ///
+    /// They are read one at a time, since all of a run's transcripts may not fit in memory.
+    pub fn stored_trials(&self) -> Result<impl Iterator<Item = Result<StoredTrial>>> {
+        let rounds = self.folder.stopped_after()?.unwrap_or(self.plan.trials);
+        Ok(self.plan.arms.iter().flat_map(move |arm| {
+            self.plan.scenarios.iter().flat_map(move |scenario| {
+                (1..=rounds).map(move |number| self.read_trial(arm, scenario, number))
+            })
+        }))
+    }
+
+    /// Returns the trial of this run that a row stands for.
+    ///
+    /// Only the row's `trial_id` is used, because its arm, scenario and number may have been changed
+    /// by regrouping. That id has the form `<run>/<arm>/<scenario>/<number>`.
+    pub fn find_trial_of_row(&self, row: &TrialRow) -> Option<Trial> {
+        let run_prefix = format!("{}/", self.plan.id.simple());
+        let id_in_run = row.trial_id.as_ref()?.strip_prefix(&run_prefix)?;
+        let (arm_and_scenario, number) = id_in_run.rsplit_once('/')?;
+        let number = number.parse().ok()?;
+
+        // A name may itself contain a slash, so each arm is tried as the prefix.
+        self.plan.arms.iter().find_map(|arm| {
+            let scenario_name = arm_and_scenario.strip_prefix(&arm.name)?.strip_prefix('/')?;
+            let scenario = self.plan.scenario(scenario_name)?;
+            Some(Trial { arm: arm.name.clone(), scenario: scenario.name.clone(), number })
+        })
+    }
+
+    /// Reads one trial, or returns `None` if it is not in the plan.
+    pub(crate) fn find_stored_trial(&self, trial: &Trial) -> Result<Option<StoredTrial>> {
+        if let Some(arm) = self.plan.arm(&trial.arm)
+            && let Some(scenario) = self.plan.scenario(&trial.scenario)
+            && (1..=self.plan.trials).contains(&trial.number)
+        {
+            return Ok(Some(self.read_trial(arm, scenario, trial.number)?));
+        }
+        Ok(None)
+    }
+
+    fn read_trial(
+        &self,
+        arm: &Arm,
+        scenario: &PlannedScenario,
+        number: u32,
+    ) -> Result<StoredTrial> {
+        let trial = Trial { arm: arm.name.clone(), scenario: scenario.name.clone(), number };
+        let mut row = TrialRow {
+            status: Status::Pending,
+            mode: self.plan.mode,
+            trial_id: Some(format!("{}/{}", self.plan.id.simple(), trial.id())),
+            harness: Some(arm.manifest.name.clone()),
+            version: arm.version.clone(),
+            model: arm.model.clone(),
+            scenario_digest: Some(format!("{:.16}", scenario.files)),
+            ..TrialRow::new(&arm.name, &scenario.name, number)
+        };
+
+        let folder = self.folder.trial(&trial);
+        let result = folder.result()?;
+        let ended_attempts = folder.ended()?;
+        // Without a result, the last attempt either had an infrastructure error, which the row
+        // shows, or was cut off while it was being stored, which leaves the trial pending.
+        let failed_attempt =
+            ended_attempts.last().filter(|attempt| attempt.outcome.infra_error_reason().is_some());
+        if let Some(attempt) = result.as_ref().or(failed_attempt) {
+            copy_outcome(attempt, &mut row);
+        }
+
+        Ok(StoredTrial {
+            row,
+            discarded_spends: TrialFolder::discarded(&ended_attempts, result.as_ref()),
+            result: result.map(|attempt| StoredAttempt::new(&folder, attempt)),
+        })
+    }
+}
+
+impl StoredTrial {
+    /// Reads the transcript of the trial's result, or returns `None` if it has no result.
+    pub fn transcript(&self) -> Result<Option<Trajectory>> {
+        self.result.as_ref().map(StoredAttempt::transcript).transpose()
+    }
+
+    /// Returns the row with the measures of `transcript` and the cost of the discarded attempts.
+    pub(crate) fn into_measured_row(
+        self,
+        transcript: Option<&Trajectory>,
+        prices: &Prices,
+    ) -> TrialRow {
+        let Self { mut row, discarded_spends, .. } = self;
+        if let Some(transcript) = transcript {
+            row.measures = extract(transcript, prices);
+            row.started_at = transcript.started_at();
+        }
+
+        if !discarded_spends.is_empty() {
+            let spend: Spend = discarded_spends.iter().copied().sum();
+            row.discarded = Discarded {
+                attempts: discarded_spends.len() as u32,
+                tokens: spend.known().map(|usage| usage.input() as f64 + usage.output as f64),
+                // A discarded attempt may have left no transcript to name the model of each call,
+                // so all of its tokens are priced as the arm's model.
+                cost_usd: prices.total(&[ModelSpend { model: row.model.clone(), spend }]),
+            };
+        }
+        row
+    }
+}
+
+fn copy_outcome(attempt: &Attempt, row: &mut TrialRow) {
+    row.status = match attempt.outcome {
+        Outcome::Passed => Status::Passed,
+        Outcome::Failed { .. } => Status::Failed,
+        Outcome::Unsupported { .. } => Status::Unsupported,
+        Outcome::InfrastructureError { .. } => Status::InfrastructureError,
+    };
+    row.reason = attempt.outcome.reason().map(String::from);
+    let detail = attempt.outcome.detail();
+    row.detail = if detail.is_empty() { None } else { Some(detail.to_owned()) };
+    row.skipped_steps = attempt.skipped_steps.iter().map(|step| step.kind.clone()).collect();
+}
