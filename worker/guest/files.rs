@@ -1,96 +1,142 @@
-//! File operations. Outside Harbor tasks, no other process is alive to race them.
+//! This module carries out the worker's requests about files.
+//!
+//! Except in a Harbor task, no other process is alive while they run, so nothing can race them.
 
-use std::fs::{self, Metadata, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, Read};
 use std::os::unix::fs::{PermissionsExt, lchown, symlink};
 use std::path::Path;
 
-use crate::message::{MAX_OUTPUT_BYTES, Message};
-use crate::send;
+use crate::message::{GuestMessage, MAX_OUTPUT_BYTES};
+use crate::output;
 
-const MAX_COLLECTED_FILES: usize = 1000;
+/// One request to read files returns at most this many.
+const MAX_SENT_FILES: usize = 1000;
+const PARENT_FOLDER_MODE: u32 = 0o755;
 
+/// Makes a folder, and any missing folders above it.
 pub(crate) fn make_folder(path: &Path, owner: u32, mode: u32) -> io::Result<()> {
-    create(path, owner, || fs::create_dir_all(path))?;
+    create_entry(path, owner, || fs::create_dir_all(path))?;
     fs::set_permissions(path, Permissions::from_mode(mode))
 }
 
-pub(crate) fn write(path: &Path, owner: u32, mode: u32, bytes: &[u8]) -> io::Result<()> {
-    create(path, owner, || fs::write(path, bytes))?;
+/// Writes a file, and makes any missing folders above it.
+pub(crate) fn write_file(path: &Path, owner: u32, mode: u32, bytes: &[u8]) -> io::Result<()> {
+    create_entry(path, owner, || fs::write(path, bytes))?;
     fs::set_permissions(path, Permissions::from_mode(mode))
 }
 
-pub(crate) fn link(path: &Path, owner: u32, target: &Path) -> io::Result<()> {
-    create(path, owner, || symlink(target, path))
+/// Makes a symbolic link, and any missing folders above it.
+pub(crate) fn make_link(path: &Path, owner: u32, target: &Path) -> io::Result<()> {
+    create_entry(path, owner, || symlink(target, path))
 }
 
-fn create(path: &Path, owner: u32, make: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    if let Some(parent) = path.parent().filter(|parent| !parent.exists()) {
-        make_folder(parent, owner, 0o755)?;
+/// Clears the way to `path`, calls `create`, and makes `owner` the owner of the new entry.
+fn create_entry(
+    path: &Path,
+    owner: u32,
+    create: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
+    if let Some(parent) = path.parent()
+        && !parent.exists()
+    {
+        make_folder(parent, owner, PARENT_FOLDER_MODE)?;
     }
-    // An overlay's entry replaces the scenario's, and must not be written through its link.
+
+    // An overlay's entry replaces the scenario's. If that is a link, we must not write through it.
     fs::remove_file(path).ok();
-    make()
+
+    create()
         .and_then(|()| lchown(path, Some(owner), Some(owner)))
         .map_err(|error| io::Error::other(format!("cannot create {}: {error}", path.display())))
 }
 
-pub(crate) fn empty(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder).into_iter().flatten() {
+/// Removes everything in a folder. A folder that does not exist counts as empty.
+pub(crate) fn empty_folder(folder: &Path) -> io::Result<()> {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return Ok(());
+    };
+    for entry in entries {
         let entry = entry?;
         if entry.file_type()?.is_dir() {
-            fs::remove_dir_all(entry.path())
+            fs::remove_dir_all(entry.path())?;
         } else {
-            fs::remove_file(entry.path())
-        }?;
+            fs::remove_file(entry.path())?;
+        }
     }
     Ok(())
 }
 
-/// What cannot be reached stays as it is. That is the agent's doing, and the check will judge it.
-pub(crate) fn hand_over(root: &Path, owner: u32) {
-    walk(root, |path, _| drop(lchown(path, Some(owner), Some(owner))));
+/// Makes `owner` the owner of `root` and of everything below it.
+///
+/// An entry that cannot be reached stays as it is. The agent caused that, so it is left for the
+/// success check to judge.
+pub(crate) fn change_owner(root: &Path, owner: u32) {
+    walk(root, |path, _| {
+        lchown(path, Some(owner), Some(owner)).ok();
+    });
 }
 
-/// `hidden` is still empty, so a link into it dangles, or leads to it or to a folder above it.
-pub(crate) fn cut_links(root: &Path, hidden: &Path) {
+/// Removes the links below `root` that could lead into the folder `hidden` once it is filled.
+pub(crate) fn remove_unsafe_links(root: &Path, hidden: &Path) {
     walk(root, |path, metadata| {
-        let is_harmless = || {
-            path.canonicalize()
-                .is_ok_and(|end| !hidden.starts_with(&end) && !end.starts_with("/proc"))
-        };
-        if metadata.is_symlink() && !is_harmless() {
+        if metadata.is_symlink() && !is_safe_link(path, hidden) {
             fs::remove_file(path).ok();
         }
     });
 }
 
-pub(crate) fn collect(root: &Path) {
-    let (mut bytes_left, mut files_left) = (MAX_OUTPUT_BYTES, MAX_COLLECTED_FILES);
-    // A link on the way there could lead to files that only root may read.
-    if root.canonicalize().is_ok_and(|real| real == root) {
+/// `hidden` is still empty. So a link that could lead into it either dangles, or points to `hidden`
+/// itself, to a folder above it, or into `/proc`.
+fn is_safe_link(link: &Path, hidden: &Path) -> bool {
+    match link.canonicalize() {
+        Ok(target) => !hidden.starts_with(&target) && !target.starts_with("/proc"),
+        Err(_) => false,
+    }
+}
+
+/// Sends the worker the regular files at or below `root`, and then `EndOfFiles`.
+pub(crate) fn send_files(root: &Path) {
+    let mut bytes_left = MAX_OUTPUT_BYTES;
+    let mut files_left = MAX_SENT_FILES;
+
+    // A link on the way to `root` could lead to files that only the root user may read.
+    let is_free_of_links = root.canonicalize().is_ok_and(|real_path| real_path == root);
+    if is_free_of_links {
         walk(root, |path, metadata| {
-            let mut bytes = Vec::new();
-            let mut read = || fs::File::open(path)?.take(bytes_left as u64).read_to_end(&mut bytes);
-            if metadata.is_file() && files_left > 0 && read().is_ok() {
-                (bytes_left, files_left) = (bytes_left - bytes.len(), files_left - 1);
-                send(&Message::File { path: path.to_owned(), owner: 0, mode: 0, bytes });
+            if metadata.is_file()
+                && files_left > 0
+                && let Ok(bytes) = read_at_most(path, bytes_left)
+            {
+                bytes_left -= bytes.len();
+                files_left -= 1;
+                let path = path.to_owned();
+                output::send(&GuestMessage::File { path, owner: 0, mode: 0, bytes });
             }
         });
     }
-    send(&Message::Collected {});
+    output::send(&GuestMessage::EndOfFiles {});
 }
 
-/// Visits `root` and all below it, following no link.
+fn read_at_most(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(max_bytes as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// Visits `root` and everything below it, without following links.
 fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
     let mut pending = vec![root.to_owned()];
     while let Some(path) = pending.pop() {
-        let Ok(metadata) = path.symlink_metadata() else { continue };
+        let Ok(metadata) = path.symlink_metadata() else {
+            continue;
+        };
         visit(&path, &metadata);
-        if metadata.is_dir() {
-            pending.extend(
-                fs::read_dir(&path).into_iter().flatten().flatten().map(|entry| entry.path()),
-            );
+
+        if metadata.is_dir()
+            && let Ok(entries) = fs::read_dir(&path)
+        {
+            pending.extend(entries.flatten().map(|entry| entry.path()));
         }
     }
 }

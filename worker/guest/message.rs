@@ -1,39 +1,48 @@
-//! What the worker and the guest say to each other. Both compile this file.
+//! This module defines the messages between the worker and the guest. Both compile this file.
 //!
-//! A frame is its length, a tag and the message's fields in order.
+//! A message travels as one frame: its length, a one-byte tag, and then its fields in order.
+//! Numbers are big-endian, and a string or a list starts with its length.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-/// The most that is kept of each output stream of a command, and of one collection of files.
-pub(crate) const MAX_OUTPUT_BYTES: usize = 32 << 20;
+/// The guest sends at most this much of each output stream of a command, and of the files that one
+/// `ReadFiles` asks for.
+pub(crate) const MAX_OUTPUT_BYTES: usize = 32 * 1024 * 1024;
 
-macro_rules! messages {
+/// The length at the start of a frame takes this many bytes.
+pub(crate) const LENGTH_BYTES: usize = size_of::<u32>();
+
+/// Defines the enum `GuestMessage` with its `encode` and `decode`, from lines of the form
+/// `tag Name { fields }`. The guest has no dependencies, so it cannot derive them with serde.
+macro_rules! define_messages {
     ($($(#[$doc:meta])* $tag:literal $name:ident { $($field:ident: $type:ty),* })*) => {
+        /// A message to or from the guest.
         #[derive(Debug, PartialEq)]
-        pub(crate) enum Message {
+        pub(crate) enum GuestMessage {
             $($(#[$doc])* $name { $($field: $type),* },)*
         }
 
-        impl Message {
+        impl GuestMessage {
+            /// Returns the whole frame, with its length.
             pub(crate) fn encode(&self) -> Vec<u8> {
-                let mut frame = vec![0; 4];
+                let mut frame = vec![0; LENGTH_BYTES];
                 match self {
                     $(Self::$name { $($field),* } => {
                         frame.push($tag);
-                        $($field.put(&mut frame);)*
+                        $($field.write_to(&mut frame);)*
                     })*
                 }
-                let length = (frame.len() - 4) as u32;
-                frame[..4].copy_from_slice(&length.to_be_bytes());
+                let length = (frame.len() - LENGTH_BYTES) as u32;
+                frame[..LENGTH_BYTES].copy_from_slice(&length.to_be_bytes());
                 frame
             }
 
-            /// `frame` comes without its length.
+            /// Reads a frame whose length has been removed. Returns `None` if it is not valid.
             pub(crate) fn decode(mut frame: &[u8]) -> Option<Self> {
                 match frame.split_off_first()? {
-                    $($tag => Some(Self::$name { $($field: Field::take(&mut frame)?),* }),)*
+                    $($tag => Some(Self::$name { $($field: FrameField::read_from(&mut frame)?),* }),)*
                     _ => None,
                 }
             }
@@ -41,95 +50,138 @@ macro_rules! messages {
     };
 }
 
-messages! {
-    1 Folder { path: PathBuf, owner: u32, mode: u32 }
-    /// From the worker, a file to write. From the guest, one that was collected.
+define_messages! {
+    /// The worker asks for a folder to be made.
+    1 MakeFolder { path: PathBuf, owner: u32, mode: u32 }
+    /// The worker sends a file to write, or the guest sends a file that `ReadFiles` asked for.
     2 File { path: PathBuf, owner: u32, mode: u32, bytes: Vec<u8> }
-    3 Symlink { path: PathBuf, owner: u32, target: PathBuf }
-    /// Removes everything in a folder.
-    4 Empty { path: PathBuf }
-    /// Gives a folder, and everything in it, to a user.
-    5 HandOver { path: PathBuf, owner: u32 }
-    /// Removes the links below `path` that could come to lead into `hidden`.
-    6 CutLinks { path: PathBuf, hidden: PathBuf }
-    /// Asks for the files at or below a path, and then `Collected`.
-    7 Collect { path: PathBuf }
-    8 Collected {}
-    /// Starts a command; `env` holds `NAME=value`. Its answer ends in `Exited` or `Unstartable`.
-    /// Unless `spare` is set, whatever it started is killed when it ends.
-    9 Run { user: u32, group: u32, spare: u32, folder: PathBuf, env: Vec<String>, argv: Vec<String> }
-    10 Stop {}
+    /// The worker asks for a symbolic link to be made.
+    3 MakeLink { path: PathBuf, owner: u32, target: PathBuf }
+    /// The worker asks for everything in a folder to be removed.
+    4 EmptyFolder { path: PathBuf }
+    /// The worker asks for a folder, and everything in it, to pass to another user.
+    5 ChangeOwner { path: PathBuf, owner: u32 }
+    /// The worker asks for the links below `path` that could lead into `hidden` to be removed.
+    6 RemoveUnsafeLinks { path: PathBuf, hidden: PathBuf }
+    /// The worker asks for the files at or below a path. The answer ends with `EndOfFiles`.
+    7 ReadFiles { path: PathBuf }
+    /// The guest has sent all the files that `ReadFiles` asked for.
+    8 EndOfFiles {}
+    /// The worker asks for a command to be run. The answer ends with `Exited` or `FailedToStart`.
+    ///
+    /// Each item of `env` has the form `NAME=value`. Unless `keeps_background` is set, the
+    /// processes that the command started are killed when it ends.
+    9 Run {
+        user: u32,
+        group: u32,
+        keeps_background: bool,
+        folder: PathBuf,
+        env: Vec<String>,
+        argv: Vec<String>
+    }
+    /// The worker asks for every process but the guest to be killed.
+    10 KillAll {}
+    /// The guest sends part of the command's standard output.
     11 Stdout { bytes: Vec<u8> }
+    /// The guest sends part of the command's standard error.
     12 Stderr { bytes: Vec<u8> }
-    /// The command ended with this wait status.
+    /// The command has ended with this wait status. While it ran, the kernel killed `oom_kills`
+    /// processes for lack of memory.
     13 Exited { status: u32, oom_kills: u32 }
-    14 Unstartable { reason: String }
-    /// Relays connections to a loopback port, each as a channel.
+    /// The command could not be started.
+    14 FailedToStart { reason: String }
+    /// The worker asks for each connection to a loopback port to be relayed as a numbered channel.
     15 Listen { port: u32 }
+    /// The guest has accepted a connection.
     16 Open { channel: u32 }
+    /// Either side sends bytes on a connection.
     17 Data { channel: u32, bytes: Vec<u8> }
+    /// Either side has closed a connection.
     18 Close { channel: u32 }
+    /// The guest could not carry out a request.
     19 Failed { reason: String }
 }
 
-trait Field: Sized {
-    fn put(&self, frame: &mut Vec<u8>);
-    fn take(frame: &mut &[u8]) -> Option<Self>;
+/// A value that can be a field of a message.
+trait FrameField: Sized {
+    /// Adds the value to the end of `frame`.
+    fn write_to(&self, frame: &mut Vec<u8>);
+
+    /// Removes a value from the start of `frame`. Returns `None` if no valid value is there.
+    fn read_from(frame: &mut &[u8]) -> Option<Self>;
 }
 
-fn put_bytes(bytes: &[u8], frame: &mut Vec<u8>) {
-    (bytes.len() as u32).put(frame);
+fn write_bytes(bytes: &[u8], frame: &mut Vec<u8>) {
+    (bytes.len() as u32).write_to(frame);
     frame.extend_from_slice(bytes);
 }
 
-impl Field for u32 {
-    fn put(&self, frame: &mut Vec<u8>) {
+fn read_bytes(frame: &mut &[u8]) -> Option<Vec<u8>> {
+    let length = u32::read_from(frame)? as usize;
+    Some(frame.split_off(..length)?.to_vec())
+}
+
+impl FrameField for u32 {
+    fn write_to(&self, frame: &mut Vec<u8>) {
         frame.extend(self.to_be_bytes());
     }
 
-    fn take(frame: &mut &[u8]) -> Option<Self> {
-        frame.split_off(..4)?.try_into().ok().map(Self::from_be_bytes)
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        let bytes = frame.split_off(..size_of::<Self>())?;
+        Some(Self::from_be_bytes(bytes.try_into().ok()?))
     }
 }
 
-impl Field for Vec<u8> {
-    fn put(&self, frame: &mut Vec<u8>) {
-        put_bytes(self, frame);
+impl FrameField for bool {
+    fn write_to(&self, frame: &mut Vec<u8>) {
+        u32::from(*self).write_to(frame);
     }
 
-    fn take(frame: &mut &[u8]) -> Option<Self> {
-        let length = u32::take(frame)? as usize;
-        frame.split_off(..length).map(<[u8]>::to_vec)
-    }
-}
-
-impl Field for String {
-    fn put(&self, frame: &mut Vec<u8>) {
-        put_bytes(self.as_bytes(), frame);
-    }
-
-    fn take(frame: &mut &[u8]) -> Option<Self> {
-        Self::from_utf8(Field::take(frame)?).ok()
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        Some(u32::read_from(frame)? != 0)
     }
 }
 
-impl Field for PathBuf {
-    fn put(&self, frame: &mut Vec<u8>) {
-        put_bytes(self.as_os_str().as_bytes(), frame);
+impl FrameField for Vec<u8> {
+    fn write_to(&self, frame: &mut Vec<u8>) {
+        write_bytes(self, frame);
     }
 
-    fn take(frame: &mut &[u8]) -> Option<Self> {
-        Some(OsString::from_vec(Field::take(frame)?).into())
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        read_bytes(frame)
     }
 }
 
-impl Field for Vec<String> {
-    fn put(&self, frame: &mut Vec<u8>) {
-        (self.len() as u32).put(frame);
-        self.iter().for_each(|item| item.put(frame));
+impl FrameField for String {
+    fn write_to(&self, frame: &mut Vec<u8>) {
+        write_bytes(self.as_bytes(), frame);
     }
 
-    fn take(frame: &mut &[u8]) -> Option<Self> {
-        (0..u32::take(frame)?).map(|_| String::take(frame)).collect()
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        Self::from_utf8(read_bytes(frame)?).ok()
+    }
+}
+
+impl FrameField for PathBuf {
+    fn write_to(&self, frame: &mut Vec<u8>) {
+        write_bytes(self.as_os_str().as_bytes(), frame);
+    }
+
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        Some(OsString::from_vec(read_bytes(frame)?).into())
+    }
+}
+
+impl FrameField for Vec<String> {
+    fn write_to(&self, frame: &mut Vec<u8>) {
+        (self.len() as u32).write_to(frame);
+        for item in self {
+            item.write_to(frame);
+        }
+    }
+
+    fn read_from(frame: &mut &[u8]) -> Option<Self> {
+        let count = u32::read_from(frame)?;
+        (0..count).map(|_| String::read_from(frame)).collect()
     }
 }

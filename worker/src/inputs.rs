@@ -1,144 +1,172 @@
-//! What a run's trials need from outside, each fetched or installed once however many want it.
+//! This module gets what a run's trials need: files from the coordinator, and images and bundles
+//! from the installer. What trials share is fetched or installed once, however many ask for it.
 
-use std::collections::HashMap;
-use std::hash::Hash;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use canarygrid_proto::get_input_request::What;
+use canarygrid_proto::get_input_request::What as InputName;
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Bundle, InfraError, Outcome, PlannedScenario, WIRE_LOG};
+use canarygrid_store::{Arm, Bundle, InfraError, PlannedScenario, WIRE_LOG};
 use canarygrid_wire::WireLog;
-use tokio::sync::OnceCell;
 use tonic::Status;
 
-use crate::Installer;
-use crate::install::Stage;
-use crate::locked;
+use crate::attempt_error::AttemptError;
+use crate::client::CoordinatorClient;
+use crate::install::{Installer, ScenarioImage};
 use crate::sandbox::Volume;
-use crate::trial::misconfigured;
-use crate::uplink::Uplink;
+use crate::sync::OnceMap;
 
-pub(crate) struct Inputs {
+/// A cache of one run's inputs.
+pub(crate) struct RunInputs {
     run: String,
-    uplink: Uplink,
+    client: CoordinatorClient,
     installer: Arc<Installer>,
-    scenarios: Once<String, Arc<Scenario>>,
-    stages: Once<String, Stage>,
-    /// By scenario and arm.
-    fitting: Once<(String, String), ()>,
-    bundles: Once<String, Option<Volume>>,
-    overlays: Once<Digest, Arc<Tree>>,
+    /// The key is the scenario's name.
+    scenarios: OnceMap<String, Arc<Scenario>>,
+    /// The key is the scenario's name.
+    images: OnceMap<String, ScenarioImage>,
+    /// The key is the names of a scenario and of an arm whose needs that scenario's image meets.
+    checked_images: OnceMap<(String, String), ()>,
+    /// The key is the arm's name.
+    bundles: OnceMap<String, Option<Volume>>,
+    overlays: OnceMap<Digest, Arc<Tree>>,
 }
 
-impl Inputs {
-    pub(crate) fn new(run: &str, uplink: Uplink, installer: Arc<Installer>) -> Self {
+impl RunInputs {
+    /// Returns an empty cache for the run with this id.
+    pub(crate) fn new(run: &str, client: CoordinatorClient, installer: Arc<Installer>) -> Self {
         Self {
             run: run.to_owned(),
-            uplink,
+            client,
             installer,
-            scenarios: Once::new(),
-            stages: Once::new(),
-            fitting: Once::new(),
-            bundles: Once::new(),
-            overlays: Once::new(),
+            scenarios: OnceMap::new(),
+            images: OnceMap::new(),
+            checked_images: OnceMap::new(),
+            bundles: OnceMap::new(),
+            overlays: OnceMap::new(),
         }
     }
 
-    pub(crate) async fn scenario(
+    /// Returns the scenario that the plan refers to.
+    pub(crate) async fn fetch_scenario(
         &self,
         planned: &PlannedScenario,
-    ) -> Result<Arc<Scenario>, Outcome> {
+    ) -> Result<Arc<Scenario>, AttemptError> {
         let load = async {
-            let files = self.tree(&planned.files).await?;
-            Scenario::from_files(&planned.name, files).map(Arc::new).map_err(misconfigured)
+            let files = self.fetch_files(&planned.files).await?;
+            let scenario =
+                Scenario::from_files(&planned.name, files).map_err(AttemptError::misconfigured)?;
+            Ok(Arc::new(scenario))
         };
-        self.scenarios.get(&planned.name, load).await
+        self.scenarios.get_or_compute(&planned.name, load).await
     }
 
-    /// Builds the scenario's image, and checks that it has what the arm needs.
-    pub(crate) async fn stage(&self, scenario: &Scenario, arm: &Arm) -> Result<Stage, Outcome> {
-        let stage = self.stages.get(&scenario.name, self.installer.stage(scenario)).await?;
-        let (pair, arms) =
-            ((scenario.name.clone(), arm.name.clone()), [(arm.name.as_str(), &arm.manifest)]);
-        self.fitting.get(&pair, self.installer.check_image(scenario, &arms)).await?;
-        Ok(stage)
+    /// Returns the scenario's image, after checking that it has the programs that the arm needs.
+    pub(crate) async fn prepare_image(
+        &self,
+        scenario: &Scenario,
+        arm: &Arm,
+    ) -> Result<ScenarioImage, AttemptError> {
+        let build = self.installer.ensure_scenario_image(scenario);
+        let image = self.images.get_or_compute(&scenario.name, build).await?;
+
+        let key = (scenario.name.clone(), arm.name.clone());
+        let arms = [(arm.name.as_str(), &arm.manifest)];
+        let check = self.installer.check_image(scenario, &arms);
+        self.checked_images.get_or_compute(&key, check).await?;
+        Ok(image)
     }
 
-    pub(crate) async fn bundle(&self, arm: &Arm) -> Result<Option<Volume>, Outcome> {
-        let install = async {
-            let version = arm.version.as_deref().unwrap_or_default();
-            Ok(Some(match self.pinned(arm).await? {
-                None => return Ok(None),
-                Some(Bundle::Files(digest)) => {
-                    self.installer.files_bundle(&digest, &self.tree(&digest).await?).await?
-                }
-                Some(pinned) => self.installer.bundle(&arm.manifest.name, version, &pinned).await?,
-            }))
+    /// Returns the volume that holds the arm's harness, or `None` if the arm installs nothing.
+    pub(crate) async fn prepare_bundle(&self, arm: &Arm) -> Result<Option<Volume>, AttemptError> {
+        self.bundles.get_or_compute(&arm.name, self.install_bundle(arm)).await
+    }
+
+    /// Returns the files of the arm's overlay. There are none if the arm has no overlay.
+    pub(crate) async fn fetch_overlay(&self, arm: &Arm) -> Result<Arc<Tree>, AttemptError> {
+        let Some(digest) = &arm.overlay else {
+            return Ok(Arc::default());
         };
-        self.bundles.get(&arm.name, install).await
+        let load = async { Ok(Arc::new(self.fetch_files(digest).await?)) };
+        self.overlays.get_or_compute(digest, load).await
     }
 
-    /// What the plan names, or else what the first worker to install the version got.
-    async fn pinned(&self, arm: &Arm) -> Result<Option<Bundle>, Outcome> {
-        let (None, Some(source), Some(version)) =
-            (&arm.bundle, &arm.manifest.install, &arm.version)
-        else {
-            return Ok(arm.bundle.clone());
-        };
-        match self.uplink.pin(&self.run, &arm.name, None).await.map_err(unavailable)? {
-            // An image can be pulled only by its name, which installing does.
-            None | Some(Bundle::Image { .. }) => {
-                let ours = self.installer.install(&arm.manifest.name, source, version).await?;
-                self.uplink.pin(&self.run, &arm.name, Some(&ours.bundle)).await.map_err(unavailable)
-            }
-            pinned => Ok(pinned),
-        }
+    /// Returns a recording to replay. It is not cached, because few trials share a recording.
+    pub(crate) async fn fetch_recording(&self, digest: &Digest) -> Result<WireLog, AttemptError> {
+        let files = self.fetch_files(digest).await?;
+        let text = String::from_utf8_lossy(files.file(WIRE_LOG).unwrap_or_default());
+        WireLog::from_jsonl(&text)
+            .map_err(|error| AttemptError::misconfigured(format!("the recording: {error}")))
     }
 
-    pub(crate) async fn overlay(&self, arm: &Arm) -> Result<Arc<Tree>, Outcome> {
-        let Some(digest) = &arm.overlay else { return Ok(Arc::default()) };
-        self.overlays.get(digest, async { self.tree(digest).await.map(Arc::new) }).await
+    /// Returns the work that an earlier attempt at the trial saved before it was graded.
+    pub(crate) async fn fetch_saved_work(
+        &self,
+        trial: canarygrid_proto::Trial,
+    ) -> Result<Tree, AttemptError> {
+        let packed = self.download(InputName::SavedWork(trial)).await?;
+        Tree::unpack(&packed).map_err(AttemptError::misconfigured)
     }
 
-    /// Not kept, since few trials share one.
-    pub(crate) async fn recording(&self, digest: &Digest) -> Result<WireLog, Outcome> {
-        let files = self.tree(digest).await?;
-        WireLog::from_jsonl(&String::from_utf8_lossy(files.file(WIRE_LOG).unwrap_or_default()))
-            .map_err(|error| misconfigured(format!("the recording: {error}")))
-    }
-
-    pub(crate) async fn saved_work(&self, trial: canarygrid_proto::Trial) -> Result<Tree, Outcome> {
-        let packed =
-            self.uplink.input(&self.run, What::SavedWork(trial)).await.map_err(unavailable)?;
-        Tree::unpack(&packed).map_err(misconfigured)
-    }
-
-    pub(crate) async fn tree(&self, digest: &Digest) -> Result<Tree, Outcome> {
-        let packed = self.uplink.input(&self.run, What::Digest(digest.to_string())).await;
-        let packed = packed.map_err(unavailable)?;
+    /// Returns the files that have this digest. They are not cached.
+    pub(crate) async fn fetch_files(&self, digest: &Digest) -> Result<Tree, AttemptError> {
+        let packed = self.download(InputName::Digest(digest.to_string())).await?;
         if Digest::of(&packed) != *digest {
-            return Err(misconfigured(format!(
+            return Err(AttemptError::misconfigured(format!(
                 "inputs/{digest}.tar in the run folder is damaged; delete it and run again"
             )));
         }
-        Tree::unpack(&packed).map_err(misconfigured)
+        Tree::unpack(&packed).map_err(AttemptError::misconfigured)
+    }
+
+    async fn install_bundle(&self, arm: &Arm) -> Result<Option<Volume>, AttemptError> {
+        let volume = match self.choose_bundle(arm).await? {
+            None => return Ok(None),
+            Some(Bundle::Files(digest)) => {
+                let files = self.fetch_files(&digest).await?;
+                self.installer.ensure_files_bundle(&digest, &files).await?
+            }
+            Some(bundle) => {
+                let version = arm.version.as_deref().unwrap_or_default();
+                self.installer.ensure_bundle(&arm.manifest.name, version, &bundle).await?
+            }
+        };
+        Ok(Some(volume))
+    }
+
+    /// Returns the bundle that the plan names. If it names none, this returns the bundle of the
+    /// first worker that installed the arm's version, so that every worker runs the same program.
+    async fn choose_bundle(&self, arm: &Arm) -> Result<Option<Bundle>, AttemptError> {
+        if arm.bundle.is_some() {
+            return Ok(arm.bundle.clone());
+        }
+        let (Some(source), Some(version)) = (&arm.manifest.install, &arm.version) else {
+            return Ok(None);
+        };
+
+        match self.pin_bundle(arm, None).await? {
+            // A pinned image is only an id, and Docker pulls by name. Installing pulls the image.
+            None | Some(Bundle::Image { .. }) => {
+                let installed = self.installer.install(&arm.manifest.name, source, version).await?;
+                self.pin_bundle(arm, Some(&installed.bundle)).await
+            }
+            Some(pinned) => Ok(Some(pinned)),
+        }
+    }
+
+    async fn pin_bundle(
+        &self,
+        arm: &Arm,
+        proposal: Option<&Bundle>,
+    ) -> Result<Option<Bundle>, AttemptError> {
+        self.client.pin_bundle(&self.run, &arm.name, proposal).await.map_err(to_install_error)
+    }
+
+    async fn download(&self, name: InputName) -> Result<Vec<u8>, AttemptError> {
+        self.client.fetch_input(&self.run, name).await.map_err(to_install_error)
     }
 }
 
-fn unavailable(status: Status) -> Outcome {
-    Outcome::broke(InfraError::Install, status.message())
-}
-
-/// Remembers each key's value once it has been made. A failure is not remembered.
-struct Once<K, V>(Mutex<HashMap<K, Arc<OnceCell<V>>>>);
-
-impl<K: Clone + Eq + Hash, V: Clone> Once<K, V> {
-    fn new() -> Self {
-        Self(Mutex::default())
-    }
-
-    async fn get<E>(&self, key: &K, make: impl Future<Output = Result<V, E>>) -> Result<V, E> {
-        let cell = Arc::clone(locked(&self.0).entry(key.clone()).or_default());
-        cell.get_or_try_init(|| make).await.cloned()
-    }
+/// If the coordinator refuses to supply an input, that counts as a failed install.
+fn to_install_error(status: Status) -> AttemptError {
+    AttemptError::new(InfraError::Install, status.message())
 }

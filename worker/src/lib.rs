@@ -1,39 +1,30 @@
-//! The worker installs harnesses, runs each trial in a Docker sandbox and grades it.
+//! The worker takes trials from a coordinator. It installs their harnesses, runs each trial in a
+//! Docker sandbox, grades it, and reports the result.
 //!
-//! Only the Engine API touches a sandbox, never a host path, so a worker runs the same as a
-//! non-root user, in a container or against a remote engine.
+//! The worker reaches a sandbox only through the Docker Engine API, and never through a path on the
+//! host. So it works in the same way as a user other than root, inside a container, or with a
+//! remote engine.
+//!
+//! Start reading at [`Worker`]. `trial/attempt.rs` shows the stages of one attempt.
 
+mod attempt_error;
+mod capabilities;
+mod client;
 mod compat;
-mod grant;
+mod connection;
+mod context;
+mod env;
 mod inputs;
 mod install;
+mod log_tail;
 mod sandbox;
+mod sync;
 mod trial;
-mod uplink;
 mod worker;
-mod workshop;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+pub use capabilities::Capabilities;
 pub use compat::*;
-pub use grant::Capabilities;
-pub use install::{InstallError, Installed, Installer, Pruned, Releases};
-pub use sandbox::{Engine, Health, SandboxError};
+pub use env::from_env;
+pub use install::{InstallError, InstalledHarness, Installer, PruneSummary, Releases};
+pub use sandbox::{Engine, EngineHealth, SandboxError};
 pub use worker::Worker;
-
-/// An empty variable is as good as unset, since that is what templates make of a missing one.
-pub fn from_env(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The last lines of a log, which is where programs say what went wrong.
-fn last_lines(log: &[u8], count: usize) -> String {
-    const MAX_BYTES: usize = 2000;
-    let text = String::from_utf8_lossy(&log[log.len().saturating_sub(MAX_BYTES)..]);
-    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).collect();
-    lines[lines.len().saturating_sub(count)..].join("\n")
-}

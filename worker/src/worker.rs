@@ -1,175 +1,58 @@
-//! The worker's stream to its coordinator. Trials carry on while it is broken.
+//! This module defines the worker, which is the entry point of this crate.
 
-use std::collections::HashMap;
 use std::num::NonZero;
 use std::sync::Arc;
-use std::time::Duration;
 
-use canarygrid_proto::coordinator_message::Kind as FromCoordinator;
-use canarygrid_proto::worker_message::Kind as ToCoordinator;
-use canarygrid_proto::{Assignment, Backoff, Heartbeat, Hello, Lease, Link, is_transient};
-use tokio::sync::mpsc;
-use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep_until};
+use canarygrid_clock::Clock;
+use canarygrid_proto::{Hello, Link};
+use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
-use tracing::Instrument;
+use uuid::Uuid;
 
-use crate::trial;
-use crate::uplink::Uplink;
-use crate::workshop::Workshop;
-use crate::{Capabilities, Installer};
+use crate::capabilities::Capabilities;
+use crate::client::CoordinatorClient;
+use crate::connection::Connection;
+use crate::context::WorkerContext;
+use crate::install::Installer;
 
-/// Until the coordinator says otherwise.
-const HEARTBEAT: Duration = Duration::from_secs(5);
-
+/// A worker runs the trials that a coordinator assigns to it.
 pub struct Worker {
+    /// The coordinator shows this name, and stores it with each attempt.
     pub name: String,
-    /// How many trials to run at once.
+    /// The worker runs at most this many trials at a time.
     pub slots: NonZero<u32>,
+    /// This installs images and harnesses, and starts the sandboxes.
     pub installer: Arc<Installer>,
+    /// This is what the worker's operator allows runs to use.
     pub grant: Capabilities,
 }
 
-/// A worker at work.
-struct Shift {
-    hello: Hello,
-    workshop: Arc<Workshop>,
-    drain: CancellationToken,
-    trials: JoinSet<()>,
-    /// By task, so that one which panics still gives up its lease. Each has the token that stops it.
-    leases: HashMap<tokio::task::Id, (Lease, CancellationToken)>,
-}
-
 impl Worker {
-    /// Takes trials until `drain` is cancelled and all that it holds is reported, or until the
-    /// coordinator turns it away. Dropping this future ends them all.
+    /// Runs trials for the coordinator at `link`, and reconnects whenever the connection breaks.
+    ///
+    /// Once `drain` is cancelled, the worker takes no new trials, and returns when it has reported
+    /// those that it has. It returns an error if the coordinator refuses it. Dropping the future
+    /// ends every running trial.
     pub async fn work(self, link: Link, drain: CancellationToken) -> Result<(), Status> {
+        self.work_with_clock(link, drain, Clock::system()).await
+    }
+
+    /// Does the same as [`Worker::work`], but takes the times that it records from `clock`.
+    pub async fn work_with_clock(
+        self,
+        link: Link,
+        drain: CancellationToken,
+        clock: Clock,
+    ) -> Result<(), Status> {
         let hello = Hello {
             name: self.name,
-            id: uuid::Uuid::new_v4().to_string(),
+            id: Uuid::new_v4().to_string(),
             slots: self.slots.get(),
-            offers_json: serde_json::json!(self.grant.offers()).to_string(),
+            offers_json: json!(self.grant.met_requirements()).to_string(),
         };
-        let workshop = Arc::new(Workshop::new(Uplink::new(link), self.installer, self.grant).await);
-        let mut shift =
-            Shift { hello, workshop, drain, trials: JoinSet::new(), leases: HashMap::new() };
-        let mut backoff = Backoff::default();
-        loop {
-            match shift.attend(&mut backoff).await {
-                Err(status) if is_transient(&status) => {
-                    if backoff.is_fresh() {
-                        tracing::warn!(
-                            cause = canarygrid_proto::cause(&status),
-                            "no coordinator; trying again"
-                        );
-                    }
-                }
-                ended => return ended,
-            }
-            while let Some(ended) = shift.trials.try_join_next_with_id() {
-                shift.release(ended);
-            }
-            if shift.is_drained() {
-                return Ok(());
-            }
-            backoff.pause().await;
-        }
-    }
-}
-
-impl Shift {
-    /// One stream, from hello until it breaks or the worker has drained.
-    async fn attend(&mut self, backoff: &mut Backoff) -> Result<(), Status> {
-        let (outbox, outgoing) = mpsc::unbounded_channel();
-        outbox.send(ToCoordinator::Hello(self.hello.clone())).ok();
-        let mut inbox = self.workshop.uplink.work(outgoing).await?;
-        let (mut received, mut period, mut next_beat) = (0, HEARTBEAT, Instant::now());
-        let mut is_draining = false;
-        while !(is_draining && self.is_drained()) {
-            tokio::select! {
-                message = inbox.message() => {
-                    match message?.ok_or_else(|| Status::unavailable("it hung up"))?.kind {
-                        Some(FromCoordinator::Welcome(welcome)) => {
-                            tracing::info!("connected");
-                            *backoff = Backoff::default();
-                            period = Duration::from_millis(welcome.heartbeat_ms.max(1).into());
-                            next_beat = Instant::now();
-                        }
-                        Some(FromCoordinator::Assignment(assignment)) => {
-                            received += 1;
-                            self.take(assignment);
-                        }
-                        Some(FromCoordinator::Stop(stopped)) => {
-                            let held = self.leases.values().filter(|(lease, _)| *lease == stopped);
-                            held.for_each(|(_, stop)| stop.cancel());
-                        }
-                        None => {}
-                    }
-                }
-                Some(ended) = self.trials.join_next_with_id() => {
-                    self.release(ended);
-                    next_beat = Instant::now();
-                }
-                () = self.drain.cancelled(), if !is_draining => {
-                    tracing::info!(trials = self.leases.len(), "draining");
-                    (is_draining, next_beat) = (true, Instant::now());
-                }
-                () = sleep_until(next_beat) => {
-                    outbox.send(ToCoordinator::Heartbeat(self.heartbeat(received))).ok();
-                    next_beat = Instant::now() + period;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn heartbeat(&self, received: u64) -> Heartbeat {
-        let draining = self.drain.is_cancelled();
-        let free = u64::from(self.hello.slots).saturating_sub(self.leases.len() as u64);
-        Heartbeat {
-            leases: self.leases.values().map(|(lease, _)| lease.clone()).collect(),
-            wanted: received + if draining { 0 } else { free },
-            draining,
-            installed: self.workshop.installed(),
-        }
-    }
-
-    fn take(&mut self, assignment: Assignment) {
-        let lease = assignment.lease.clone().unwrap_or_default();
-        if self.leases.values().any(|(held, _)| *held == lease) {
-            return;
-        }
-        let trial = crate::uplink::trial_of(&lease).id();
-        let span = tracing::info_span!("attempt", run = lease.run, trial, attempt = lease.attempt);
-        let stop = CancellationToken::new();
-        let work = carry_out(Arc::clone(&self.workshop), assignment, lease.clone(), stop.clone());
-        self.leases.insert(self.trials.spawn(work.instrument(span)).id(), (lease, stop));
-    }
-
-    fn release(&mut self, ended: Result<(tokio::task::Id, ()), tokio::task::JoinError>) {
-        self.leases.remove(&ended.map_or_else(|panic| panic.id(), |(task, ())| task));
-    }
-
-    fn is_drained(&self) -> bool {
-        self.drain.is_cancelled() && self.leases.is_empty()
-    }
-}
-
-/// The slot stays taken, and the lease renewed, until a coordinator has stored the attempt.
-async fn carry_out(
-    workshop: Arc<Workshop>,
-    assignment: Assignment,
-    lease: Lease,
-    stop: CancellationToken,
-) {
-    tracing::info!("started");
-    let record = trial::attempt(&workshop, &assignment, &lease, &stop).await;
-    let outcome = &record.attempt.outcome;
-    let (status, reason) = (outcome.status(), outcome.reason());
-    match workshop.uplink.report(&lease, workshop.grant.pack(record)).await {
-        Ok(true) => tracing::info!(status, reason, "acknowledged"),
-        Ok(false) => tracing::warn!(status, reason, "too late: the lease had run out"),
-        Err(refusal) => tracing::error!(cause = refusal.message(), "the report was refused"),
+        let client = CoordinatorClient::new(link);
+        let context = WorkerContext::new(client, self.installer, self.grant, clock).await;
+        Connection::new(hello, context, drain).run().await
     }
 }

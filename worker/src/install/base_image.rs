@@ -1,48 +1,70 @@
-//! Builds the sandbox image from a Debian mirror, with no registry and no tool on the host.
+//! This module builds the base image from a Debian mirror. It needs no registry, and no tool on the
+//! host.
 //!
-//! Debian's essential packages, merely unpacked, make a seed image. That is enough to run `dpkg`
-//! and `apt`, which finish the job inside a container.
+//! Debian's essential packages are unpacked into a temporary seed image. That is enough to run
+//! `dpkg` and `apt`, which finish the job inside a container.
 
 use canarygrid_scenarios::{Digest, Entry};
-use futures::TryStreamExt;
 
-use super::{InstallError, Installer, builder, debian};
-use crate::sandbox::{Confinement, TemporaryImage, User};
+use super::error::InstallError;
+use super::installer::Installer;
+use super::{debian, script};
+use crate::sandbox::{Confinement, TemporaryImage, UserId};
 
-const SCRIPT: &str = include_str!("base_image.sh");
+const BUILD_SCRIPT: &str = include_str!("base_image.sh");
 
-/// What harnesses commonly need, and this image is known to have.
-pub(super) const HAS: [&str; 5] = ["bash", "git", "glibc", "python3", "rg"];
+/// Harnesses commonly need these, and the base image is known to have them.
+pub(super) const KNOWN_PROGRAMS: [&str; 5] = ["bash", "git", "glibc", "python3", "rg"];
 
-/// Named for its recipe, so that a new recipe is a new image.
-pub(super) fn name() -> String {
-    format!("canarygrid-base:{}-{:.12}", debian::SUITE, Digest::of(SCRIPT.as_bytes()))
+/// Returns the base image's name. It holds a hash of the script, so a new script makes a new image.
+pub(super) fn image_name() -> String {
+    format!("canarygrid-base:{}-{:.12}", debian::SUITE, Digest::of(BUILD_SCRIPT.as_bytes()))
 }
 
-pub(super) async fn ensure(installer: &Installer) -> Result<String, InstallError> {
-    let engine = &installer.engine;
-    let image = name();
-    if engine.image(&image).await?.is_some() {
-        return Ok(image);
+impl Installer {
+    /// Installs the base image and the guest program, so that sandboxes can start. Returns the base
+    /// image's name.
+    pub async fn prepare(&self) -> Result<&str, InstallError> {
+        let image = self.ensure_base_image().await?;
+        self.ensure_guest_volume(image).await?;
+        Ok(image)
     }
-    (installer.announce)("building the sandbox image, once");
-    let mirror = debian::mirror();
-    let packages = debian::essential_packages(&mirror).await?;
-    let seed = debian::unpack(&packages).map_err(InstallError::download("Debian's packages"))?;
-    let seed = TemporaryImage::import(engine, seed).await?;
 
-    let mut sandbox = installer.sandbox(&seed.name, None, &Confinement::Builder).await?;
-    for (name, archive) in packages {
-        sandbox.put(format!("/packages/{name}.deb"), User::ROOT, Entry::text(archive));
+    /// Returns whether the base image has been built.
+    pub async fn has_base_image(&self) -> Result<bool, InstallError> {
+        Ok(self.engine.find_image(&image_name()).await?.is_some())
     }
-    let script = builder::script(User::ROOT, SCRIPT, [mirror.as_str(), debian::SUITE]);
-    builder::run(&mut sandbox, "building the sandbox image", script).await?;
-    // Exported rather than committed, so that the image is one layer and remembers no setting.
-    engine
-        .import(
-            &image,
-            engine.docker.export_container(&sandbox.container.name).map_err(std::io::Error::other),
-        )
-        .await?;
-    Ok(image)
+
+    /// Returns the base image's name, and builds the image if it does not exist.
+    pub(super) async fn ensure_base_image(&self) -> Result<&str, InstallError> {
+        let name = self.base_image.get_or_try_init(|| self.find_or_build_base_image()).await?;
+        Ok(name)
+    }
+
+    async fn find_or_build_base_image(&self) -> Result<String, InstallError> {
+        let name = image_name();
+        if self.has_base_image().await? {
+            return Ok(name);
+        }
+        self.announce("building the sandbox image, once");
+
+        let mirror = debian::mirror_url();
+        let packages = debian::download_essential_packages(&mirror).await?;
+        let seed_files = debian::unpack(&packages)
+            .map_err(|error| InstallError::download_failed("Debian's packages", &error))?;
+        let seed = TemporaryImage::import(&self.engine, seed_files).await?;
+
+        let mut sandbox = self.start_sandbox(&seed.name, None, &Confinement::HostNetwork).await?;
+        for package in packages {
+            let path = format!("/packages/{}.deb", package.name);
+            sandbox.write(path, UserId::ROOT, Entry::text(package.archive));
+        }
+        let command = script::build_command(UserId::ROOT, BUILD_SCRIPT)
+            .with_arguments([mirror.as_str(), debian::SUITE]);
+        script::run(&mut sandbox, "building the sandbox image", command).await?;
+
+        // A commit would keep the seed as a layer, and would remember the container's settings.
+        sandbox.export_as_image(&name).await?;
+        Ok(name)
+    }
 }

@@ -1,194 +1,202 @@
-//! Makes a harness version into a bundle, once.
+//! This module finds the volume that holds a version of a harness, or else installs that version.
 //!
-//! A first install resolves what is loose, such as dependencies, into a [`Bundle`]. Any worker can
-//! then make the same program from that.
+//! A manifest's `install` leaves some things open, such as the versions of dependencies. The first
+//! install records exactly what it got as a [`Bundle`]. From that, any worker can install the same
+//! program. So a volume is published under two keys: its source and version, and its `Bundle`.
 
 use canarygrid_harnesses::{Install, fill};
-use canarygrid_scenarios::{Entry, Tree};
+use canarygrid_scenarios::{Digest, Tree};
 use canarygrid_store::Bundle;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{BUNDLE_FOLDER, InstallError, Installed, Installer, Releases, builder, download};
-use crate::sandbox::{Confinement, Container, Draft, Mount, Sandbox, User, Volume};
+use super::error::InstallError;
+use super::installer::Installer;
+use super::recipe::{NPM_SCRIPT, PYPI_SCRIPT, PypiRecipe, RUNTIME_SCRIPT, Recipe};
+use super::releases::Releases;
+use crate::sandbox::{DraftVolume, Volume};
 
-const RUNTIME: &str = include_str!("runtime.sh");
-const PYPI: &str = include_str!("pypi.sh");
-const NPM: &str = include_str!("npm.sh");
+/// A version of a harness that is installed and ready to run.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct InstalledHarness {
+    /// This is the name of the harness.
+    pub harness: String,
+    /// This is the harness's own version. It is never `latest` for a package from an index.
+    pub version: String,
+    /// This says exactly what was installed.
+    pub bundle: Bundle,
+}
 
-enum Recipe<'a> {
-    Pypi { requirements: Vec<String>, resolve: bool, python: bool },
-    NpmPackage(String),
-    NpmLock(&'a str),
-    Url { url: String, sha256: Option<&'a str> },
-    Image { name: String, folder: &'a str },
+impl InstalledHarness {
+    /// Reads the note that was published with a volume. Returns `None` if it holds no harness.
+    pub(super) fn from_volume(volume: &Volume) -> Option<Self> {
+        serde_json::from_str(&volume.note).ok()
+    }
+
+    fn to_note(&self) -> String {
+        json!(self).to_string()
+    }
+}
+
+/// The version of a harness, and the version of the package that contains it. The two often match.
+struct ResolvedVersion {
+    harness: String,
+    package: String,
 }
 
 impl Installer {
-    /// Installs one version of a harness, or `latest`, unless it is here already.
+    /// Installs one version of a harness, unless it is installed already. The version may be
+    /// `latest`.
     pub async fn install(
         &self,
         harness: &str,
         source: &Install,
         version: &str,
-    ) -> Result<Installed, InstallError> {
-        let key = |version: &str| key_of(&(source, version));
-        // An image's tag may have moved, and looking costs nothing.
-        let may_reuse = !matches!(source, Install::Image(_));
-        if may_reuse && let Some(installed) = self.installed(&key(version)).await? {
+    ) -> Result<InstalledHarness, InstallError> {
+        if let Some(installed) = self.find_installed(source, version).await? {
             return Ok(installed);
         }
-        let (release, version) = if source.is_indexed() {
-            let releases = Releases::of(harness, source).await?;
-            let (position, version) = releases.find(version).await?;
-            (releases.number(position).to_owned(), version)
-        } else {
-            (version.to_owned(), version.to_owned())
-        };
-        if may_reuse && let Some(installed) = self.installed(&key(&version)).await? {
+        let resolved = resolve_version(harness, source, version).await?;
+        let version = resolved.harness.as_str();
+        if let Some(installed) = self.find_installed(source, version).await? {
             return Ok(installed);
         }
 
-        let versioned =
-            |template: &str| fill(template, &[("version", Some(&version))]).unwrap_or_default();
         let recipe = match source {
-            Install::Pypi(pypi) => Recipe::Pypi {
-                requirements: [format!("{}=={release}", pypi.package)]
-                    .into_iter()
-                    .chain(pypi.with.clone())
-                    .collect(),
-                resolve: pypi.dependencies,
-                python: pypi.dependencies,
-            },
-            Install::Npm(npm) => Recipe::NpmPackage(format!("{}@{release}", npm.package)),
+            Install::Pypi(pypi) => {
+                let mut requirements = vec![format!("{}=={}", pypi.package, resolved.package)];
+                requirements.extend(pypi.with.iter().cloned());
+                Recipe::Pypi(PypiRecipe {
+                    requirements,
+                    resolves_dependencies: pypi.dependencies,
+                    includes_python: pypi.dependencies,
+                })
+            }
+            Install::Npm(npm) => {
+                Recipe::NpmPackage(format!("{}@{}", npm.package, resolved.package))
+            }
             Install::Url(file) => Recipe::Url {
-                url: versioned(&file.url),
-                sha256: file.sha256.get(&version).map(String::as_str),
+                url: fill_version(&file.url, version),
+                sha256: file.sha256.get(version).map(String::as_str),
             },
             Install::Image(image) => {
-                let id = self.obtain(&versioned(&image.name)).await?.id;
-                let bundle = Bundle::Image { id, folder: image.folder.clone() };
-                self.bundle(harness, &version, &bundle).await?;
-                return Ok(Installed { harness: harness.to_owned(), version, bundle });
+                let name = fill_version(&image.name, version);
+                return self.install_from_image(harness, version, &name, &image.folder).await;
             }
             Install::Local(path) => {
                 return Err(InstallError::NotInstallable(path.display().to_string()));
             }
         };
-        let (mut draft, installed) = self.make(harness, &version, recipe).await?;
-        let note = serde_json::json!(installed).to_string();
-        draft.publish(&key_of(&installed.bundle), &note).await?;
-        Ok(Installed::noted_on(&draft.publish(&key(&version), &note).await?).unwrap_or(installed))
+
+        let (mut draft, installed) = self.build_bundle(harness, version, recipe).await?;
+        let note = installed.to_note();
+        draft.publish(&volume_key(&installed.bundle), &note).await?;
+
+        // Another process may have installed this version first, and then its bundle counts.
+        let winner = draft.publish(&volume_key(&(source, version)), &note).await?;
+        Ok(InstalledHarness::from_volume(&winner).unwrap_or(installed))
     }
 
-    /// The volume with exactly this bundle, which another machine may have resolved.
-    pub(crate) async fn bundle(
+    /// Returns the volume that holds exactly this bundle, and installs it if there is none. Another
+    /// machine may have resolved the bundle.
+    pub(crate) async fn ensure_bundle(
         &self,
         harness: &str,
         version: &str,
         bundle: &Bundle,
     ) -> Result<Volume, InstallError> {
-        if let Some(volume) = Volume::find(&self.engine, &key_of(bundle)).await? {
+        let key = volume_key(bundle);
+        if let Some(volume) = Volume::find(&self.engine, &key).await? {
             return Ok(volume);
         }
-        let recipe = match bundle {
-            Bundle::Pypi { requirements, python } => {
-                Recipe::Pypi { requirements: requirements.clone(), resolve: false, python: *python }
-            }
-            Bundle::Npm { lock } => Recipe::NpmLock(lock),
-            Bundle::Url { url, sha256 } => Recipe::Url { url: url.clone(), sha256: Some(sha256) },
-            Bundle::Image { id, folder } => Recipe::Image { name: id.clone(), folder },
-            Bundle::Files(digest) => return Err(InstallError::NotInstallable(digest.to_string())),
-        };
-        let (mut draft, installed) = self.make(harness, version, recipe).await?;
-        Ok(draft.publish(&key_of(bundle), &serde_json::json!(installed).to_string()).await?)
+        let recipe = Recipe::from_bundle(bundle)?;
+        let (mut draft, installed) = self.build_bundle(harness, version, recipe).await?;
+        Ok(draft.publish(&key, &installed.to_note()).await?)
     }
 
-    async fn installed(&self, key: &str) -> Result<Option<Installed>, InstallError> {
-        Ok(Volume::find(&self.engine, key).await?.as_ref().and_then(Installed::noted_on))
+    /// Returns the volume that holds a harness made of local files, and fills it if there is none.
+    pub(crate) async fn ensure_files_bundle(
+        &self,
+        digest: &Digest,
+        files: &Tree,
+    ) -> Result<Volume, InstallError> {
+        let image = self.ensure_base_image().await?;
+        self.ensure_volume("files", &digest.to_string(), files, image).await
     }
 
-    async fn make(
+    async fn find_installed(
+        &self,
+        source: &Install,
+        version: &str,
+    ) -> Result<Option<InstalledHarness>, InstallError> {
+        // An image's tag may have moved to another image, and looking at it again costs nothing.
+        if matches!(source, Install::Image(_)) {
+            return Ok(None);
+        }
+        let volume = Volume::find(&self.engine, &volume_key(&(source, version))).await?;
+        Ok(volume.as_ref().and_then(InstalledHarness::from_volume))
+    }
+
+    async fn install_from_image(
+        &self,
+        harness: &str,
+        version: &str,
+        image_name: &str,
+        folder: &str,
+    ) -> Result<InstalledHarness, InstallError> {
+        let image = self.find_or_pull_image(image_name).await?;
+        let bundle = Bundle::Image { id: image.id, folder: folder.to_owned() };
+        self.ensure_bundle(harness, version, &bundle).await?;
+        Ok(InstalledHarness { harness: harness.to_owned(), version: version.to_owned(), bundle })
+    }
+
+    /// Installs a harness into a new volume, which the caller must publish.
+    async fn build_bundle(
         &self,
         harness: &str,
         version: &str,
         recipe: Recipe<'_>,
-    ) -> Result<(Draft, Installed), InstallError> {
-        let base = self.base_image().await?;
-        let what = format!("installing {harness} {version}");
-        (self.announce)(&format!("{what}, once"));
-        let title = format!("{harness}-{version}")
-            .replace(|letter: char| !letter.is_ascii_alphanumeric() && letter != '.', "-");
-        let draft = Volume::draft(&self.engine, &title).await?;
-        let mount = |at| Mount { volume: &draft.name, at, writable: true };
-        let builder = async |runtime: Option<&str>| {
-            let mut sandbox =
-                self.sandbox(base, Some(mount(BUNDLE_FOLDER)), &Confinement::Builder).await?;
-            if let Some(runtime) = runtime {
-                builder::run(
-                    &mut sandbox,
-                    &what,
-                    builder::script(User::ROOT, RUNTIME, [BUNDLE_FOLDER, runtime]),
-                )
-                .await?;
-            }
-            sandbox.hand_over(BUNDLE_FOLDER, User::INSTALLER);
-            Ok::<Sandbox, InstallError>(sandbox)
-        };
-        let npm = async |package: &str, lock: Option<&str>| {
-            let mut sandbox = builder(Some("node")).await?;
-            lock.inspect(|lock| {
-                sandbox.put(
-                    format!("{BUNDLE_FOLDER}/package-lock.json"),
-                    User::INSTALLER,
-                    Entry::text(*lock),
-                )
-            });
-            let lock = builder::run(
-                &mut sandbox,
-                &what,
-                builder::script(User::INSTALLER, NPM, [BUNDLE_FOLDER, package]),
-            )
-            .await?;
-            Ok::<_, InstallError>(Bundle::Npm { lock })
-        };
+    ) -> Result<(DraftVolume, InstalledHarness), InstallError> {
+        let base_image = self.ensure_base_image().await?;
+        let step = format!("installing {harness} {version}");
+        self.announce(&format!("{step}, once"));
 
-        let bundle = match recipe {
-            Recipe::Pypi { requirements, resolve, python } => {
-                let options =
-                    [BUNDLE_FOLDER, if resolve { "--upgrade" } else { "--no-deps" }, "--"]
-                        .map(String::from);
-                let script =
-                    builder::script(User::INSTALLER, PYPI, options.into_iter().chain(requirements));
-                let frozen =
-                    builder::run(&mut builder(python.then_some("python")).await?, &what, script)
-                        .await?;
-                Bundle::Pypi { requirements: frozen.lines().map(String::from).collect(), python }
-            }
-            Recipe::NpmPackage(package) => npm(&package, None).await?,
-            Recipe::NpmLock(lock) => npm("", Some(lock)).await?,
-            Recipe::Url { url, sha256 } => {
-                let (files, sha256): (Tree, _) = download::program(&url, sha256).await?;
-                let container = Container::create(
-                    &self.engine,
-                    base,
-                    &[mount(BUNDLE_FOLDER)],
-                    &Confinement::Builder,
-                )
-                .await?;
-                container.upload(BUNDLE_FOLDER, &files).await?;
-                Bundle::Url { url, sha256 }
-            }
-            // Docker fills an empty volume with what the image has where it is mounted.
-            Recipe::Image { name, folder } => {
-                Container::create(&self.engine, &name, &[mount(folder)], &Confinement::Builder)
-                    .await?;
-                Bundle::Image { id: name, folder: folder.to_owned() }
-            }
-        };
-        Ok((draft, Installed { harness: harness.to_owned(), version: version.to_owned(), bundle }))
+        let draft = DraftVolume::create(&self.engine, &volume_title(harness, version)).await?;
+        let bundle = recipe.install_into(&draft, self, base_image, &step).await?;
+
+        let installed =
+            InstalledHarness { harness: harness.to_owned(), version: version.to_owned(), bundle };
+        Ok((draft, installed))
     }
 }
 
-/// A changed script makes a different bundle from the same source.
-fn key_of(source: &impl serde::Serialize) -> String {
-    serde_json::json!([RUNTIME, PYPI, NPM, source]).to_string()
+/// Looks a version up in the package index, if the source has one.
+async fn resolve_version(
+    harness: &str,
+    source: &Install,
+    version: &str,
+) -> Result<ResolvedVersion, InstallError> {
+    if !source.is_indexed() {
+        return Ok(ResolvedVersion { harness: version.to_owned(), package: version.to_owned() });
+    }
+    let releases = Releases::of(harness, source).await?;
+    let (position, harness_version) = releases.find(version).await?;
+    let package_version = releases.package_version(position).to_owned();
+    Ok(ResolvedVersion { harness: harness_version, package: package_version })
+}
+
+fn fill_version(template: &str, version: &str) -> String {
+    fill(template, &[("version", Some(version))]).unwrap_or_default()
+}
+
+/// Returns the harness and version in characters that Docker allows in a volume's name.
+fn volume_title(harness: &str, version: &str) -> String {
+    let title = format!("{harness}-{version}");
+    title.replace(|character: char| !character.is_ascii_alphanumeric() && character != '.', "-")
+}
+
+/// Returns the key under which a bundle's volume is published. It holds the install scripts,
+/// because a changed script makes a different bundle from the same source.
+fn volume_key(source: &impl Serialize) -> String {
+    json!([RUNTIME_SCRIPT, PYPI_SCRIPT, NPM_SCRIPT, source]).to_string()
 }

@@ -1,64 +1,74 @@
-//! What has been installed, and how to remove it.
+//! This module lists the harnesses that are installed in Docker, and removes what is not wanted.
 
-use super::{InstallError, Installed, Installer, base_image};
+use canarygrid_clock::Clock;
+use pep440_rs::Version;
+
+use super::base_image;
+use super::bundles::InstalledHarness;
+use super::error::InstallError;
+use super::installer::{Installer, guest_volume_key};
 use crate::sandbox::Volume;
 
-/// What a prune removed.
+/// What [`Installer::prune`] removed.
 #[derive(Debug, Default)]
-pub struct Pruned {
-    pub harnesses: Vec<Installed>,
-    /// Local programs, interrupted installs, and what earlier releases of canarygrid left.
+pub struct PruneSummary {
+    /// These versions of harnesses were removed.
+    pub harnesses: Vec<InstalledHarness>,
+    /// This counts the other things that were removed: local programs, interrupted installs, and
+    /// what earlier releases of canarygrid left.
     pub leftovers: usize,
 }
 
 impl Installer {
-    pub async fn has_base_image(&self) -> Result<bool, InstallError> {
-        Ok(self.engine.image(&base_image::name()).await?.is_some())
+    /// Returns each installed version of a harness once, ordered by harness and then by version.
+    pub async fn inventory(&self) -> Result<Vec<InstalledHarness>, InstallError> {
+        let volumes = Volume::list(&self.engine).await?;
+        let mut harnesses: Vec<InstalledHarness> =
+            volumes.iter().filter_map(InstalledHarness::from_volume).collect();
+
+        harnesses.sort_by_cached_key(|installed| {
+            (installed.harness.clone(), installed.version.parse::<Version>().ok())
+        });
+        harnesses.dedup_by(|next, previous| {
+            next.harness == previous.harness && next.version == previous.version
+        });
+        Ok(harnesses)
     }
 
-    pub async fn inventory(&self) -> Result<Vec<Installed>, InstallError> {
-        let volumes = Volume::all(&self.engine).await?;
-        let mut installed: Vec<Installed> =
-            volumes.iter().filter_map(Installed::noted_on).collect();
-        installed.sort_by_cached_key(|it| {
-            (it.harness.clone(), it.version.parse::<pep440_rs::Version>().ok())
-        });
-        installed.dedup_by(|one, other| {
-            (&one.harness, &one.version) == (&other.harness, &other.version)
-        });
-        Ok(installed)
-    }
-
-    /// Removes the harness versions that `unwanted` picks. What a running trial uses stays.
+    /// Removes the versions of harnesses for which `unwanted` returns `true`. If `leftovers_too` is
+    /// set, it also removes canarygrid's other volumes, images and stale containers.
+    ///
+    /// The base image, the guest program and anything that a running trial uses all stay.
     pub async fn prune(
         &self,
-        unwanted: impl Fn(&Installed) -> bool,
+        unwanted: impl Fn(&InstalledHarness) -> bool,
         leftovers_too: bool,
-    ) -> Result<Pruned, InstallError> {
+    ) -> Result<PruneSummary, InstallError> {
         let engine = &self.engine;
-        let mut pruned = Pruned::default();
+        let mut summary = PruneSummary::default();
         if leftovers_too {
-            pruned.leftovers = engine.remove_stale_containers().await?
-                + engine.remove_images_but(&base_image::name()).await?;
+            summary.leftovers += engine.remove_stale_containers(Clock::system().now()).await?;
+            summary.leftovers += engine.remove_images_except(&base_image::image_name()).await?;
         }
-        let guest = Volume::find(engine, &super::guest_key()).await?.map(|volume| volume.name);
-        for volume in Volume::all(engine)
-            .await?
-            .into_iter()
-            .filter(|volume| Some(&volume.name) != guest.as_ref())
-        {
-            let installed = Installed::noted_on(&volume);
-            if installed.as_ref().map_or(leftovers_too, &unwanted) && volume.remove(engine).await? {
-                pruned.leftovers += usize::from(installed.is_none());
-                pruned.harnesses.extend(installed);
+
+        let guest_volume = Volume::find(engine, &guest_volume_key()).await?;
+        for volume in Volume::list(engine).await? {
+            if guest_volume.as_ref().is_some_and(|guest| guest.name == volume.name) {
+                continue;
+            }
+            match InstalledHarness::from_volume(&volume) {
+                Some(installed) => {
+                    if unwanted(&installed) && volume.remove(engine).await? {
+                        summary.harnesses.push(installed);
+                    }
+                }
+                None => {
+                    if leftovers_too && volume.remove(engine).await? {
+                        summary.leftovers += 1;
+                    }
+                }
             }
         }
-        Ok(pruned)
-    }
-}
-
-impl Installed {
-    pub(super) fn noted_on(volume: &Volume) -> Option<Self> {
-        serde_json::from_str(&volume.note).ok()
+        Ok(summary)
     }
 }

@@ -1,100 +1,112 @@
-//! The versions of a harness that a package index has.
-
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
+//! This module finds out which release of a package contains which version of a harness.
 
 use canarygrid_harnesses::Install;
 use futures::future::try_join_all;
 use pep440_rs::Version;
-use regex::Regex;
-use reqwest::{StatusCode, Url};
+use reqwest::Client;
 use tokio::sync::OnceCell;
 
-use super::{InstallError, fetch, http_client, wheel};
-use crate::from_env;
+use super::error::InstallError;
+use super::index::{self, PackageRelease};
+use super::{http, wheel};
 
-/// How many releases on each side of a missing version to suggest.
-const NEIGHBOURS: usize = 3;
+/// If a version does not exist, this many releases on each side of it are suggested.
+const SUGGESTIONS_PER_SIDE: usize = 3;
 
-/// A package's releases, oldest first.
+/// The releases of the package that contains a harness. Positions count from 0, oldest first.
 ///
-/// A wheel may carry a harness with a version of its own, which rises with the wheel's. That is
-/// read from inside the wheel, and only for the releases that a search visits.
+/// A wheel may contain a harness that has a version of its own, which rises with the wheel's
+/// version. It is read from inside the wheel, and only for the releases that a search visits.
 pub struct Releases {
     harness: String,
     package: String,
+    /// If the harness has a version of its own, this file inside each wheel holds it.
     version_file: Option<String>,
-    client: reqwest::Client,
-    releases: Vec<Release>,
+    client: Client,
+    releases: Vec<HarnessRelease>,
 }
 
-struct Release {
-    number: Version,
-    /// As the index spells it.
-    spelled: String,
-    file: Url,
+/// A release of the package, and the harness's own version in it once that has been read.
+struct HarnessRelease {
+    package: PackageRelease,
     harness_version: OnceCell<Option<Version>>,
 }
 
 impl Releases {
+    /// Fetches the list of releases from the package index that `source` names.
     pub async fn of(harness: &str, source: &Install) -> Result<Self, InstallError> {
-        let client = http_client()?;
-        let (package, version_file, releases) = match source {
+        let client = http::build_client()?;
+        let mut version_file = None;
+        let (package, found) = match source {
             Install::Pypi(pypi) => {
-                let name = pypi.package.to_lowercase().replace(['_', '.'], "-");
-                let (url, html) = listing(
-                    &client,
-                    ("PIP_INDEX_URL", "https://pypi.org/simple"),
-                    &format!("{name}/"),
-                    "text/html",
-                )
-                .await?;
-                (
-                    name,
-                    pypi.version_file.clone(),
-                    read_page(&html, &url, pypi.version_file.is_some()),
-                )
+                version_file.clone_from(&pypi.version_file);
+                let package = index::normalize_pypi_name(&pypi.package);
+                let wheels_only = version_file.is_some();
+                let found = index::fetch_pypi_releases(&client, &package, wheels_only).await?;
+                (package, found)
             }
             Install::Npm(npm) => {
-                let index = ("NPM_CONFIG_REGISTRY", "https://registry.npmjs.org");
-                let (url, json) = listing(
-                    &client,
-                    index,
-                    &npm.package.replace('/', "%2f"),
-                    "application/vnd.npm.install-v1+json, */*",
-                )
-                .await?;
-                (npm.package.clone(), None, read_packument(&json, &url))
+                (npm.package.clone(), index::fetch_npm_releases(&client, &npm.package).await?)
             }
-            _ => (harness.to_owned(), None, Vec::new()),
+            _ => return Err(InstallError::UnknownPackage(harness.to_owned())),
         };
-        if releases.is_empty() {
+        if found.is_empty() {
             return Err(InstallError::UnknownPackage(package));
         }
+
+        let releases = found
+            .into_iter()
+            .map(|package| HarnessRelease { package, harness_version: OnceCell::new() })
+            .collect();
         Ok(Self { harness: harness.to_owned(), package, version_file, client, releases })
     }
 
+    /// Returns the number of releases.
     pub fn count(&self) -> usize {
         self.releases.len()
     }
 
-    /// `None` for a release that carries no harness.
+    /// Returns the harness's version in the release at `position`, or `None` if that release
+    /// contains no harness.
     pub async fn version(&self, position: usize) -> Result<Option<String>, InstallError> {
-        let carried = self.harness_version(position).await?;
-        Ok(carried.map(|version| {
-            if self.version_file.is_some() {
-                version.to_string()
-            } else {
-                self.number(position).to_owned()
-            }
-        }))
+        let Some(version) = self.harness_version(position).await? else {
+            return Ok(None);
+        };
+        if self.version_file.is_some() {
+            Ok(Some(version.to_string()))
+        } else {
+            Ok(Some(self.package_version(position).to_owned()))
+        }
     }
 
-    async fn latest(&self) -> Result<(usize, String), InstallError> {
-        for position in (0..self.count())
-            .rev()
-            .filter(|&position| !self.releases[position].number.any_prerelease())
-        {
+    /// Returns the position of the first release that contains `version`, and that version as the
+    /// index spells it. The version may be `latest`.
+    pub async fn find(&self, version: &str) -> Result<(usize, String), InstallError> {
+        if version == "latest" {
+            return self.find_latest().await;
+        }
+        let Ok(wanted) = version.parse::<Version>() else {
+            return Err(self.build_unknown_version_error(version, self.count()).await);
+        };
+
+        let position = self.find_first_at_least(&wanted).await?;
+        if self.harness_version(position).await? != Some(&wanted) {
+            return Err(self.build_unknown_version_error(version, position).await);
+        }
+        Ok((position, self.version(position).await?.unwrap_or_default()))
+    }
+
+    /// Returns the package's own version at `position`, as the index spells it.
+    pub(super) fn package_version(&self, position: usize) -> &str {
+        &self.releases[position].package.version_text
+    }
+
+    /// Finds the newest release that contains the harness and is not a prerelease.
+    async fn find_latest(&self) -> Result<(usize, String), InstallError> {
+        for position in (0..self.count()).rev() {
+            if self.releases[position].package.version.any_prerelease() {
+                continue;
+            }
             if let Some(version) = self.version(position).await? {
                 return Ok((position, version));
             }
@@ -102,149 +114,69 @@ impl Releases {
         Err(InstallError::UnknownPackage(self.package.clone()))
     }
 
-    /// The first release that carries `version`, which may be `latest`, and that version as the index spells it.
-    pub async fn find(&self, version: &str) -> Result<(usize, String), InstallError> {
-        if version == "latest" {
-            return self.latest().await;
-        }
-        let wanted = version.parse::<Version>().ok();
-        let (mut low, mut high) = (0, self.count());
+    /// Returns the position of the first release whose harness is not older than `wanted`. It uses
+    /// a binary search, because reading a version may cost a download.
+    async fn find_first_at_least(&self, wanted: &Version) -> Result<usize, InstallError> {
+        let mut low = 0;
+        let mut high = self.count();
         while low < high {
             let middle = low.midpoint(high);
-            if wanted.is_none() || self.harness_version(middle).await? < wanted.as_ref() {
+            let version = self.harness_version(middle).await?;
+            if version.is_none_or(|version| version < wanted) {
                 low = middle + 1;
             } else {
                 high = middle;
             }
         }
-        if wanted.is_some() && self.harness_version(low).await? == wanted.as_ref() {
-            return Ok((low, self.version(low).await?.unwrap_or_default()));
-        }
-        let around = low.saturating_sub(NEIGHBOURS)..low + NEIGHBOURS;
-        let mut nearest: Vec<String> = try_join_all(around.map(|position| self.version(position)))
-            .await?
-            .into_iter()
-            .flatten()
-            .collect();
-        nearest.dedup();
-        Err(InstallError::UnknownVersion {
-            harness: self.harness.clone(),
-            version: version.to_owned(),
-            nearest,
-        })
+        Ok(low)
     }
 
-    /// The package's own version.
-    pub(super) fn number(&self, position: usize) -> &str {
-        &self.releases[position].spelled
+    /// Returns the error for a missing version, which suggests the versions around `position`.
+    async fn build_unknown_version_error(&self, version: &str, position: usize) -> InstallError {
+        let first = position.saturating_sub(SUGGESTIONS_PER_SIDE);
+        let neighbours = first..position + SUGGESTIONS_PER_SIDE;
+        let versions = match try_join_all(neighbours.map(|other| self.version(other))).await {
+            Ok(versions) => versions,
+            Err(download_error) => return download_error,
+        };
+
+        let mut nearest: Vec<String> = versions.into_iter().flatten().collect();
+        nearest.dedup();
+        let harness = self.harness.clone();
+        InstallError::UnknownVersion { harness, version: version.to_owned(), nearest }
     }
 
     async fn harness_version(&self, position: usize) -> Result<Option<&Version>, InstallError> {
-        let Some(release) = self.releases.get(position) else { return Ok(None) };
-        let Some(file) = &self.version_file else { return Ok(Some(&release.number)) };
-        let read = async || {
-            let text = wheel::read_member(&self.client, &release.file, file).await;
-            let text = text.map_err(InstallError::download(&format!(
-                "part of {} {}",
-                self.package, release.spelled
-            )))?;
-            let words = text.iter().flat_map(|text| text.split(['"', '\'', ' ', '\n', '\r']));
-            Ok::<_, InstallError>(
-                words.filter(|word| word.contains('.')).find_map(|word| word.parse().ok()),
-            )
+        let Some(release) = self.releases.get(position) else {
+            return Ok(None);
         };
-        release.harness_version.get_or_try_init(read).await.map(Option::as_ref)
+        let Some(file) = &self.version_file else {
+            return Ok(Some(&release.package.version));
+        };
+        let version = release
+            .harness_version
+            .get_or_try_init(|| self.read_version_from_wheel(&release.package, file))
+            .await?;
+        Ok(version.as_ref())
     }
-}
 
-/// The URL and text of a package's page, which is empty if the index has none.
-async fn listing(
-    client: &reqwest::Client,
-    (variable, default): (&str, &str),
-    page: &str,
-    accept: &str,
-) -> Result<(Url, String), InstallError> {
-    let index = from_env(variable).unwrap_or_else(|| default.to_owned());
-    let what =
-        format!("the releases of {} ({variable} chooses the index)", page.trim_end_matches('/'));
-    let url = Url::parse(&format!("{}/{page}", index.trim_end_matches('/')))
-        .map_err(InstallError::download(&what))?;
-    match async { fetch(client.get(url.clone()).header("accept", accept)).await?.text().await }
-        .await
-    {
-        Err(error) if error.status() == Some(StatusCode::NOT_FOUND) => Ok((url, String::new())),
-        text => Ok((url, text.map_err(InstallError::download(&what))?)),
-    }
-}
-
-/// Reads npm's list of a package's versions. Those that are not plain enough to order are left out.
-fn read_packument(json: &str, page: &Url) -> Vec<Release> {
-    let packument: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
-    let spellings = packument["versions"].as_object().into_iter().flat_map(serde_json::Map::keys);
-    let ordered: BTreeMap<Version, &String> =
-        spellings.filter_map(|spelled| Some((spelled.parse().ok()?, spelled))).collect();
-    let release = |(number, spelled): (Version, &String)| Release {
-        number,
-        spelled: spelled.clone(),
-        file: page.clone(),
-        harness_version: OnceCell::new(),
-    };
-    ordered.into_iter().map(release).collect()
-}
-
-/// Reads a page of the simple repository API, keeping the files that this machine can install.
-fn read_page(html: &str, page: &Url, wheels_only: bool) -> Vec<Release> {
-    static LINK: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r#"href=["']([^"'#]+)"#).ok());
-    let mut files = BTreeMap::new();
-    for anchor in html.split("<a ").skip(1).filter(|anchor| !anchor.contains("data-yanked")) {
-        let link = LINK.as_ref().and_then(|link| link.captures(anchor));
-        let Some(file) = link.and_then(|link| page.join(&link[1].replace("&amp;", "&")).ok())
-        else {
-            continue;
-        };
-        let name = file.path().rsplit('/').next().unwrap_or_default();
-        let number = match (name.strip_suffix(".whl"), name.strip_suffix(".tar.gz")) {
-            (Some(wheel), _) if runs_here(wheel) => wheel.split('-').nth(1),
-            (_, Some(source)) if !wheels_only => source.rsplit('-').next(),
-            _ => None,
-        };
-        if let Some(number) = number.and_then(|number| number.parse::<Version>().ok()) {
-            files.insert(number, file);
+    async fn read_version_from_wheel(
+        &self,
+        release: &PackageRelease,
+        file: &str,
+    ) -> Result<Option<Version>, InstallError> {
+        match wheel::read_file(&self.client, &release.url, file).await {
+            Ok(text) => Ok(text.as_deref().and_then(find_version_in_text)),
+            Err(error) => {
+                let description = format!("part of {} {}", self.package, release.version_text);
+                Err(InstallError::download_failed(&description, &error))
+            }
         }
     }
-    files
-        .into_iter()
-        .map(|(number, file)| Release {
-            spelled: number.to_string(),
-            number,
-            file,
-            harness_version: OnceCell::new(),
-        })
-        .collect()
 }
 
-fn runs_here(wheel: &str) -> bool {
-    wheel.ends_with("-any")
-        || (wheel.contains("manylinux") && wheel.ends_with(std::env::consts::ARCH))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_page_gives_installable_releases_in_version_order() {
-        let html = r#"<a href="../f/a_b-0.10.0-py3-none-any.whl#sha256=1">x</a>
-            <a href="/f/a-b-0.9.0.tar.gz" data-requires-python="&gt;=3.10">x</a>
-            <a href="/f/a_b-0.11.0-py3-none-any.whl" data-yanked="">x</a>
-            <a href="/f/a_b-0.12.0-py3-none-win_amd64.whl">x</a>"#;
-        let releases =
-            read_page(html, &Url::parse("https://index.example/simple/a-b/").unwrap(), false);
-        assert_eq!(
-            releases.iter().map(|release| release.number.to_string()).collect::<Vec<_>>(),
-            ["0.9.0", "0.10.0"]
-        );
-        assert_eq!(releases[1].file.path(), "/simple/f/a_b-0.10.0-py3-none-any.whl");
-    }
+/// Returns the first word that has a dot and is a valid version, as in `__version__ = "1.2"`.
+fn find_version_in_text(text: &str) -> Option<Version> {
+    let words = text.split(['"', '\'', ' ', '\n', '\r']);
+    words.filter(|word| word.contains('.')).find_map(|word| word.parse().ok())
 }

@@ -1,4 +1,4 @@
-//! A command to run in a sandbox, and how it ended.
+//! This module describes a command to run in a sandbox, and the result of running it.
 
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
@@ -6,48 +6,64 @@ use std::time::Duration;
 
 use regex::bytes::Regex;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct User(pub(crate) u32);
+use crate::log_tail::last_lines;
 
-impl User {
+/// A list of environment variables, as names and values. A later value replaces an earlier one.
+pub(crate) type EnvVars = Vec<(String, String)>;
+
+/// The number of a Linux user inside a sandbox.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct UserId(pub(crate) u32);
+
+impl UserId {
+    /// This user owns the files that the other users must not change.
     pub(crate) const ROOT: Self = Self(0);
+    /// This user runs the agent.
     pub(crate) const AGENT: Self = Self(1000);
+    /// This user lays out the workspace, and runs the success check and the completion gates.
     pub(crate) const GRADER: Self = Self(1001);
+    /// This user runs pip and npm.
     pub(crate) const INSTALLER: Self = Self(65534);
 }
 
-pub(crate) struct Command {
-    pub(super) user: User,
-    /// The user's own number, unless it is changed.
-    pub(crate) group: u32,
+/// A command to run in a sandbox.
+pub(crate) struct SandboxCommand {
+    pub(super) user: UserId,
+    pub(super) group: u32,
     pub(super) folder: String,
-    /// Added to the image's own. Nothing comes from the host.
-    pub(super) env: Vec<(String, String)>,
+    /// These are added to the image's own variables. No variable comes from the host.
+    pub(super) env: EnvVars,
     pub(super) argv: Vec<String>,
     pub(super) timeout: Duration,
-    /// A line of output after which the command counts as done, even if it lingers.
-    pub(crate) done_when: Option<Regex>,
+    pub(super) done_pattern: Option<Regex>,
 }
 
-/// A command that has ended, along with every process that it started.
-pub(crate) struct Finished {
-    pub(crate) end: End,
+/// The result of a command that has ended.
+pub(crate) struct CommandOutput {
+    pub(crate) end: CommandEnd,
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: Vec<u8>,
     pub(crate) duration: Duration,
 }
 
+/// The way in which a command ended.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum End {
+pub(crate) enum CommandEnd {
+    /// It exited with this code.
     Exited(i32),
+    /// It was killed by this signal.
     Signalled(i32),
+    /// It was stopped because it ran for longer than its timeout.
     TimedOut,
+    /// The kernel killed it, or a process that it started, for lack of memory.
     OutOfMemory,
-    Unstartable(String),
+    /// It could not be started, for this reason.
+    FailedToStart(String),
 }
 
-impl Command {
-    pub(crate) fn new(user: User, folder: &str, argv: Vec<String>, timeout: Duration) -> Self {
+impl SandboxCommand {
+    /// Returns a command that runs `argv` in `folder`. Its group has the same number as its user.
+    pub(crate) fn new(user: UserId, folder: &str, argv: Vec<String>, timeout: Duration) -> Self {
         Self {
             user,
             group: user.0,
@@ -55,14 +71,17 @@ impl Command {
             env: Vec::new(),
             argv,
             timeout,
-            done_when: None,
+            done_pattern: None,
         }
     }
 
-    pub(crate) fn script(user: User, folder: &str, script: &str, timeout: Duration) -> Self {
-        Self::new(user, folder, ["sh", "-c", script, "sh"].map(String::from).to_vec(), timeout)
+    /// Returns a command that runs `script` with `sh`. The script sees any arguments from `$1` on.
+    pub(crate) fn shell(user: UserId, folder: &str, script: &str, timeout: Duration) -> Self {
+        let argv = ["sh", "-c", script, "sh"].map(String::from).to_vec();
+        Self::new(user, folder, argv, timeout)
     }
 
+    /// Adds arguments to the end of the command.
     pub(crate) fn with_arguments(
         mut self,
         arguments: impl IntoIterator<Item = impl Into<String>>,
@@ -71,20 +90,68 @@ impl Command {
         self
     }
 
-    /// A later value replaces an earlier one.
+    /// Adds environment variables. A later value replaces an earlier one.
     pub(crate) fn with_env(
         mut self,
-        env: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+        variables: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
     ) -> Self {
-        self.env.extend(env.into_iter().map(|(name, value)| (name.into(), value.into())));
+        for (name, value) in variables {
+            self.env.push((name.into(), value.into()));
+        }
+        self
+    }
+
+    /// Sets the group that the command runs as.
+    pub(crate) fn with_group(mut self, group: u32) -> Self {
+        self.group = group;
+        self
+    }
+
+    /// Makes the command count as done once a line of its standard output matches `pattern`, even
+    /// if it does not exit.
+    pub(crate) fn with_done_pattern(mut self, pattern: Option<Regex>) -> Self {
+        self.done_pattern = pattern;
         self
     }
 }
 
-impl From<ExitStatus> for End {
+impl CommandOutput {
+    /// Returns whether the command exited with code 0.
+    pub(crate) fn succeeded(&self) -> bool {
+        self.end == CommandEnd::Exited(0)
+    }
+
+    /// Returns the exit code, or `None` if the command did not exit by itself.
+    pub(crate) fn exit_code(&self) -> Option<i32> {
+        match self.end {
+            CommandEnd::Exited(code) => Some(code),
+            _ => None,
+        }
+    }
+
+    /// Returns the last line of the standard error, or else of the standard output, to quote in a
+    /// message.
+    pub(crate) fn last_line(&self) -> String {
+        for stream in [&self.stderr, &self.stdout] {
+            let line = last_lines(stream, 1);
+            if !line.is_empty() {
+                return line;
+            }
+        }
+        "no output".to_owned()
+    }
+
+    /// Returns the standard output followed by the standard error.
+    pub(crate) fn combined_output(&self) -> Vec<u8> {
+        [self.stdout.as_slice(), self.stderr.as_slice()].concat()
+    }
+}
+
+impl From<ExitStatus> for CommandEnd {
     fn from(status: ExitStatus) -> Self {
-        status
-            .code()
-            .map_or_else(|| Self::Signalled(status.signal().unwrap_or_default()), Self::Exited)
+        match status.code() {
+            Some(code) => Self::Exited(code),
+            None => Self::Signalled(status.signal().unwrap_or_default()),
+        }
     }
 }

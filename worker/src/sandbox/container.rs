@@ -1,4 +1,4 @@
-//! How a container is confined, and the guard that removes it.
+//! This module creates Docker containers, decides what each may do, and removes them again.
 
 use std::collections::HashMap;
 
@@ -10,140 +10,190 @@ use canarygrid_scenarios::Tree;
 use canarygrid_store::Resources;
 use uuid::Uuid;
 
-use super::{Engine, GUEST_FOLDER, LABEL, SandboxError};
-use crate::locked;
+use super::engine::{Engine, LABEL};
+use super::error::SandboxError;
+use super::guest::GUEST_FOLDER;
+use crate::sync::lock;
 
-/// What the guest needs to act for other users. A command that it starts has none of these.
+/// The guest needs these Linux capabilities to act for other users. Its commands have none of them.
 const GUEST_CAPABILITIES: [&str; 6] =
     ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"];
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
+const BYTES_PER_MB: i64 = 1024 * 1024;
 
+/// What the processes in a container may do.
 pub(crate) enum Confinement<'a> {
-    /// No network, and nothing writable but the `scratch` folders, each with its mode.
-    Trial { resources: Resources, scratch: &'a [(&'a str, u32)] },
-    /// No network, but Docker's usual powers for root, and a writable system.
-    Rooted { resources: Resources },
-    /// The host's network, to reach package indexes as the host does. No agent ever runs here.
-    Builder,
+    /// The container has no network, and only its scratch folders are writable.
+    ReadOnly { resources: Resources, scratch_folders: &'a [ScratchFolder] },
+    /// The container has no network, but its system is writable and root has Docker's usual powers.
+    Writable { resources: Resources },
+    /// The container shares the host's network, so it reaches package indexes as the host does.
+    /// It is for installs, and no agent ever runs in it.
+    HostNetwork,
 }
 
-pub(crate) struct Mount<'a> {
-    pub(crate) volume: &'a str,
-    pub(crate) at: &'a str,
-    pub(crate) writable: bool,
+/// A writable folder that is held in memory.
+pub(crate) struct ScratchFolder {
+    pub(crate) path: &'static str,
+    pub(crate) mode: u32,
 }
 
-/// Removed when dropped.
+/// A volume, and the folder at which a container sees it.
+pub(crate) struct VolumeMount<'a> {
+    volume: &'a str,
+    folder: &'a str,
+    is_writable: bool,
+}
+
+/// A Docker container, which is removed when this value is dropped.
 pub(crate) struct Container {
     pub(super) engine: Engine,
-    pub(crate) name: String,
+    pub(super) name: String,
 }
 
 impl Container {
+    /// Creates a container that will run the guest program, but does not start it.
     pub(crate) async fn create(
         engine: &Engine,
         image: &str,
-        mounts: &[Mount<'_>],
+        mounts: &[VolumeMount<'_>],
         confinement: &Confinement<'_>,
     ) -> Result<Self, SandboxError> {
-        let bind = |mount: &Mount| {
-            format!("{}:{}:{}", mount.volume, mount.at, if mount.writable { "rw" } else { "ro" })
-        };
-        let body = ContainerCreateBody {
-            image: Some(image.to_owned()),
-            entrypoint: Some(vec![format!("{GUEST_FOLDER}/guest")]),
-            // An image's own command and health check have no business here.
-            cmd: Some(Vec::new()),
-            healthcheck: Some(HealthConfig {
-                test: Some(vec!["NONE".to_owned()]),
-                ..Default::default()
-            }),
-            user: Some("0:0".to_owned()),
-            hostname: (!matches!(confinement, Confinement::Builder)).then(|| "sandbox".to_owned()),
-            labels: Some(HashMap::from([(LABEL.to_owned(), engine.owner.clone())])),
-            // When the worker's connection drops, the guest's input closes and Docker removes it.
-            open_stdin: Some(true),
-            stdin_once: Some(true),
-            host_config: Some(HostConfig {
-                auto_remove: Some(true),
-                binds: Some(mounts.iter().map(bind).collect()),
-                // The guest's output is our protocol, and holds every model call.
-                log_config: Some(HostConfigLogConfig {
-                    typ: Some("none".to_owned()),
-                    config: None,
-                }),
-                security_opt: Some(vec!["no-new-privileges".to_owned()]),
-                ..confinement.host_config()
-            }),
-            ..Default::default()
-        };
+        let request = build_create_request(&engine.owner, image, mounts, confinement);
         let name = format!("canarygrid-{}", Uuid::new_v4().simple());
         let options = CreateContainerOptions { name: Some(name.clone()), ..Default::default() };
-        // Held before it exists, so that it is never taken for an orphan.
-        locked(&engine.held).insert(name.clone());
+
+        // The name is marked as in use before the container exists, so it never looks like an
+        // orphan.
+        lock(&engine.containers_in_use).insert(name.clone());
         let container = Self { engine: engine.clone(), name };
-        engine
-            .create(async move {
-                container.engine.docker.create_container(Some(options), body).await?;
-                Ok(container)
-            })
-            .await
+
+        let creation = async move {
+            container.engine.docker.create_container(Some(options), request).await?;
+            Ok(container)
+        };
+        engine.create_uninterrupted(creation).await
     }
 
-    /// Works before the container starts, which is how a volume is first filled.
+    /// Copies `files` into `folder`. This works before the container starts, so it can fill the
+    /// volume that holds the guest program.
     pub(crate) async fn upload(&self, folder: &str, files: &Tree) -> Result<(), SandboxError> {
         let options = UploadToContainerOptions { path: folder.to_owned(), ..Default::default() };
         let archive = bollard::body_full(files.pack()?.into());
-        Ok(self.engine.docker.upload_to_container(&self.name, Some(options), archive).await?)
+        self.engine.docker.upload_to_container(&self.name, Some(options), archive).await?;
+        Ok(())
     }
 }
 
 impl Drop for Container {
     fn drop(&mut self) {
-        locked(&self.engine.held).remove(&self.name);
-        self.engine.remove(std::mem::take(&mut self.name), |docker, name| async move {
-            docker
-                .remove_container(
-                    &name,
-                    Some(RemoveContainerOptions { force: true, v: true, link: false }),
-                )
-                .await
-        });
+        lock(&self.engine.containers_in_use).remove(&self.name);
+        remove_container(&self.engine, self.name.clone());
+    }
+}
+
+/// Removes a container and its anonymous volumes in the background, even if it is running.
+pub(super) fn remove_container(engine: &Engine, name: String) {
+    engine.remove_in_background(name, |docker, name| async move {
+        let options = RemoveContainerOptions { force: true, v: true, link: false };
+        docker.remove_container(&name, Some(options)).await
+    });
+}
+
+impl<'a> VolumeMount<'a> {
+    /// Returns a mount through which the container can only read the volume.
+    pub(crate) fn read_only(volume: &'a str, folder: &'a str) -> Self {
+        Self { volume, folder, is_writable: false }
+    }
+
+    /// Returns a mount through which the container can change the volume.
+    pub(crate) fn writable(volume: &'a str, folder: &'a str) -> Self {
+        Self { volume, folder, is_writable: true }
+    }
+
+    fn to_docker_bind(&self) -> String {
+        let access = if self.is_writable { "rw" } else { "ro" };
+        format!("{}:{}:{access}", self.volume, self.folder)
+    }
+}
+
+fn build_create_request(
+    owner: &str,
+    image: &str,
+    mounts: &[VolumeMount<'_>],
+    confinement: &Confinement<'_>,
+) -> ContainerCreateBody {
+    let hostname = match confinement {
+        Confinement::ReadOnly { .. } | Confinement::Writable { .. } => Some("sandbox".to_owned()),
+        Confinement::HostNetwork => None,
+    };
+    let host_config = HostConfig {
+        auto_remove: Some(true),
+        binds: Some(mounts.iter().map(VolumeMount::to_docker_bind).collect()),
+        // Docker must not log the guest's output, because it contains every model call.
+        log_config: Some(HostConfigLogConfig { typ: Some("none".to_owned()), config: None }),
+        security_opt: Some(vec!["no-new-privileges".to_owned()]),
+        ..confinement.to_host_config()
+    };
+    ContainerCreateBody {
+        image: Some(image.to_owned()),
+        entrypoint: Some(vec![format!("{GUEST_FOLDER}/guest")]),
+        // The image's own command and health check must not run beside the guest.
+        cmd: Some(Vec::new()),
+        healthcheck: Some(HealthConfig {
+            test: Some(vec!["NONE".to_owned()]),
+            ..Default::default()
+        }),
+        user: Some("0:0".to_owned()),
+        hostname,
+        labels: Some(HashMap::from([(LABEL.to_owned(), owner.to_owned())])),
+        // When the worker's connection drops, the guest's input closes. The guest then exits, and
+        // Docker removes the container.
+        open_stdin: Some(true),
+        stdin_once: Some(true),
+        host_config: Some(host_config),
+        ..Default::default()
     }
 }
 
 impl Confinement<'_> {
-    fn host_config(&self) -> HostConfig {
+    fn to_host_config(&self) -> HostConfig {
         match self {
-            Self::Builder => {
+            Self::ReadOnly { resources, scratch_folders } => HostConfig {
+                readonly_rootfs: Some(true),
+                tmpfs: Some(build_tmpfs_options(scratch_folders, resources)),
+                cap_drop: Some(vec!["ALL".to_owned()]),
+                cap_add: Some(GUEST_CAPABILITIES.map(String::from).to_vec()),
+                ..build_offline_config(resources)
+            },
+            Self::Writable { resources } => build_offline_config(resources),
+            Self::HostNetwork => {
                 HostConfig { network_mode: Some("host".to_owned()), ..Default::default() }
-            }
-            Self::Rooted { resources } => limited(resources),
-            Self::Trial { resources, scratch } => {
-                let tmpfs = |(path, mode): &(&str, u32)| {
-                    (
-                        path.to_string(),
-                        format!("exec,mode={mode:o},size={}m", resources.memory_mb / 2),
-                    )
-                };
-                HostConfig {
-                    readonly_rootfs: Some(true),
-                    tmpfs: Some(scratch.iter().map(tmpfs).collect()),
-                    cap_drop: Some(vec!["ALL".to_owned()]),
-                    cap_add: Some(GUEST_CAPABILITIES.map(String::from).to_vec()),
-                    ..limited(resources)
-                }
             }
         }
     }
 }
 
-fn limited(resources: &Resources) -> HostConfig {
-    let memory = Some(i64::from(resources.memory_mb) << 20);
+/// Returns the mount options of each scratch folder. Each may fill half of the container's memory.
+fn build_tmpfs_options(
+    folders: &[ScratchFolder],
+    resources: &Resources,
+) -> HashMap<String, String> {
+    let size_mb = resources.memory_mb / 2;
+    let mut options = HashMap::new();
+    for ScratchFolder { path, mode } in folders {
+        options.insert(path.to_string(), format!("exec,mode={mode:o},size={size_mb}m"));
+    }
+    options
+}
+
+/// Returns the settings of a container that has no network and no more than `resources`.
+fn build_offline_config(resources: &Resources) -> HostConfig {
+    let memory_bytes = i64::from(resources.memory_mb) * BYTES_PER_MB;
     HostConfig {
         network_mode: Some("none".to_owned()),
-        memory,
-        memory_swap: memory,
+        memory: Some(memory_bytes),
+        memory_swap: Some(memory_bytes),
         cpu_period: Some(CPU_PERIOD_MICROSECONDS),
         cpu_quota: Some((resources.cpus * CPU_PERIOD_MICROSECONDS as f64) as i64),
         pids_limit: Some(resources.processes.into()),

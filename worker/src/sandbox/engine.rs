@@ -1,65 +1,65 @@
-//! The connection to Docker.
+//! This module connects to the Docker engine, checks its health, and makes sure that creations and
+//! removals finish even when their caller is cancelled.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bollard::Docker;
 use bollard::errors::Error as DockerError;
+use bollard::models::SystemInfo;
+use tokio::sync::oneshot;
 use tokio_util::task::TaskTracker;
 
-use crate::from_env;
+use super::error::SandboxError;
+use crate::env::from_env;
 
-const PING_TIMEOUT: Duration = Duration::from_secs(10);
-/// Importing an image can be silent for minutes.
+/// Every container and volume that canarygrid makes has a Docker label with this name.
+pub(super) const LABEL: &str = "canarygrid";
+
+const DEFAULT_HOST: &str = "unix:///var/run/docker.sock";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// This is long because Docker can be silent for minutes while it imports an image.
 const REQUEST_TIMEOUT: Duration = Duration::from_mins(20);
 
+const REMOVAL_RETRY_INTERVAL: Duration = Duration::from_millis(50);
+const MAX_REMOVAL_TRIES: usize = 1200;
+
+/// A connection to a Docker engine. Clones share the connection.
 #[derive(Debug, Clone)]
 pub struct Engine {
-    pub(crate) docker: Docker,
-    /// Creations and removals, which must finish even when their caller is cancelled.
-    pub(super) chores: TaskTracker,
-    /// What its containers are labelled with: a worker's name, or else the process id.
+    pub(super) docker: Docker,
+    /// These tasks create and remove things, and must finish even if their caller is cancelled.
+    background_tasks: TaskTracker,
+    /// Containers are labelled with this. It is a worker's name, or else the process id.
     pub(super) owner: String,
-    /// The names of the containers that this process is using.
-    pub(super) held: Arc<Mutex<HashSet<String>>>,
+    /// These are the names of the containers that this process is using.
+    pub(super) containers_in_use: Arc<Mutex<HashSet<String>>>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum SandboxError {
-    #[error(
-        "no Docker engine answers at {0}; start Docker, check that this user may use it, or set DOCKER_HOST"
-    )]
-    Unreachable(String),
-    #[error("Docker: {0}")]
-    Docker(#[from] DockerError),
-    #[error("the container died, or was removed, before its work was done")]
-    Died,
-    #[error("inside the container: {0}")]
-    Guest(String),
-    #[error("{0}")]
-    Io(#[from] std::io::Error),
-}
-
+/// What a Docker engine says about itself, and whether sandboxes can work on it.
 #[derive(Debug)]
-pub struct Health {
+pub struct EngineHealth {
+    /// This names the engine's version and its number of cores.
     pub description: String,
-    /// Why sandboxes would not work as they should, with the cure.
+    /// If sandboxes would not work as they should, this says why, and what to do about it.
     pub fault: Option<String>,
-    pub data_folder: std::path::PathBuf,
+    /// The engine stores its images and volumes in this folder.
+    pub data_folder: PathBuf,
 }
 
 impl Engine {
+    /// Connects to the engine that `DOCKER_HOST` names, or else to the one on this machine.
     pub async fn connect() -> Result<Self, SandboxError> {
-        let host = from_env("DOCKER_HOST");
-        let host = host.unwrap_or_else(|| "unix:///var/run/docker.sock".to_owned());
+        let host = from_env("DOCKER_HOST").unwrap_or_else(|| DEFAULT_HOST.to_owned());
         let connecting = async { Docker::connect_with_host(&host)?.negotiate_version().await };
-        match tokio::time::timeout(PING_TIMEOUT, connecting).await {
+        match tokio::time::timeout(CONNECT_TIMEOUT, connecting).await {
             Ok(Ok(docker)) => Ok(Self {
                 docker: docker.with_timeout(REQUEST_TIMEOUT),
-                chores: TaskTracker::new(),
+                background_tasks: TaskTracker::new(),
                 owner: std::process::id().to_string(),
-                held: Arc::default(),
+                containers_in_use: Arc::default(),
             }),
             failure => {
                 tracing::debug!(?failure, "cannot reach Docker");
@@ -68,64 +68,58 @@ impl Engine {
         }
     }
 
-    pub async fn health(&self) -> Result<Health, SandboxError> {
+    /// Asks the engine about itself, and checks that it can run and limit sandboxes.
+    pub async fn health(&self) -> Result<EngineHealth, SandboxError> {
         let info = self.docker.info().await?;
-        let architecture = info.architecture.unwrap_or_default();
-        let limits = [
-            ("memory", info.memory_limit),
-            ("processes", info.pids_limit),
-            ("CPU", info.cpu_cfs_quota),
-        ];
-        let unlimited = limits
-            .iter()
-            .find(|(_, works)| *works == Some(false))
-            .map(|(what, _)| format!("it cannot limit {what}; enable that cgroup controller"));
-        let foreign = (architecture != std::env::consts::ARCH)
-            .then(|| format!("it runs on {architecture}; use a canarygrid built for that"));
-        Ok(Health {
-            description: format!(
-                "Docker {}, {} cores",
-                info.server_version.unwrap_or_default(),
-                info.ncpu.unwrap_or_default()
-            ),
-            fault: foreign.or(unlimited),
+        let fault = find_fault(&info);
+        let version = info.server_version.unwrap_or_default();
+        let cores = info.ncpu.unwrap_or_default();
+        Ok(EngineHealth {
+            description: format!("Docker {version}, {cores} cores"),
+            fault,
             data_folder: info.docker_root_dir.unwrap_or_default().into(),
         })
     }
 
-    /// Waits until every container and volume that was given up is gone. Call it before exiting.
-    pub async fn settle(&self) {
-        self.chores.close();
-        self.chores.wait().await;
+    /// Waits until every container and volume that was dropped has been removed. Call this before
+    /// the process exits.
+    pub async fn wait_for_cleanup(&self) {
+        self.background_tasks.close();
+        self.background_tasks.wait().await;
     }
 
-    /// Runs `creation` to its end even if the caller is cancelled, so that its guard is dropped.
-    pub(super) async fn create<T: Send + 'static>(
+    /// Runs `creation` to its end even if the caller is cancelled. In that case the new value is
+    /// dropped, which removes from Docker what was created.
+    pub(super) async fn create_uninterrupted<T: Send + 'static>(
         &self,
         creation: impl Future<Output = Result<T, DockerError>> + Send + 'static,
     ) -> Result<T, SandboxError> {
-        let (done, created) = tokio::sync::oneshot::channel();
-        self.chores.spawn(async move { drop(done.send(creation.await)) });
-        Ok(created.await.map_err(|_| SandboxError::Died)??)
+        let (sender, receiver) = oneshot::channel();
+        self.background_tasks.spawn(async move {
+            sender.send(creation.await).ok();
+        });
+        match receiver.await {
+            Ok(result) => Ok(result?),
+            Err(_) => Err(SandboxError::Died),
+        }
     }
 
-    /// Retries a removal in the background for as long as Docker reports a conflict.
-    pub(super) fn remove<F>(
+    /// Calls `remove` with `name` in the background. It tries again while Docker refuses, as Docker
+    /// does for something that is still in use.
+    pub(super) fn remove_in_background<F>(
         &self,
         name: String,
-        removal: impl Fn(Docker, String) -> F + Send + 'static,
+        remove: impl Fn(Docker, String) -> F + Send + 'static,
     ) where
         F: Future<Output = Result<(), DockerError>> + Send,
     {
-        const PAUSE: Duration = Duration::from_millis(50);
-        const TRIES: usize = 1200;
         let docker = self.docker.clone();
-        self.chores.spawn(async move {
-            for _ in 0..TRIES {
-                match absent_as_none(removal(docker.clone(), name.clone()).await) {
+        self.background_tasks.spawn(async move {
+            for _ in 0..MAX_REMOVAL_TRIES {
+                match none_if_missing(remove(docker.clone(), name.clone()).await) {
                     Ok(_) => return,
                     Err(DockerError::DockerResponseServerError { .. }) => {
-                        tokio::time::sleep(PAUSE).await
+                        tokio::time::sleep(REMOVAL_RETRY_INTERVAL).await;
                     }
                     Err(_) => break,
                 }
@@ -135,9 +129,31 @@ impl Engine {
     }
 }
 
-pub(super) fn absent_as_none<T>(result: Result<T, DockerError>) -> Result<Option<T>, DockerError> {
+/// Returns the first reason why sandboxes would not work on this engine, with what to do about it.
+fn find_fault(info: &SystemInfo) -> Option<String> {
+    let architecture = info.architecture.as_deref().unwrap_or_default();
+    if architecture != std::env::consts::ARCH {
+        return Some(format!("it runs on {architecture}; use a canarygrid built for that"));
+    }
+
+    let limits = [
+        ("memory", info.memory_limit),
+        ("processes", info.pids_limit),
+        ("CPU", info.cpu_cfs_quota),
+    ];
+    for (resource, is_supported) in limits {
+        if is_supported == Some(false) {
+            return Some(format!("it cannot limit {resource}; enable that cgroup controller"));
+        }
+    }
+    None
+}
+
+/// Turns Docker's "not found" error into `None`.
+pub(super) fn none_if_missing<T>(result: Result<T, DockerError>) -> Result<Option<T>, DockerError> {
     match result {
+        Ok(value) => Ok(Some(value)),
         Err(DockerError::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
-        other => other.map(Some),
+        Err(error) => Err(error),
     }
 }

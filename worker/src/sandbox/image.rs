@@ -1,6 +1,7 @@
-//! Finding, making and removing images.
+//! This module asks the Docker engine to find, pull, build, import and remove images.
 
 use std::collections::HashMap;
+use std::io;
 
 use bollard::models::ContainerConfig;
 use bollard::query_parameters::{
@@ -8,161 +9,179 @@ use bollard::query_parameters::{
     RemoveImageOptions, TagImageOptions,
 };
 use bytes::Bytes;
-use futures::{Stream, TryStreamExt};
+use futures::{Stream, TryStreamExt, stream};
 use uuid::Uuid;
 
-use super::engine::absent_as_none;
-use super::{Engine, SandboxError};
+use super::command::EnvVars;
+use super::engine::{Engine, none_if_missing};
+use super::error::SandboxError;
 
+/// Every image that canarygrid makes is in one of these repositories.
+const OUR_REPOSITORIES: [&str; 3] = ["canarygrid-base", "canarygrid-seed", "canarygrid-task"];
+
+/// The id of a Docker image, and the settings that its Dockerfile made.
 #[derive(Debug, Clone)]
-pub(crate) struct Image {
+pub(crate) struct ImageInfo {
     pub(crate) id: String,
-    pub(crate) env: Vec<(String, String)>,
+    pub(crate) env: EnvVars,
     pub(crate) workdir: Option<String>,
     pub(crate) user: Option<String>,
     pub(crate) entrypoint: Vec<String>,
 }
 
-/// Removed when dropped.
+/// The reason why a Dockerfile could not be built.
+#[derive(Debug, thiserror::Error)]
+#[error("{log}")]
+pub(crate) struct ImageBuildError {
+    /// This is the build's output, followed by Docker's error.
+    pub(crate) log: String,
+}
+
+/// An image that is removed when this value is dropped.
 pub(crate) struct TemporaryImage {
     engine: Engine,
     pub(crate) name: String,
 }
 
 impl Engine {
-    pub(crate) async fn image(&self, name: &str) -> Result<Option<Image>, SandboxError> {
-        let Some(found) = absent_as_none(self.docker.inspect_image(name).await)? else {
+    /// Returns the image with this name or id, or `None` if the engine does not have it.
+    pub(crate) async fn find_image(&self, name: &str) -> Result<Option<ImageInfo>, SandboxError> {
+        let Some(image) = none_if_missing(self.docker.inspect_image(name).await)? else {
             return Ok(None);
         };
-        let config = found.config.unwrap_or_default();
-        let pair = |setting: &String| {
-            setting.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
-        };
-        Ok(Some(Image {
-            id: found.id.unwrap_or_else(|| name.to_owned()),
-            env: config.env.iter().flatten().filter_map(pair).collect(),
+        let config = image.config.unwrap_or_default();
+
+        let mut env = EnvVars::new();
+        for variable in config.env.unwrap_or_default() {
+            if let Some((name, value)) = variable.split_once('=') {
+                env.push((name.to_owned(), value.to_owned()));
+            }
+        }
+        Ok(Some(ImageInfo {
+            id: image.id.unwrap_or_else(|| name.to_owned()),
+            env,
             workdir: config.working_dir.filter(|folder| !folder.is_empty()),
-            entrypoint: config.entrypoint.unwrap_or_default(),
             user: config.user.filter(|user| !user.is_empty()),
+            entrypoint: config.entrypoint.unwrap_or_default(),
         }))
     }
 
-    pub(crate) async fn pull(&self, name: &str) -> Result<(), SandboxError> {
-        // With no tag at all, Docker would pull every one.
-        let is_tagged = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
+    /// Pulls an image from its registry.
+    pub(crate) async fn pull_image(&self, name: &str) -> Result<(), SandboxError> {
+        // If no tag is given, Docker pulls every tag.
+        let has_tag = name.rsplit('/').next().is_some_and(|last_part| last_part.contains(':'));
         let options = CreateImageOptions {
             from_image: Some(name.to_owned()),
-            tag: (!is_tagged).then(|| "latest".to_owned()),
+            tag: if has_tag { None } else { Some("latest".to_owned()) },
             ..Default::default()
         };
-        Ok(self
-            .docker
-            .create_image(Some(options), None, None)
-            .try_for_each(|_| async { Ok(()) })
-            .await?)
+
+        let mut progress = self.docker.create_image(Some(options), None, None);
+        while progress.try_next().await?.is_some() {}
+        Ok(())
     }
 
-    pub(crate) async fn alias(&self, image: &str, alias: &str) -> Result<(), SandboxError> {
-        Ok(self
-            .docker
-            .tag_image(image, Some(TagImageOptions { repo: Some(alias.to_owned()), tag: None }))
-            .await?)
+    /// Adds a second name to an image.
+    pub(crate) async fn tag_image(&self, image: &str, alias: &str) -> Result<(), SandboxError> {
+        let options = TagImageOptions { repo: Some(alias.to_owned()), tag: None };
+        self.docker.tag_image(image, Some(options)).await?;
+        Ok(())
     }
 
-    /// A failure gives the end of the build's output.
-    pub(crate) async fn build(
+    /// Builds an image from `context`, which is a tar archive with a Dockerfile at its top.
+    pub(crate) async fn build_image(
         &self,
         name: &str,
         context: Vec<u8>,
-        arguments: HashMap<String, String>,
-    ) -> Result<(), String> {
+        build_arguments: HashMap<String, String>,
+    ) -> Result<(), ImageBuildError> {
         let options = BuildImageOptionsBuilder::new()
             .dockerfile("Dockerfile")
             .t(name)
             .forcerm(true)
             .networkmode("host")
-            .buildargs(&arguments);
+            .buildargs(&build_arguments)
+            .build();
+        let context = bollard::body_full(context.into());
+
         let mut log = String::new();
-        let mut progress = self.docker.build_image(
-            options.build(),
-            None,
-            Some(bollard::body_full(context.into())),
-        );
-        while let Some(news) = progress
-            .try_next()
-            .await
-            .map_err(|error| crate::last_lines(format!("{log}{error}").as_bytes(), 12))?
-        {
-            log.extend(news.stream);
+        let mut progress = self.docker.build_image(options, None, Some(context));
+        loop {
+            match progress.try_next().await {
+                Ok(Some(update)) => log.push_str(&update.stream.unwrap_or_default()),
+                Ok(None) => return Ok(()),
+                Err(error) => return Err(ImageBuildError { log: format!("{log}{error}") }),
+            }
         }
+    }
+
+    /// Saves a container's files as a new layer on top of its image.
+    pub(super) async fn commit_container(
+        &self,
+        container: &str,
+        image: &str,
+    ) -> Result<(), SandboxError> {
+        let (repository, tag) = image.split_once(':').unwrap_or((image, "latest"));
+        let options =
+            CommitContainerOptionsBuilder::new().container(container).repo(repository).tag(tag);
+        self.docker.commit_container(options.build(), ContainerConfig::default()).await?;
         Ok(())
     }
 
-    pub(super) async fn commit(&self, container: &str, name: &str) -> Result<(), SandboxError> {
-        let (repository, tag) = name.split_once(':').unwrap_or((name, "latest"));
-        let options =
-            CommitContainerOptionsBuilder::new().container(container).repo(repository).tag(tag);
-        Ok(self
-            .docker
-            .commit_container(options.build(), ContainerConfig::default())
-            .await
-            .map(drop)?)
-    }
-
-    /// Removes our other images, unless they are in use, and counts them.
-    pub(crate) async fn remove_images_but(&self, kept: &str) -> Result<usize, SandboxError> {
-        let ours =
-            ["canarygrid-base", "canarygrid-seed", "canarygrid-task"].map(String::from).to_vec();
-        let options = ListImagesOptions {
-            filters: Some([("reference".to_owned(), ours)].into()),
-            ..Default::default()
-        };
-        let mut removed = 0;
-        let names = self
-            .docker
-            .list_images(Some(options))
-            .await?
-            .into_iter()
-            .flat_map(|image| image.repo_tags);
-        for name in names.filter(|name| name != kept && name.starts_with("canarygrid-")) {
-            removed += usize::from(
-                self.docker.remove_image(&name, None::<RemoveImageOptions>, None).await.is_ok(),
-            );
-        }
-        Ok(removed)
-    }
-
-    pub(crate) async fn import(
+    /// Makes an image of one layer from a tar archive of its files.
+    pub(super) async fn import_image(
         &self,
         name: &str,
-        archive: impl Stream<Item = std::io::Result<Bytes>> + Send + 'static,
+        archive: impl Stream<Item = io::Result<Bytes>> + Send + 'static,
     ) -> Result<(), SandboxError> {
         let options = CreateImageOptions {
             from_src: Some("-".to_owned()),
             repo: Some(name.to_owned()),
             ..Default::default()
         };
-        let progress =
-            self.docker.create_image(Some(options), Some(bollard::body_try_stream(archive)), None);
-        Ok(progress.try_for_each(|_| async { Ok(()) }).await?)
+        let archive = bollard::body_try_stream(archive);
+
+        let mut progress = self.docker.create_image(Some(options), Some(archive), None);
+        while progress.try_next().await?.is_some() {}
+        Ok(())
+    }
+
+    /// Removes the images that canarygrid made, except `kept` and those in use. Returns how many it
+    /// removed.
+    pub(crate) async fn remove_images_except(&self, kept: &str) -> Result<usize, SandboxError> {
+        let repositories = OUR_REPOSITORIES.map(String::from).to_vec();
+        let filters = HashMap::from([("reference".to_owned(), repositories)]);
+        let options = ListImagesOptions { filters: Some(filters), ..Default::default() };
+        let images = self.docker.list_images(Some(options)).await?;
+
+        let mut removed = 0;
+        for name in images.into_iter().flat_map(|image| image.repo_tags) {
+            if name == kept || !name.starts_with("canarygrid-") {
+                continue;
+            }
+            if self.docker.remove_image(&name, None::<RemoveImageOptions>, None).await.is_ok() {
+                removed += 1;
+            }
+        }
+        Ok(removed)
     }
 }
 
 impl TemporaryImage {
+    /// Makes an image with a random name from a tar archive of its files.
     pub(crate) async fn import(engine: &Engine, archive: Vec<u8>) -> Result<Self, SandboxError> {
-        let image = Self {
-            engine: engine.clone(),
-            name: format!("canarygrid-seed:{}", Uuid::new_v4().simple()),
-        };
-        engine.import(&image.name, futures::stream::iter([Ok(archive.into())])).await?;
+        let name = format!("canarygrid-seed:{}", Uuid::new_v4().simple());
+        let image = Self { engine: engine.clone(), name };
+        engine.import_image(&image.name, stream::iter([Ok(archive.into())])).await?;
         Ok(image)
     }
 }
 
 impl Drop for TemporaryImage {
     fn drop(&mut self) {
-        self.engine.remove(std::mem::take(&mut self.name), |docker, name| async move {
-            docker.remove_image(&name, None::<RemoveImageOptions>, None).await.map(drop)
+        self.engine.remove_in_background(self.name.clone(), |docker, name| async move {
+            docker.remove_image(&name, None::<RemoveImageOptions>, None).await?;
+            Ok(())
         });
     }
 }

@@ -1,55 +1,95 @@
-//! Who a command runs as.
+//! This module says which Linux user a command runs as, and looks users up in a sandbox's image.
 
-use canarygrid_store::Outcome;
+use super::paths::AGENT_HOME;
+use crate::attempt_error::AttemptError;
+use crate::sandbox::{Sandbox, SandboxCommand, SandboxError, UserId};
 
-use super::layout::AGENT_HOME;
-use super::misconfigured;
-use crate::sandbox::{Command, Sandbox, User};
+/// In both `/etc/passwd` and `/etc/group`, the name and the number are in these columns.
+const NAME_COLUMN: usize = 0;
+const NUMBER_COLUMN: usize = 2;
 
+/// A Linux user inside a sandbox.
 #[derive(Debug, PartialEq)]
-pub(super) struct Account {
-    pub(super) user: User,
+pub(super) struct UserAccount {
+    pub(super) user: UserId,
     pub(super) home: String,
     group: u32,
     name: String,
 }
 
-impl Account {
+impl UserAccount {
+    /// Returns the account that an agent has, except in a Harbor task.
     pub(super) fn agent() -> Self {
-        let user = User::AGENT;
+        let user = UserId::AGENT;
         Self { user, home: AGENT_HOME.to_owned(), group: user.0, name: "agent".to_owned() }
     }
 
-    /// `named` is as Docker takes it: a name or a number, with an optional `:group`.
-    pub(super) async fn in_image(sandbox: &mut Sandbox, named: &str) -> Result<Self, Outcome> {
-        let mut read = async |path: &str| {
-            let file = sandbox.collect(path.into()).await?.pop().unwrap_or_default().1;
-            Ok::<_, Outcome>(String::from_utf8_lossy(&file).into_owned())
-        };
-        let found = Self::find(named, &read("/etc/passwd").await?, &read("/etc/group").await?);
-        found.ok_or_else(|| misconfigured(format!("the task's image has no user {named:?}")))
+    /// Looks a user up in the sandbox's image. `user_and_group` is written as for Docker's `USER`:
+    /// a name or a number, with an optional `:group`.
+    pub(super) async fn find_in_image(
+        sandbox: &mut Sandbox,
+        user_and_group: &str,
+    ) -> Result<Self, AttemptError> {
+        let users = read_text(sandbox, "/etc/passwd").await?;
+        let groups = read_text(sandbox, "/etc/group").await?;
+        Self::find(user_and_group, &users, &groups).ok_or_else(|| {
+            AttemptError::misconfigured(format!("the task's image has no user {user_and_group:?}"))
+        })
     }
 
-    fn find<'a>(named: &str, users: &'a str, groups: &'a str) -> Option<Self> {
-        let row = |table: &'a str, key: &str| {
-            let mut rows = table.lines().map(|line| line.split(':').collect::<Vec<_>>());
-            rows.find(|row| row.len() > 2 && (row[0] == key || row[2] == key))
-        };
-        let (user, group) = named.split_once(':').unwrap_or((named, ""));
-        let (name, user, own_group, home) = match row(users, user).as_deref() {
-            Some(&[name, _, number, group, _, home, ..]) => (name, number, group, home),
-            _ => (user, user, "0", "/"),
-        };
-        let group = row(groups, group)
-            .map_or(if group.is_empty() { own_group } else { group }, |row| row[2]);
-        let (name, home) = (name.to_owned(), home.to_owned());
-        Some(Self { user: User(user.parse().ok()?), group: group.parse().ok()?, name, home })
+    /// Gives a command this account's group, `HOME` and `USER`. Call this before adding other
+    /// variables, so that those of a task or a manifest replace these two.
+    pub(super) fn apply_to(&self, command: SandboxCommand) -> SandboxCommand {
+        command.with_group(self.group).with_env([("HOME", &self.home), ("USER", &self.name)])
     }
 
-    /// Goes first, so that a task's or a manifest's own variables win.
-    pub(super) fn signs(&self, mut command: Command) -> Command {
-        command.group = self.group;
-        command.with_env([("HOME", &self.home), ("USER", &self.name)])
+    /// Looks a user up in the texts of `/etc/passwd` and `/etc/group`, as Docker does.
+    fn find(user_and_group: &str, users: &str, groups: &str) -> Option<Self> {
+        let (user, group) = user_and_group.split_once(':').unwrap_or((user_and_group, ""));
+
+        let mut account = match find_row(users, user).as_deref() {
+            Some(&[name, _, number, own_group, _, home, ..]) => Self {
+                user: UserId(number.parse().ok()?),
+                home: home.to_owned(),
+                group: own_group.parse().ok()?,
+                name: name.to_owned(),
+            },
+            // A user who is given by number does not have to be listed.
+            _ => Self {
+                user: UserId(user.parse().ok()?),
+                home: "/".to_owned(),
+                group: 0,
+                name: user.to_owned(),
+            },
+        };
+
+        if let Some(row) = find_row(groups, group) {
+            account.group = row[NUMBER_COLUMN].parse().ok()?;
+        } else if !group.is_empty() {
+            account.group = group.parse().ok()?;
+        }
+        Some(account)
+    }
+}
+
+/// Returns the columns of the first row that has this name or number.
+fn find_row<'a>(table: &'a str, name_or_number: &str) -> Option<Vec<&'a str>> {
+    for line in table.lines() {
+        let row: Vec<&str> = line.split(':').collect();
+        if row.len() > NUMBER_COLUMN
+            && (row[NAME_COLUMN] == name_or_number || row[NUMBER_COLUMN] == name_or_number)
+        {
+            return Some(row);
+        }
+    }
+    None
+}
+
+/// Returns the text of a file in the sandbox, which is empty if there is no such file.
+async fn read_text(sandbox: &mut Sandbox, path: &str) -> Result<String, SandboxError> {
+    match sandbox.read_files(path).await?.pop() {
+        Some(file) => Ok(String::from_utf8_lossy(&file.bytes).into_owned()),
+        None => Ok(String::new()),
     }
 }
 
@@ -57,15 +97,28 @@ impl Account {
 mod tests {
     use super::*;
 
+    fn find(user_and_group: &str) -> Option<UserAccount> {
+        UserAccount::find(user_and_group, "ann:x:12:34::/home/ann:/bin/sh", "staff:x:50:")
+    }
+
+    fn account(name: &str, user: u32, group: u32, home: &str) -> UserAccount {
+        UserAccount { user: UserId(user), home: home.to_owned(), group, name: name.to_owned() }
+    }
+
     #[test]
-    fn a_user_is_found_as_docker_finds_it() {
-        let find = |named| {
-            let found = Account::find(named, "ann:x:12:34::/home/ann:/bin/sh", "staff:x:50:")?;
-            Some((found.user.0, found.group, found.home))
-        };
-        assert_eq!(find("ann"), Some((12, 34, "/home/ann".to_owned())));
-        assert_eq!(find("12:staff"), Some((12, 50, "/home/ann".to_owned())));
-        assert_eq!(find("7"), Some((7, 0, "/".to_owned())));
-        assert_eq!((find("bob"), find("ann:wheel")), (None, None));
+    fn a_listed_user_is_found_by_name_or_by_number() {
+        assert_eq!(find("ann"), Some(account("ann", 12, 34, "/home/ann")));
+        assert_eq!(find("12:staff"), Some(account("ann", 12, 50, "/home/ann")));
+    }
+
+    #[test]
+    fn an_unlisted_number_is_a_user_in_the_root_group() {
+        assert_eq!(find("7"), Some(account("7", 7, 0, "/")));
+    }
+
+    #[test]
+    fn an_unlisted_name_is_not_found() {
+        assert_eq!(find("bob"), None);
+        assert_eq!(find("ann:wheel"), None);
     }
 }

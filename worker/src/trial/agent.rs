@@ -1,131 +1,104 @@
-//! Turns a manifest into the command that starts the agent.
+//! This module is the third stage of an attempt. It runs the agent in a sandbox that has been laid
+//! out, and records its model calls, its output, its logs and its transcript.
 
 use std::path::Path;
 
-use canarygrid_gateway::PORT;
-use canarygrid_harnesses::{Placeholder, fill};
-use canarygrid_scenarios::{Entry, WORKSPACE, shell_script};
-use canarygrid_store::Outcome;
-use canarygrid_wire::{Mode, Protocol};
+use canarygrid_harnesses::Manifest;
+use canarygrid_store::{FINAL_MESSAGE, SkippedStep, TRANSCRIPT, WIRE_LOG};
+use canarygrid_wire::Spend;
+use regex::bytes::Regex;
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
 
-use super::account::Account;
-use super::layout::{AGENT_HOME, SOLUTION};
-use super::task::Task;
-use super::{harbor, misconfigured};
-use crate::install::BUNDLE_FOLDER;
-use crate::sandbox::{Command, Sandbox, User};
+use super::agent_result::{AgentObservations, AgentResult};
+use super::agent_sandbox::{AgentSandbox, ClosedAgentSandbox};
+use super::prepare::PreparedTrial;
+use super::record::{AttemptRecord, HOME_FILES, STDERR_LOG, STDOUT_LOG};
+use super::stop::unless_stopped;
+use super::transcript::build_transcript;
+use crate::attempt_error::AttemptError;
+use crate::sandbox::{CommandOutput, SandboxError};
 
-/// Harnesses insist on a key. The gateway swaps this one for the real one.
-const STAND_IN_KEY: &str = "canarygrid-stand-in-key";
+/// Runs the manifest's command, and adds what happened to `record`.
+pub(super) async fn run_agent(
+    trial: &PreparedTrial<'_>,
+    mut sandbox: AgentSandbox<'_>,
+    stop: &CancellationToken,
+    record: &mut AttemptRecord,
+) -> Result<AgentResult, AttemptError> {
+    let manifest = &trial.arm.manifest;
+    let done_pattern = manifest.done_when.as_ref().and_then(|pattern| Regex::new(pattern).ok());
+    let command = sandbox
+        .build_command(&manifest.command, trial.scenario.definition.timeout)
+        .with_done_pattern(done_pattern);
+    let result = unless_stopped(stop, sandbox.run(command)).await;
+    let ended_at = trial.context.clock.now();
 
-/// What a manifest's `env` starts from. The model variables are those that the vendors' libraries read.
-const DEFAULT_ENV: [(&str, &str); 6] = [
-    ("SHELL", "/bin/bash"),
-    ("TERM", "dumb"),
-    ("ANTHROPIC_BASE_URL", "{gateway}"),
-    ("ANTHROPIC_API_KEY", "{api_key}"),
-    ("OPENAI_BASE_URL", "{gateway}/v1"),
-    ("OPENAI_API_KEY", "{api_key}"),
-];
+    // The model calls cost money, so they are recorded even if the command could not be finished.
+    let mut closed = sandbox.close().await;
+    record_model_calls(record, manifest, &closed);
 
-fn gateway_url() -> String {
-    format!("http://127.0.0.1:{PORT}")
+    let output = result?;
+    record_output(record, &output);
+    record_harness_logs(record, manifest, &mut closed).await?;
+
+    let transcript = build_transcript(trial, &closed.wire_log, &record.files, ended_at);
+    if manifest.bypasses_gateway {
+        record.spend = transcript.spend();
+    }
+    let final_message = match transcript.final_message() {
+        Some(message) => message,
+        None => String::from_utf8_lossy(&output.stdout).into_owned(),
+    };
+    record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
+    record.add_file(FINAL_MESSAGE, final_message.as_str());
+
+    let observations = AgentObservations {
+        mode: trial.plan.mode,
+        has_solution: trial.solution.is_some(),
+        output: &output,
+        calls: closed.wire_log.calls(),
+        halt: closed.halt,
+        skipped_steps: &closed.skipped_steps,
+    };
+    Ok(AgentResult { ending: observations.decide_ending(), final_message })
 }
 
-/// Set even when no host is listed, so that what a harness tries to reach is on record.
-pub(super) fn proxy_env() -> impl Iterator<Item = (String, String)> {
-    let settings = [
-        ("http_proxy", gateway_url()),
-        ("https_proxy", gateway_url()),
-        ("no_proxy", "127.0.0.1,localhost".to_owned()),
-    ];
-    settings
-        .into_iter()
-        .flat_map(|(name, value)| [(name.to_uppercase(), value.clone()), (name.to_owned(), value)])
+fn record_model_calls(
+    record: &mut AttemptRecord,
+    manifest: &Manifest,
+    closed: &ClosedAgentSandbox<'_>,
+) {
+    record.add_file(WIRE_LOG, closed.wire_log.to_jsonl());
+    record.spend = if manifest.bypasses_gateway { Spend::UNKNOWN } else { closed.wire_log.spend() };
+    record.skipped_steps = closed
+        .skipped_steps
+        .iter()
+        .map(|step| SkippedStep { number: step.number, kind: step.kind.to_owned() })
+        .collect();
 }
 
-/// Gives the agent its workspace, home and way to the gateway. Says where that home is.
-pub(super) async fn prepare(
-    task: &Task<'_>,
-    sandbox: &mut Sandbox,
-) -> Result<(Command, String), Outcome> {
-    let (arm, manifest, definition) = (&task.arm, &task.arm.manifest, &task.scenario.definition);
-    let uses_solution = manifest.uses(Placeholder::Solution);
-    let (mut account, folder, task_env) = match &task.scenario.harbor {
-        Some(rules) => {
-            let plays_solution =
-                uses_solution || (task.plan.mode == Mode::Scripted && manifest.calls_a_model());
-            let account = harbor::lay_out(task, rules, sandbox, plays_solution).await?;
-            let (folder, mut env) = (harbor::workdir(task, rules), rules.agent.env.clone());
-            sandbox.put_all(&folder, account.user, task.overlay.in_workspace());
-            if plays_solution {
-                env.extend(rules.solution_env.clone());
+fn record_output(record: &mut AttemptRecord, output: &CommandOutput) {
+    record.duration_ms = u64::try_from(output.duration.as_millis()).ok();
+    record.exit_code = output.exit_code();
+    record.add_file(STDOUT_LOG, output.stdout.as_slice());
+    record.add_file(STDERR_LOG, output.stderr.as_slice());
+}
+
+/// Copies the logs that the manifest lists out of the agent's home.
+async fn record_harness_logs(
+    record: &mut AttemptRecord,
+    manifest: &Manifest,
+    closed: &mut ClosedAgentSandbox<'_>,
+) -> Result<(), SandboxError> {
+    let home = Path::new(&closed.home);
+    for log in &manifest.logs {
+        for file in closed.sandbox.read_files(home.join(log)).await? {
+            let path_in_home = file.path.strip_prefix(home).unwrap_or(Path::new(log));
+            if let Some(stored_path) = Path::new(HOME_FILES).join(path_in_home).to_str() {
+                record.add_file(stored_path, file.bytes);
             }
-            (account, folder, harbor::env(task, &env)?)
-        }
-        None => {
-            sandbox.hand_over(WORKSPACE, User::AGENT);
-            (Account::agent(), WORKSPACE.to_owned(), Vec::new())
-        }
-    };
-    // A harness needs a home that it can write to.
-    if [AGENT_HOME, "/", "/nonexistent", ""].contains(&account.home.as_str()) {
-        AGENT_HOME.clone_into(&mut account.home);
-        sandbox.make_folder(AGENT_HOME, account.user, 0o700);
-    }
-    let (user, home) = (account.user, account.home.as_str());
-
-    let gateway = gateway_url();
-    let values = Placeholder::ALL.map(|placeholder| {
-        let value = match placeholder {
-            Placeholder::Prompt => Some(definition.prompt.as_str()),
-            Placeholder::Model => arm.model.as_deref(),
-            Placeholder::Vendor => arm.protocol.map(Protocol::vendor),
-            Placeholder::Gateway => Some(gateway.as_str()),
-            Placeholder::ApiKey => Some(STAND_IN_KEY),
-            Placeholder::Bundle => Some(BUNDLE_FOLDER),
-            Placeholder::Home => Some(home),
-            Placeholder::Workspace => Some(folder.as_str()),
-            Placeholder::TestCommand => definition.test_command.as_deref(),
-            Placeholder::Solution => Some(SOLUTION),
-        };
-        (placeholder.name(), value)
-    });
-
-    for (path, template) in &manifest.home_files {
-        if let Some(text) = fill(template, &values) {
-            sandbox.put(Path::new(home).join(path), user, Entry::text(text));
         }
     }
-    sandbox.put_all(home, user, task.overlay.in_home());
-    if let Some(steps) = task.solution.as_ref().filter(|_| uses_solution) {
-        sandbox.put(SOLUTION, User::ROOT, Entry::text(shell_script(steps)));
-    }
-    sandbox.listen(PORT);
-
-    let filled = |(name, template): (&str, &str)| Some((name.to_owned(), fill(template, &values)?));
-    let own_env = manifest.env.iter().map(|(name, template)| (name.as_str(), template.as_str()));
-    let secret = |name: &String| {
-        Ok((
-            name.clone(),
-            task.secret(name)
-                .cloned()
-                .ok_or_else(|| misconfigured(format!("this worker has no {name}")))?,
-        ))
-    };
-    let secrets: Vec<(String, String)> =
-        manifest.secrets.iter().map(secret).collect::<Result<_, Outcome>>()?;
-    let argv = manifest.command.iter().filter_map(|template| fill(template, &values)).collect();
-    let mut command = Command::new(user, &folder, argv, definition.timeout);
-    command.done_when =
-        manifest.done_when.as_ref().and_then(|pattern| regex::bytes::Regex::new(pattern).ok());
-    // Last on the path, so that a bundle's own Python does not stand in for the image's.
-    let path = [("PATH", format!("{}:{BUNDLE_FOLDER}/bin:{BUNDLE_FOLDER}", sandbox.path()))];
-    let command = account
-        .signs(command)
-        .with_env(path)
-        .with_env(DEFAULT_ENV.into_iter().filter_map(filled))
-        .with_env(proxy_env());
-    let command = command.with_env(task_env).with_env(own_env.filter_map(filled)).with_env(secrets);
-    Ok((command, account.home))
+    Ok(())
 }

@@ -1,197 +1,178 @@
-//! Harbor's rules for running and grading a task.
+//! This module sets up a sandbox by Harbor's rules, for scenarios that are Harbor tasks.
+//! `grading/harbor.rs` grades them.
 //!
-//! The agent may be root, change the system and leave services running, and its tests run beside
-//! those. That isolates less than our own rules do, and the result says so.
+//! The agent may be root, may change the system, and may leave services running, and the task's
+//! tests run beside those. That isolates less than canarygrid's own rules do, and the result says
+//! so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::time::Duration;
 
-use canarygrid_gateway::{Gateway, Model};
-use canarygrid_scenarios::{Entry, HarborTask, Phase};
-use canarygrid_store::{CHECK_LOG, Failure, Outcome, Resources};
-use serde_json::Value;
+use canarygrid_scenarios::{Entry, HarborTask};
+use canarygrid_store::Resources;
 
-use super::account::Account;
-use super::agent::proxy_env;
-use super::layout::HIDDEN_TESTS;
-use super::play::Work;
-use super::task::Task;
-use super::{Record, misconfigured};
-use crate::last_lines;
-use crate::sandbox::{Command, Confinement, End, Sandbox, User};
+use super::account::UserAccount;
+use super::paths::VERIFIER_LOGS;
+use super::prepare::PreparedTrial;
+use crate::attempt_error::AttemptError;
+use crate::sandbox::{Confinement, EnvVars, Sandbox, SandboxCommand, UserId};
 
-const VERIFIER_LOGS: &str = "/logs/verifier";
+/// Harbor tasks expect these folders to exist, and every user to be able to write to them.
+const LOG_FOLDERS: [&str; 3] = ["/logs/agent", "/logs/artifacts", VERIFIER_LOGS];
+const ENTRYPOINT_TIMEOUT: Duration = Duration::from_mins(2);
 
-pub(super) fn confinement(rules: &HarborTask, resources: Resources) -> Confinement<'static> {
-    let (cpus, memory_mb) =
-        (rules.cpus.unwrap_or(resources.cpus), rules.memory_mb.unwrap_or(resources.memory_mb));
-    Confinement::Rooted { resources: Resources { cpus, memory_mb, ..resources } }
+/// Returns what a task's sandbox may do. The task's own limits replace those of the plan.
+pub(super) fn choose_confinement(task: &HarborTask, planned: Resources) -> Confinement<'static> {
+    let resources = Resources {
+        cpus: task.cpus.unwrap_or(planned.cpus),
+        memory_mb: task.memory_mb.unwrap_or(planned.memory_mb),
+        ..planned
+    };
+    Confinement::Writable { resources }
 }
 
-pub(super) fn workdir(task: &Task, rules: &HarborTask) -> String {
-    rules.workdir.clone().or(task.stage.image.workdir.clone()).unwrap_or_else(|| "/".to_owned())
+/// Returns the folder in which a task's commands run.
+pub(super) fn working_folder<'a>(trial: &'a PreparedTrial<'_>, task: &'a HarborTask) -> &'a str {
+    task.workdir.as_deref().or(trial.image.info.workdir.as_deref()).unwrap_or("/")
 }
 
-/// Does what starting the image would, makes the folders that tasks expect, and gives who the agent runs as.
-pub(super) async fn lay_out(
-    task: &Task<'_>,
-    rules: &HarborTask,
+/// Makes the folders that tasks expect, and runs the image's entry point as starting the image
+/// would. If `with_solution` is set, it also writes the task's reference solution.
+pub(super) async fn start_task(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
     sandbox: &mut Sandbox,
     with_solution: bool,
-) -> Result<Account, Outcome> {
-    sandbox.spares_survivors = true;
-    ["/logs/agent", "/logs/artifacts", VERIFIER_LOGS]
-        .iter()
-        .for_each(|folder| sandbox.make_folder(folder, User::ROOT, 0o777));
+) -> Result<(), AttemptError> {
+    sandbox.keep_background_processes();
+    for folder in LOG_FOLDERS {
+        sandbox.make_folder(folder, UserId::ROOT, 0o777);
+    }
     if with_solution {
-        put_scripts(task, sandbox, "solution", "/solution");
+        copy_task_folder(trial, sandbox, "solution", "/solution");
     }
-    run_entrypoint(task, rules, sandbox).await?;
-    account(task, Some(&rules.agent), sandbox).await
+    run_entrypoint(trial, task, sandbox).await
 }
 
-/// Harbor hands it a command that sleeps. Ours ends at once, and leaves what was started running.
-async fn run_entrypoint(
-    task: &Task<'_>,
-    rules: &HarborTask,
-    sandbox: &mut Sandbox,
-) -> Result<(), Outcome> {
-    let entrypoint = task.stage.image.entrypoint.clone();
-    if entrypoint.is_empty() {
-        return Ok(());
-    }
-    let account = account(task, None, sandbox).await?;
-    let command =
-        Command::new(account.user, &workdir(task, rules), entrypoint, Duration::from_mins(2));
-    let command = account.signs(command.with_arguments(["sh", "-c", "true"]));
-    let ran = sandbox.run(command.with_env(env(task, &rules.agent.env)?)).await?;
-    (ran.end == End::Exited(0)).then_some(()).ok_or_else(|| {
-        misconfigured(
-            r#"the image's ENTRYPOINT failed, or never ran its arguments; end it with exec "$@""#,
-        )
-    })
-}
-
-/// Harbor makes a script executable, whatever its mode.
-fn put_scripts(task: &Task, sandbox: &Sandbox, from: &str, to: &str) {
-    for (path, entry) in task.scenario.files.below(from) {
+/// Copies one of the task's folders into the sandbox. As in Harbor, every `.sh` file becomes
+/// executable.
+pub(super) fn copy_task_folder(
+    trial: &PreparedTrial<'_>,
+    sandbox: &Sandbox,
+    source: &str,
+    destination: &str,
+) {
+    for (path, entry) in trial.scenario.files.below(source) {
         let mut entry = entry.clone();
-        if let Entry::File { executable, .. } = &mut entry {
-            *executable |= path.extension().is_some_and(|ending| ending == "sh");
+        if let Entry::File { executable, .. } = &mut entry
+            && path.extension().is_some_and(|extension| extension == "sh")
+        {
+            *executable = true;
         }
-        sandbox.put(std::path::Path::new(to).join(path), User::ROOT, entry);
+        sandbox.write(Path::new(destination).join(path), UserId::ROOT, entry);
     }
 }
 
-async fn account(
-    task: &Task<'_>,
-    phase: Option<&Phase>,
+/// Returns the account of the user that the task names, or else of the image's user, or else of
+/// root.
+pub(super) async fn find_account(
+    trial: &PreparedTrial<'_>,
+    task_user: Option<&str>,
     sandbox: &mut Sandbox,
-) -> Result<Account, Outcome> {
-    let image = &task.stage.image;
-    let named = phase.and_then(|phase| phase.user.as_deref()).filter(|user| !user.is_empty());
-    let mut account =
-        Account::in_image(sandbox, named.or(image.user.as_deref()).unwrap_or("0")).await?;
+) -> Result<UserAccount, AttemptError> {
+    let image = &trial.image.info;
+    let task_user = task_user.filter(|user| !user.is_empty());
+    let user = task_user.or(image.user.as_deref()).unwrap_or("0");
+
+    let mut account = UserAccount::find_in_image(sandbox, user).await?;
     if let Some((_, home)) = image.env.iter().find(|(name, _)| name == "HOME") {
         account.home.clone_from(home);
     }
     Ok(account)
 }
 
-/// `${NAME}` reads only what the operator allowed, and never the worker's environment at large.
-pub(super) fn env(
-    task: &Task,
-    asked: &BTreeMap<String, String>,
-) -> Result<Vec<(String, String)>, Outcome> {
-    let resolve = |value: &String| {
-        let Some(reference) = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}'))
-        else {
-            return Ok(value.clone());
-        };
-        let (name, default) = reference
-            .split_once(":-")
-            .map_or((reference, None), |(name, default)| (name, Some(default)));
-        let value = task.secret(name).map(String::as_str).or(default).map(String::from);
-        value.ok_or_else(|| {
-            misconfigured(format!(
-                "the task asks for {name}; set it, and list it under `pass_env` in canarygrid.yaml"
-            ))
-        })
-    };
-    asked.iter().map(|(name, value)| Ok((name.clone(), resolve(value)?))).collect()
+/// Returns a task's variables, with each value of the form `${NAME}` or `${NAME:-default}`
+/// replaced.
+///
+/// A name is looked up only among the secrets that the operator allows, and never in the worker's
+/// own environment.
+pub(super) fn resolve_env(
+    variables: &BTreeMap<String, String>,
+    secrets: &HashMap<String, String>,
+) -> Result<EnvVars, AttemptError> {
+    let mut resolved = EnvVars::new();
+    for (name, value) in variables {
+        resolved.push((name.clone(), resolve_value(value, secrets)?.to_owned()));
+    }
+    Ok(resolved)
 }
 
-pub(super) async fn grade(
-    task: &Task<'_>,
-    rules: &HarborTask,
+fn resolve_value<'a>(
+    value: &'a str,
+    secrets: &'a HashMap<String, String>,
+) -> Result<&'a str, AttemptError> {
+    let Some(reference) = value.strip_prefix("${").and_then(|rest| rest.strip_suffix('}')) else {
+        return Ok(value);
+    };
+    let (name, default) = match reference.split_once(":-") {
+        Some((name, default)) => (name, Some(default)),
+        None => (reference, None),
+    };
+    secrets.get(name).map(String::as_str).or(default).ok_or_else(|| {
+        AttemptError::misconfigured(format!(
+            "the task asks for {name}; set it, and list it under `pass_env` in canarygrid.yaml"
+        ))
+    })
+}
+
+/// Harbor passes the entry point a command that sleeps forever. Our command ends at once, and
+/// whatever the entry point has started keeps running.
+async fn run_entrypoint(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
     sandbox: &mut Sandbox,
-    work: Work,
-    record: &mut Record,
-) -> Result<Outcome, Outcome> {
-    record.attempt.shared_sandbox = true;
-    // Harbor grades after a timeout too.
-    let timeout = match work.settled {
-        Some(timeout @ Outcome::Failed { reason: Failure::AgentTimedOut, .. }) => Some(timeout),
-        Some(settled) => return Ok(settled),
-        None => None,
-    };
-    [VERIFIER_LOGS, HIDDEN_TESTS].iter().for_each(|folder| sandbox.empty(folder));
-    put_scripts(task, sandbox, "tests", HIDDEN_TESTS);
-
-    let definition = &task.scenario.definition;
-    let account = account(task, Some(&rules.verifier), sandbox).await?;
-    let script = Command::script(
-        account.user,
-        &workdir(task, rules),
-        r#"exec bash -c "$1""#,
-        definition.check_timeout,
-    );
-    let command = account
-        .signs(script)
-        .with_arguments([&definition.success])
-        .with_env(proxy_env())
-        .with_env(env(task, &rules.verifier.env)?);
-    let proxy = Gateway::new(&task.arm.manifest, "", Model::Absent, rules.verifier.network.clone());
-    let check = sandbox.run_connected(command, Some(&proxy)).await?;
-    record.files.insert(CHECK_LOG.to_owned(), [&check.stdout[..], &check.stderr].concat());
-
-    let mut reward = None;
-    for name in ["reward.json", "reward.txt"] {
-        let files = sandbox.collect(format!("{VERIFIER_LOGS}/{name}").into()).await?;
-        reward = reward.or_else(|| read_reward(&files.first()?.1));
+) -> Result<(), AttemptError> {
+    let entrypoint = trial.image.info.entrypoint.clone();
+    if entrypoint.is_empty() {
+        return Ok(());
     }
-    record.attempt.reward = reward;
-    match reward {
-        Some(1.0..) => Ok(Outcome::Passed),
-        Some(reward) => Ok(timeout.or(work.excuse).unwrap_or(Outcome::Failed {
-            reason: Failure::CheckFailed,
-            detail: format!("the reward is {reward}"),
-        })),
-        None if check.end == End::TimedOut => {
-            Err(misconfigured("tests/test.sh ran out of time before it wrote a reward"))
-        }
-        None => Err(misconfigured(
-            format!(
-                "tests/test.sh wrote no reward; its output is in {CHECK_LOG}. {}",
-                last_lines(&check.stderr, 1)
-            )
-            .trim_end(),
-        )),
+
+    let account = find_account(trial, None, sandbox).await?;
+    let folder = working_folder(trial, task);
+    let env = resolve_env(&task.agent.env, &trial.context.capabilities.secrets)?;
+    let command = SandboxCommand::new(account.user, folder, entrypoint, ENTRYPOINT_TIMEOUT)
+        .with_arguments(["sh", "-c", "true"]);
+
+    let output = sandbox.run(account.apply_to(command).with_env(env)).await?;
+    if !output.succeeded() {
+        return Err(AttemptError::misconfigured(
+            r#"the image's ENTRYPOINT failed, or never ran its arguments; end it with exec "$@""#,
+        ));
     }
+    Ok(())
 }
 
-/// A number, or an object of numbers: its `reward`, or else the least of them.
-fn read_reward(bytes: &[u8]) -> Option<f64> {
-    match serde_json::from_slice(bytes) {
-        Ok(Value::Object(rewards)) => rewards
-            .get("reward")
-            .and_then(Value::as_f64)
-            .or_else(|| rewards.values().filter_map(Value::as_f64).reduce(f64::min)),
-        _ => str::from_utf8(bytes)
-            .ok()?
-            .trim()
-            .parse()
-            .ok()
-            .filter(|reward: &f64| reward.is_finite()),
+#[cfg(test)]
+mod tests {
+    use canarygrid_store::InfraError;
+
+    use super::*;
+
+    #[test]
+    fn a_reference_is_replaced_by_an_allowed_secret_or_else_by_its_default() {
+        let secrets = HashMap::from([("TOKEN".to_owned(), "abc".to_owned())]);
+
+        assert_eq!(resolve_value("plain", &secrets), Ok("plain"));
+        assert_eq!(resolve_value("${TOKEN}", &secrets), Ok("abc"));
+        assert_eq!(resolve_value("${TOKEN:-none}", &secrets), Ok("abc"));
+        assert_eq!(resolve_value("${OTHER:-none}", &secrets), Ok("none"));
+    }
+
+    #[test]
+    fn a_reference_cannot_read_the_workers_own_environment() {
+        let error = resolve_value("${PATH}", &HashMap::new()).unwrap_err();
+
+        assert_eq!(error.reason, InfraError::Misconfigured);
     }
 }

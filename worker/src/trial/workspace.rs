@@ -1,87 +1,110 @@
-//! Lays out the workspace as a repository with one commit, and later takes the agent's patch.
+//! This module is the second stage of an attempt. It starts the trial's sandbox, and lays out the
+//! workspace in it as a git repository with one commit.
 
 use std::time::Duration;
 
 use canarygrid_scenarios::WORKSPACE;
 
-use super::layout::BASELINE;
-use super::task::Task;
-use crate::install::PREPARED_WORKSPACE;
-use crate::last_lines;
-use crate::sandbox::{Command, End, Sandbox, SandboxError, User};
+use super::harbor;
+use super::paths::{PRIVATE_REPOSITORY, SCRATCH_FOLDERS, WORKER_FOLDER};
+use super::prepare::PreparedTrial;
+use crate::attempt_error::AttemptError;
+use crate::install::{BUNDLE_FOLDER, PREPARED_WORKSPACE};
+use crate::log_tail::last_lines;
+use crate::sandbox::{Confinement, Sandbox, SandboxCommand, SandboxError, UserId, VolumeMount};
 
-const TIMEOUT: Duration = Duration::from_mins(2);
+const SCRIPT_TIMEOUT: Duration = Duration::from_mins(2);
+const QUOTED_ERROR_LINES: usize = 3;
 
-/// A fixed author and date give the commit one hash in every trial, and harnesses quote that hash.
-const COMMIT: &str = r#"set -e
+/// This script copies the folder that is its argument into the workspace.
+const COPY_SCRIPT: &str = r#"cp -a "$1/." ."#;
+
+/// This script commits the workspace, and copies the repository to where the agent cannot reach it.
+///
+/// Harnesses quote the commit's hash to the model. A fixed author and date make that hash the same
+/// in every trial.
+const COMMIT_SCRIPT: &str = r#"set -e
 command -v git >/dev/null || exit 0
 git init --quiet --template= --initial-branch=main
 mkdir .git/info
-printf '%s\n' "$LITTER" >.git/info/exclude
-git add --all $FORCE
+printf '%s\n' "$IGNORED_PATTERNS" >.git/info/exclude
+git add --all $ADD_OPTION
 GIT_AUTHOR_DATE=$DATE GIT_COMMITTER_DATE=$DATE git -c user.name=canarygrid -c user.email=canarygrid@localhost \
     -c maintenance.auto=false commit --quiet --allow-empty --message='Initial commit'
-cp -R .git/. "$BASELINE""#;
+cp -R .git/. "$PRIVATE_REPOSITORY""#;
+const COMMIT_DATE: &str = "2000-01-01T00:00:00Z";
 
-/// The changed paths, each ended by a NUL, then one more NUL and the patch.
-const DIFF: &str = r"git add --all --ignore-errors; git diff --cached --name-only --no-renames -z HEAD && printf '\0' && git diff --cached --binary HEAD";
-
-pub(super) struct Patch {
-    pub(super) text: Vec<u8>,
-    pub(super) paths: Vec<String>,
-}
-
-pub(super) async fn lay_out(sandbox: &mut Sandbox, task: &Task<'_>) -> Result<(), SandboxError> {
-    sandbox.make_folder(WORKSPACE, User::GRADER, 0o755);
-    if task.stage.is_prepared {
-        run(
-            sandbox,
-            Command::script(User::GRADER, WORKSPACE, r#"cp -a "$1/." ."#, TIMEOUT)
-                .with_arguments([PREPARED_WORKSPACE]),
-        )
-        .await?;
-    } else {
-        sandbox.put_all(WORKSPACE, User::GRADER, task.scenario.workspace());
-    }
-    sandbox.put_all(WORKSPACE, User::GRADER, task.overlay.in_workspace());
-    sandbox.make_folder("/run/canarygrid", User::ROOT, 0o755);
-    sandbox.make_folder(BASELINE, User::GRADER, 0o700);
-    let litter = format!("__pycache__/\n{}", task.arm.manifest.litter.join("\n"));
-    // What set-up commands made, and git is told to ignore, stays out of the commit.
-    let force = if task.stage.is_prepared { "" } else { "--force" };
-    let env = [
-        ("LITTER", litter.as_str()),
-        ("BASELINE", BASELINE),
-        ("DATE", "2000-01-01T00:00:00Z"),
-        ("FORCE", force),
-    ];
-    run(sandbox, Command::script(User::GRADER, WORKSPACE, COMMIT, TIMEOUT).with_env(env)).await
-}
-
-async fn run(sandbox: &mut Sandbox, command: Command) -> Result<(), SandboxError> {
-    let finished = sandbox.run(command).await?;
-    let failed = || {
-        SandboxError::Guest(format!(
-            "cannot lay out the workspace: {}",
-            last_lines(&finished.stderr, 3)
-        ))
+/// Starts the trial's sandbox, with the workspace as the agent will first see it.
+pub(super) async fn start_sandbox(trial: &PreparedTrial<'_>) -> Result<Sandbox, AttemptError> {
+    let context = trial.context;
+    let image = &trial.image.info;
+    let resources = trial.plan.resources;
+    let confinement = match &trial.scenario.harbor {
+        Some(task) => harbor::choose_confinement(task, resources),
+        None => Confinement::ReadOnly { resources, scratch_folders: &SCRATCH_FOLDERS },
     };
-    (finished.end == End::Exited(0)).then_some(()).ok_or_else(failed)
+    let bundle =
+        trial.bundle.as_ref().map(|volume| VolumeMount::read_only(&volume.name, BUNDLE_FOLDER));
+
+    let _permit = context.sandbox_starts.acquire().await;
+    let mut sandbox = context.installer.start_sandbox(&image.id, bundle, &confinement).await?;
+    sandbox.set_image_env(image.env.clone());
+
+    // A Harbor task's files are already in its image.
+    if trial.scenario.harbor.is_none() {
+        write_workspace(trial, &mut sandbox).await?;
+        commit_workspace(trial, &mut sandbox).await?;
+    }
+    Ok(sandbox)
 }
 
-/// Uses the private copy of the repository, since the agent may have rewritten its own.
-pub(super) async fn patch(sandbox: &mut Sandbox) -> Result<Option<Patch>, SandboxError> {
-    let env = [("GIT_DIR", BASELINE), ("GIT_WORK_TREE", WORKSPACE)];
-    let diffed =
-        sandbox.run(Command::script(User::GRADER, WORKSPACE, DIFF, TIMEOUT).with_env(env)).await?;
-    let paths: Vec<&[u8]> =
-        diffed.stdout.split(|byte| *byte == 0).take_while(|path| !path.is_empty()).collect();
-    let text = diffed
-        .stdout
-        .get(paths.iter().map(|path| path.len() + 1).sum::<usize>() + 1..)
-        .filter(|_| diffed.end == End::Exited(0));
-    Ok(text.map(|text| Patch {
-        text: text.to_vec(),
-        paths: paths.iter().map(|path| String::from_utf8_lossy(path).into_owned()).collect(),
-    }))
+async fn write_workspace(
+    trial: &PreparedTrial<'_>,
+    sandbox: &mut Sandbox,
+) -> Result<(), SandboxError> {
+    sandbox.make_folder(WORKSPACE, UserId::GRADER, 0o755);
+    if trial.image.has_prepared_workspace {
+        let copy = build_command(COPY_SCRIPT).with_arguments([PREPARED_WORKSPACE]);
+        run_to_success(sandbox, copy).await?;
+    } else {
+        sandbox.write_all(WORKSPACE, UserId::GRADER, trial.scenario.workspace());
+    }
+    sandbox.write_all(WORKSPACE, UserId::GRADER, trial.overlay.workspace_entries());
+    Ok(())
+}
+
+async fn commit_workspace(
+    trial: &PreparedTrial<'_>,
+    sandbox: &mut Sandbox,
+) -> Result<(), SandboxError> {
+    sandbox.make_folder(WORKER_FOLDER, UserId::ROOT, 0o755);
+    sandbox.make_folder(PRIVATE_REPOSITORY, UserId::GRADER, 0o700);
+
+    let ignored_patterns = format!("__pycache__/\n{}", trial.arm.manifest.litter.join("\n"));
+    // A scenario's own files are all committed. But if set-up commands have run, the files that git
+    // is told to ignore may be their products, so those stay out of the commit.
+    let add_option = if trial.image.has_prepared_workspace { "" } else { "--force" };
+    let commit = build_command(COMMIT_SCRIPT).with_env([
+        ("IGNORED_PATTERNS", ignored_patterns.as_str()),
+        ("PRIVATE_REPOSITORY", PRIVATE_REPOSITORY),
+        ("DATE", COMMIT_DATE),
+        ("ADD_OPTION", add_option),
+    ]);
+    run_to_success(sandbox, commit).await
+}
+
+fn build_command(script: &str) -> SandboxCommand {
+    SandboxCommand::shell(UserId::GRADER, WORKSPACE, script, SCRIPT_TIMEOUT)
+}
+
+async fn run_to_success(
+    sandbox: &mut Sandbox,
+    command: SandboxCommand,
+) -> Result<(), SandboxError> {
+    let output = sandbox.run(command).await?;
+    if !output.succeeded() {
+        let cause = last_lines(&output.stderr, QUOTED_ERROR_LINES);
+        return Err(SandboxError::Guest(format!("cannot lay out the workspace: {cause}")));
+    }
+    Ok(())
 }

@@ -1,0 +1,213 @@
+//! This module prepares the image in which a scenario's trials run, and checks that it has the
+//! programs that they need.
+//!
+//! The image is the base image, an image that the scenario names, or one built from the scenario's
+//! Dockerfile. The scenario's set-up commands then run on top of it, once.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use canarygrid_harnesses::Manifest;
+use canarygrid_scenarios::{Digest, Scenario, WORKSPACE};
+use canarygrid_store::Resources;
+use serde_json::json;
+
+use super::error::InstallError;
+use super::installer::Installer;
+use super::{base_image, script};
+use crate::sandbox::{CommandEnd, Confinement, ImageInfo, SandboxCommand, SandboxError, UserId};
+
+/// A trial's workspace is a fresh folder in memory, so the image stores the prepared one here.
+pub(crate) const PREPARED_WORKSPACE: &str = "/opt/canarygrid-workspace";
+/// A scenario's Dockerfile can start from the base image by this name.
+const BASE_IMAGE_ALIAS: &str = "canarygrid-base";
+
+/// This script runs each set-up command in the workspace, and then moves the workspace aside. Its
+/// text is hashed into the image's name.
+const SET_UP_SCRIPT: &str = r#"workspace=$1 prepared=$2; shift 2
+for step; do (cd "$workspace" && sh -ec "$step") >&2 || { echo "This failed: $step" >&2; exit 1; }; done
+rm -rf "$workspace/.git" && mv "$workspace" "$prepared""#;
+
+/// This script prints each of its arguments that is not an installed program.
+const FIND_MISSING_SCRIPT: &str = r#"
+for program; do
+    case $program in
+    glibc) ls /lib64/ld-linux-* || ls /lib/ld-linux-* ;;
+    *) command -v "$program" ;;
+    esac >/dev/null 2>&1 || echo "$program"
+done"#;
+const FIND_MISSING_TIMEOUT: Duration = Duration::from_mins(1);
+
+/// The image in which a scenario's trials run.
+#[derive(Clone)]
+pub(crate) struct ScenarioImage {
+    pub(crate) info: ImageInfo,
+    /// If this is set, the image holds the starting workspace at [`PREPARED_WORKSPACE`].
+    pub(crate) has_prepared_workspace: bool,
+}
+
+impl Installer {
+    /// Builds the scenario's image, and checks that it has the programs that the scenario and the
+    /// arms need. Each arm is given as its name and its manifest.
+    pub async fn check_image(
+        &self,
+        scenario: &Scenario,
+        arms: &[(&str, &Manifest)],
+    ) -> Result<(), InstallError> {
+        let needed_by = list_needed_programs(scenario, arms);
+        let programs: Vec<&str> = needed_by.keys().copied().collect();
+        let Some(missing) = self.find_missing_program(scenario, &programs).await? else {
+            return Ok(());
+        };
+
+        let user = needed_by.get(missing.as_str()).copied().unwrap_or("every trial");
+        Err(InstallError::Lacks {
+            scenario: scenario.name.clone(),
+            lack: missing,
+            user: user.to_owned(),
+        })
+    }
+
+    /// Returns the scenario's image, and pulls or builds it if it does not exist.
+    pub(crate) async fn ensure_scenario_image(
+        &self,
+        scenario: &Scenario,
+    ) -> Result<ScenarioImage, InstallError> {
+        let environment = &scenario.definition.environment;
+        let has_dockerfile = scenario.files.file("environment/Dockerfile").is_some();
+        let mut info = match &environment.image {
+            Some(name) => self.find_or_pull_image(name).await?,
+            None if has_dockerfile => self.build_dockerfile(scenario).await?,
+            None => self.find_or_pull_image(self.ensure_base_image().await?).await?,
+        };
+
+        // A Harbor task works directly in its image's own folders.
+        let has_own_environment =
+            environment.image.is_some() || has_dockerfile || !environment.setup.is_empty();
+        let has_prepared_workspace = has_own_environment && scenario.harbor.is_none();
+        if has_prepared_workspace {
+            info = self.run_set_up_commands(scenario, info).await?;
+        }
+        Ok(ScenarioImage { info, has_prepared_workspace })
+    }
+
+    /// Returns the named image, and pulls it if the engine does not have it.
+    pub(super) async fn find_or_pull_image(&self, name: &str) -> Result<ImageInfo, InstallError> {
+        if let Some(image) = self.engine.find_image(name).await? {
+            return Ok(image);
+        }
+
+        self.announce(&format!("pulling {name}"));
+        if let Err(error) = self.engine.pull_image(name).await {
+            return Err(InstallError::Download {
+                what: format!("the image {name}"),
+                cause: format!("{error}; try `docker pull`, which has your logins"),
+            });
+        }
+        Ok(self.engine.find_image(name).await?.ok_or(SandboxError::Died)?)
+    }
+
+    /// Returns the first of `programs` that the scenario's image lacks, or `sh` if it has no shell.
+    async fn find_missing_program(
+        &self,
+        scenario: &Scenario,
+        programs: &[&str],
+    ) -> Result<Option<String>, InstallError> {
+        let image = self.ensure_scenario_image(scenario).await?;
+        let is_base_image = !image.has_prepared_workspace && scenario.harbor.is_none();
+        if is_base_image && programs.iter().all(|name| base_image::KNOWN_PROGRAMS.contains(name)) {
+            return Ok(None);
+        }
+
+        let confinement =
+            Confinement::ReadOnly { resources: Resources::default(), scratch_folders: &[] };
+        let mut sandbox = self.start_sandbox(&image.info.id, None, &confinement).await?;
+        let command =
+            SandboxCommand::shell(UserId::ROOT, "/", FIND_MISSING_SCRIPT, FIND_MISSING_TIMEOUT)
+                .with_arguments(programs.iter().copied())
+                .with_env(image.info.env);
+        let output = sandbox.run(command).await?;
+
+        if let CommandEnd::FailedToStart(_) = output.end {
+            return Ok(Some("sh".to_owned()));
+        }
+        Ok(String::from_utf8_lossy(&output.stdout).lines().next().map(String::from))
+    }
+
+    /// Returns the image that the scenario's Dockerfile makes, and builds it if it does not exist.
+    async fn build_dockerfile(&self, scenario: &Scenario) -> Result<ImageInfo, InstallError> {
+        let context = scenario.files.part("environment").pack().map_err(SandboxError::from)?;
+        let base_image = self.ensure_base_image().await?;
+        let name = name_image_after(&[base_image.as_bytes(), &context]);
+
+        if self.engine.find_image(&name).await?.is_none() {
+            let step = format!("building the Dockerfile of {}", scenario.name);
+            self.announce(&format!("{step}, once"));
+
+            self.engine.tag_image(base_image, BASE_IMAGE_ALIAS).await?;
+            let build_arguments = script::read_proxy_variables().into_iter().collect();
+            if let Err(error) = self.engine.build_image(&name, context, build_arguments).await {
+                return Err(InstallError::step_failed(&step, error.log.as_bytes()));
+            }
+        }
+        self.find_or_pull_image(&name).await
+    }
+
+    /// Returns the image that results from running the scenario's set-up commands in `parent`, and
+    /// builds it if it does not exist.
+    async fn run_set_up_commands(
+        &self,
+        scenario: &Scenario,
+        parent: ImageInfo,
+    ) -> Result<ImageInfo, InstallError> {
+        let commands = &scenario.definition.environment.setup;
+        let workspace = scenario.files.part("workspace").pack().map_err(SandboxError::from)?;
+        let recipe = json!([SET_UP_SCRIPT, parent.id, commands]).to_string();
+        let name = name_image_after(&[recipe.as_bytes(), &workspace]);
+
+        if self.engine.find_image(&name).await?.is_none() {
+            let step = format!("setting up {}", scenario.name);
+            self.announce(&format!("{step}, once"));
+
+            let confinement = Confinement::HostNetwork;
+            let mut sandbox = self.start_sandbox(&parent.id, None, &confinement).await?;
+            sandbox.make_folder(WORKSPACE, UserId::ROOT, 0o755);
+            sandbox.write_all(WORKSPACE, UserId::ROOT, scenario.workspace());
+
+            let command = script::build_command(UserId::ROOT, SET_UP_SCRIPT)
+                .with_arguments([WORKSPACE, PREPARED_WORKSPACE])
+                .with_arguments(commands)
+                .with_env(parent.env);
+            script::run(&mut sandbox, &step, command).await?;
+
+            sandbox.change_owner(PREPARED_WORKSPACE, UserId::GRADER);
+            sandbox.commit_as_image(&name).await?;
+        }
+        self.find_or_pull_image(&name).await
+    }
+}
+
+/// Returns each program that the image must have, with a description of what needs it.
+fn list_needed_programs<'a>(
+    scenario: &Scenario,
+    arms: &[(&'a str, &'a Manifest)],
+) -> BTreeMap<&'a str, &'a str> {
+    let mut needed_by = BTreeMap::new();
+    for &(arm, manifest) in arms {
+        for program in &manifest.needs {
+            needed_by.insert(program.as_str(), arm);
+        }
+    }
+    if scenario.definition.gates.need_the_patch() {
+        needed_by.insert("git", "its gates");
+    }
+    if scenario.harbor.is_some() {
+        needed_by.insert("bash", "a Harbor task");
+    }
+    needed_by
+}
+
+/// Returns an image name that holds a hash of all that goes into the image.
+fn name_image_after(inputs: &[&[u8]]) -> String {
+    format!("canarygrid-task:{:.24}", Digest::of(&inputs.concat()))
+}

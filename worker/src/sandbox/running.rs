@@ -1,0 +1,200 @@
+//! This module defines the sandbox: a running container that the worker controls through its guest.
+//!
+//! The guest does not answer a request that changes files. It carries out all requests in order,
+//! and a failure is returned by the next call that waits for an answer, such as `run` or
+//! `read_files`. So laying out a workspace costs no round trips.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bollard::query_parameters::AttachContainerOptions;
+use canarygrid_gateway::Gateway;
+use canarygrid_scenarios::Entry;
+use futures::TryStreamExt;
+
+use super::command::{CommandOutput, EnvVars, SandboxCommand, UserId};
+use super::container::Container;
+use super::error::SandboxError;
+use super::guest::{GuestConnection, RESPONSE_TIMEOUT, unresponsive_error};
+use super::message::GuestMessage;
+use super::output::wait_for_output;
+
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+/// A running container, which is removed when this value is dropped.
+pub(crate) struct Sandbox {
+    container: Container,
+    guest: GuestConnection,
+    image_env: EnvVars,
+    keeps_background_processes: bool,
+}
+
+/// A file that was read from a sandbox.
+pub(crate) struct SandboxFile {
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Vec<u8>,
+}
+
+impl Sandbox {
+    /// Starts a container and connects to its guest.
+    pub(crate) async fn start(container: Container) -> Result<Self, SandboxError> {
+        let docker = &container.engine.docker;
+        let options = AttachContainerOptions {
+            stream: true,
+            stdin: true,
+            stdout: true,
+            ..Default::default()
+        };
+        let streams = docker.attach_container(&container.name, Some(options)).await?;
+        docker.start_container(&container.name, None).await?;
+
+        Ok(Self {
+            container,
+            guest: GuestConnection::new(streams),
+            image_env: EnvVars::new(),
+            keeps_background_processes: false,
+        })
+    }
+
+    /// Makes every later command start with the image's environment variables.
+    pub(crate) fn set_image_env(&mut self, env: EnvVars) {
+        self.image_env = env;
+    }
+
+    /// Lets the processes that a later command starts stay alive when that command ends.
+    pub(crate) fn keep_background_processes(&mut self) {
+        self.keeps_background_processes = true;
+    }
+
+    /// Returns the `PATH` that a command gets unless it sets its own.
+    pub(crate) fn search_path(&self) -> &str {
+        match self.image_env.iter().find(|(name, _)| name == "PATH") {
+            Some((_, value)) => value,
+            None => DEFAULT_PATH,
+        }
+    }
+
+    /// Makes a folder, and any missing folders above it.
+    pub(crate) fn make_folder(&self, path: &str, owner: UserId, mode: u32) {
+        self.guest.send(GuestMessage::MakeFolder { path: path.into(), owner: owner.0, mode });
+    }
+
+    /// Writes a file or a symbolic link, and replaces any that is there.
+    pub(crate) fn write(&self, path: impl Into<PathBuf>, owner: UserId, entry: Entry) {
+        let path = path.into();
+        let UserId(owner) = owner;
+        let message = match entry {
+            Entry::File { bytes, executable } => {
+                let mode = if executable { 0o755 } else { 0o644 };
+                GuestMessage::File { path, owner, mode, bytes }
+            }
+            Entry::Symlink(target) => GuestMessage::MakeLink { path, owner, target },
+        };
+        self.guest.send(message);
+    }
+
+    /// Writes each entry at its path below `folder`.
+    pub(crate) fn write_all<'a>(
+        &self,
+        folder: &str,
+        owner: UserId,
+        entries: impl Iterator<Item = (&'a Path, &'a Entry)>,
+    ) {
+        for (path, entry) in entries {
+            self.write(Path::new(folder).join(path), owner, entry.clone());
+        }
+    }
+
+    /// Removes everything in a folder.
+    pub(crate) fn empty_folder(&self, folder: &str) {
+        self.guest.send(GuestMessage::EmptyFolder { path: folder.into() });
+    }
+
+    /// Makes `owner` the owner of a folder and of everything in it.
+    pub(crate) fn change_owner(&self, folder: &str, owner: UserId) {
+        self.guest.send(GuestMessage::ChangeOwner { path: folder.into(), owner: owner.0 });
+    }
+
+    /// Removes the links in `folder` that could lead into `hidden`, which must still be empty.
+    pub(crate) fn remove_unsafe_links(&self, folder: &str, hidden: &str) {
+        let message =
+            GuestMessage::RemoveUnsafeLinks { path: folder.into(), hidden: hidden.into() };
+        self.guest.send(message);
+    }
+
+    /// Opens the loopback port through which commands reach their gateway.
+    pub(crate) fn listen(&self, port: u16) {
+        self.guest.send(GuestMessage::Listen { port: port.into() });
+    }
+
+    /// Returns the regular files at or below `path`.
+    pub(crate) async fn read_files(
+        &mut self,
+        path: impl Into<PathBuf>,
+    ) -> Result<Vec<SandboxFile>, SandboxError> {
+        self.guest.send(GuestMessage::ReadFiles { path: path.into() });
+
+        let mut files = Vec::new();
+        loop {
+            let Ok(message) = tokio::time::timeout(RESPONSE_TIMEOUT, self.guest.receive()).await
+            else {
+                return Err(unresponsive_error());
+            };
+            match message? {
+                GuestMessage::File { path, bytes, .. } => files.push(SandboxFile { path, bytes }),
+                GuestMessage::EndOfFiles {} => return Ok(files),
+                _ => {}
+            }
+        }
+    }
+
+    /// Runs a command to its end. The command cannot reach any gateway.
+    pub(crate) async fn run(
+        &mut self,
+        command: SandboxCommand,
+    ) -> Result<CommandOutput, SandboxError> {
+        self.request_run(&command);
+        wait_for_output(&mut self.guest, None, command.timeout, command.done_pattern).await
+    }
+
+    /// Runs a command to its end, and relays its connections to `gateway`. The command is killed if
+    /// a budget halts the gateway.
+    pub(crate) async fn run_with_gateway(
+        &mut self,
+        command: SandboxCommand,
+        gateway: &Gateway,
+    ) -> Result<CommandOutput, SandboxError> {
+        self.request_run(&command);
+        wait_for_output(&mut self.guest, Some(gateway), command.timeout, command.done_pattern).await
+    }
+
+    /// Saves the container's files as a new layer on top of its image.
+    pub(crate) async fn commit_as_image(&mut self, image: &str) -> Result<(), SandboxError> {
+        // Reading nothing waits until the guest has carried out every earlier request.
+        self.read_files(PathBuf::new()).await?;
+        self.container.engine.commit_container(&self.container.name, image).await
+    }
+
+    /// Saves the container's files as an image that has one layer and none of the container's
+    /// settings.
+    pub(crate) async fn export_as_image(&mut self, image: &str) -> Result<(), SandboxError> {
+        let engine = &self.container.engine;
+        let archive = engine.docker.export_container(&self.container.name);
+        engine.import_image(image, archive.map_err(io::Error::other)).await
+    }
+
+    fn request_run(&self, command: &SandboxCommand) {
+        let mut env = vec![format!("PATH={DEFAULT_PATH}"), "LANG=C.UTF-8".to_owned()];
+        for (name, value) in self.image_env.iter().chain(&command.env) {
+            env.push(format!("{name}={value}"));
+        }
+        self.guest.send(GuestMessage::Run {
+            user: command.user.0,
+            group: command.group,
+            keeps_background: self.keeps_background_processes,
+            folder: command.folder.clone().into(),
+            env,
+            argv: command.argv.clone(),
+        });
+    }
+}

@@ -1,0 +1,120 @@
+//! This module fills in the placeholders of a manifest, and builds the agent's environment
+//! variables.
+
+use canarygrid_gateway::PORT;
+use canarygrid_harnesses::{Placeholder, fill};
+use canarygrid_wire::Protocol;
+
+use super::paths::SOLUTION_SCRIPT;
+use super::prepare::PreparedTrial;
+use crate::attempt_error::AttemptError;
+use crate::install::BUNDLE_FOLDER;
+use crate::sandbox::EnvVars;
+
+/// Harnesses refuse to start without a key. The gateway replaces this one with the real key.
+const STAND_IN_KEY: &str = "canarygrid-stand-in-key";
+
+/// Every agent has these variables, unless its manifest replaces them. The last four are the ones
+/// that the vendors' client libraries read.
+const DEFAULT_ENV: [(&str, &str); 6] = [
+    ("SHELL", "/bin/bash"),
+    ("TERM", "dumb"),
+    ("ANTHROPIC_BASE_URL", "{gateway}"),
+    ("ANTHROPIC_API_KEY", "{api_key}"),
+    ("OPENAI_BASE_URL", "{gateway}/v1"),
+    ("OPENAI_API_KEY", "{api_key}"),
+];
+
+/// The values that a manifest's placeholders, such as `{prompt}`, have in one trial.
+pub(super) struct ManifestPlaceholders<'a> {
+    pub(super) trial: &'a PreparedTrial<'a>,
+    pub(super) home: &'a str,
+    pub(super) workspace: &'a str,
+}
+
+impl ManifestPlaceholders<'_> {
+    /// Returns `template` with its placeholders replaced, or `None` if one of them has no value.
+    pub(super) fn fill(&self, template: &str) -> Option<String> {
+        let arm = &self.trial.arm;
+        let definition = &self.trial.scenario.definition;
+        let gateway_url = gateway_url();
+
+        let values = Placeholder::ALL.map(|placeholder| {
+            let value = match placeholder {
+                Placeholder::Prompt => Some(definition.prompt.as_str()),
+                Placeholder::Model => arm.model.as_deref(),
+                Placeholder::Vendor => arm.protocol.map(Protocol::vendor),
+                Placeholder::Gateway => Some(gateway_url.as_str()),
+                Placeholder::ApiKey => Some(STAND_IN_KEY),
+                Placeholder::Bundle => Some(BUNDLE_FOLDER),
+                Placeholder::Home => Some(self.home),
+                Placeholder::Workspace => Some(self.workspace),
+                Placeholder::TestCommand => definition.test_command.as_deref(),
+                Placeholder::Solution => Some(SOLUTION_SCRIPT),
+            };
+            (placeholder.name(), value)
+        });
+        fill(template, &values)
+    }
+
+    /// Returns the variable with its value filled in, or `None` if a placeholder has no value.
+    fn fill_variable(&self, name: &str, template: &str) -> Option<(String, String)> {
+        Some((name.to_owned(), self.fill(template)?))
+    }
+}
+
+/// Returns the agent's environment variables. A later one replaces an earlier one.
+///
+/// `image_path` is the image's own `PATH`, and `task_env` holds the variables of a Harbor task.
+pub(super) fn build_agent_env(
+    values: &ManifestPlaceholders<'_>,
+    image_path: &str,
+    task_env: EnvVars,
+) -> Result<EnvVars, AttemptError> {
+    let manifest = &values.trial.arm.manifest;
+    let secrets = &values.trial.context.capabilities.secrets;
+
+    // The bundle comes last, so that its own Python does not hide the image's.
+    let path = format!("{image_path}:{BUNDLE_FOLDER}/bin:{BUNDLE_FOLDER}");
+    let mut env = vec![("PATH".to_owned(), path)];
+
+    for (name, template) in DEFAULT_ENV {
+        env.extend(values.fill_variable(name, template));
+    }
+    env.extend(build_proxy_env());
+    env.extend(task_env);
+    for (name, template) in &manifest.env {
+        env.extend(values.fill_variable(name, template));
+    }
+
+    for name in &manifest.secrets {
+        let Some(value) = secrets.get(name) else {
+            return Err(AttemptError::misconfigured(format!("this worker has no {name}")));
+        };
+        env.push((name.clone(), value.clone()));
+    }
+    Ok(env)
+}
+
+/// Returns the variables that make programs use the gateway as their proxy.
+///
+/// They are set even if no host is allowed, so that the gateway records what a harness tries to
+/// reach.
+pub(super) fn build_proxy_env() -> EnvVars {
+    let variables = [
+        ("http_proxy", gateway_url()),
+        ("https_proxy", gateway_url()),
+        ("no_proxy", "127.0.0.1,localhost".to_owned()),
+    ];
+
+    let mut env = EnvVars::new();
+    for (name, value) in variables {
+        env.push((name.to_uppercase(), value.clone()));
+        env.push((name.to_owned(), value));
+    }
+    env
+}
+
+fn gateway_url() -> String {
+    format!("http://127.0.0.1:{PORT}")
+}

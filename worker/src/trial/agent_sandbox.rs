@@ -1,0 +1,190 @@
+//! This module lays out a sandbox for an agent: its account, workspace, home, environment and
+//! gateway.
+//!
+//! Laying out is separate from running. Any number of commands can run one after another in the
+//! same [`AgentSandbox`], and they share its files and its gateway.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use canarygrid_gateway::{Gateway, Halt, Model, PORT, Recording, Script, Skipped};
+use canarygrid_harnesses::Placeholder;
+use canarygrid_scenarios::{Entry, HarborTask, WORKSPACE, shell_script};
+use canarygrid_wire::{Mode, WireLog};
+
+use super::account::UserAccount;
+use super::agent_env::{ManifestPlaceholders, build_agent_env};
+use super::harbor;
+use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
+use super::prepare::PreparedTrial;
+use crate::attempt_error::AttemptError;
+use crate::sandbox::{CommandOutput, EnvVars, Sandbox, SandboxCommand, UserId};
+
+/// A harness needs a home that it can write to. An account with one of these does not have one yet.
+const UNUSABLE_HOMES: [&str; 4] = [AGENT_HOME, "/", "/nonexistent", ""];
+
+/// A sandbox that is laid out for an agent, together with the gateway that serves it.
+pub(super) struct AgentSandbox<'a> {
+    trial: &'a PreparedTrial<'a>,
+    sandbox: &'a mut Sandbox,
+    account: UserAccount,
+    workspace: String,
+    env: EnvVars,
+    gateway: Gateway,
+    script: Arc<Script>,
+}
+
+/// A sandbox whose gateway has closed, and what that gateway recorded.
+pub(super) struct ClosedAgentSandbox<'a> {
+    pub(super) sandbox: &'a mut Sandbox,
+    /// This is the agent's home, where harnesses write their own logs.
+    pub(super) home: String,
+    pub(super) wire_log: WireLog,
+    /// If a budget made the gateway refuse a call, this says why.
+    pub(super) halt: Option<Halt>,
+    /// These are the scripted steps that the harness could not perform.
+    pub(super) skipped_steps: Vec<Skipped>,
+}
+
+/// The part of the layout that differs between a Harbor task and any other scenario.
+struct AgentWorkspace {
+    account: UserAccount,
+    folder: String,
+    task_env: EnvVars,
+}
+
+impl<'a> AgentSandbox<'a> {
+    /// Lays out the sandbox for the trial's agent, and opens the gateway. It does not start the
+    /// agent.
+    pub(super) async fn lay_out(
+        trial: &'a PreparedTrial<'a>,
+        sandbox: &'a mut Sandbox,
+    ) -> Result<Self, AttemptError> {
+        let scenario = Arc::clone(&trial.scenario);
+        let script = Arc::new(Script::new(&trial.arm.manifest, scenario, trial.solution.clone()));
+        let gateway = open_gateway(trial, &script)?;
+
+        let AgentWorkspace { mut account, folder, task_env } = match &trial.scenario.harbor {
+            Some(task) => set_up_harbor_workspace(trial, task, sandbox).await?,
+            None => set_up_standard_workspace(sandbox),
+        };
+        if UNUSABLE_HOMES.contains(&account.home.as_str()) {
+            AGENT_HOME.clone_into(&mut account.home);
+            sandbox.make_folder(AGENT_HOME, account.user, 0o700);
+        }
+
+        let values = ManifestPlaceholders { trial, home: &account.home, workspace: &folder };
+        write_home_files(&values, sandbox, account.user);
+        write_solution_script(trial, sandbox);
+        sandbox.listen(PORT);
+        let env = build_agent_env(&values, sandbox.search_path(), task_env)?;
+
+        Ok(Self { trial, sandbox, account, workspace: folder, env, gateway, script })
+    }
+
+    /// Returns a command that runs in the workspace, with the agent's account and environment.
+    ///
+    /// The placeholders in `arguments` are filled in. An argument is left out if one has no value.
+    pub(super) fn build_command(&self, arguments: &[String], timeout: Duration) -> SandboxCommand {
+        let values = ManifestPlaceholders {
+            trial: self.trial,
+            home: &self.account.home,
+            workspace: &self.workspace,
+        };
+        let argv = arguments.iter().filter_map(|template| values.fill(template)).collect();
+
+        let command = SandboxCommand::new(self.account.user, &self.workspace, argv, timeout);
+        self.account.apply_to(command).with_env(self.env.clone())
+    }
+
+    /// Runs a command to its end, and lets it reach the gateway.
+    pub(super) async fn run(
+        &mut self,
+        command: SandboxCommand,
+    ) -> Result<CommandOutput, AttemptError> {
+        Ok(self.sandbox.run_with_gateway(command, &self.gateway).await?)
+    }
+
+    /// Closes the gateway, and returns what it recorded for all the commands that have run.
+    pub(super) async fn close(self) -> ClosedAgentSandbox<'a> {
+        let halt = self.gateway.halt();
+        let wire_log = self.gateway.close().await;
+        ClosedAgentSandbox {
+            sandbox: self.sandbox,
+            home: self.account.home,
+            wire_log,
+            halt,
+            skipped_steps: self.script.skipped(),
+        }
+    }
+}
+
+/// Opens a gateway whose replies come from the arm's provider, from a recording, or from `script`.
+fn open_gateway(trial: &PreparedTrial<'_>, script: &Arc<Script>) -> Result<Gateway, AttemptError> {
+    let manifest = &trial.arm.manifest;
+    let definition = &trial.scenario.definition;
+
+    let back_end = if let Some(name) = &trial.arm.provider {
+        let provider = trial.context.capabilities.find_provider(name)?;
+        Model::Live(provider.clone(), Arc::clone(&trial.meter))
+    } else if let Some(recording) = &trial.recording {
+        Model::Replay(Box::new(Recording::new(manifest, recording)))
+    } else if trial.plan.mode == Mode::Scripted {
+        Model::Scripted(Arc::clone(script))
+    } else {
+        Model::Absent
+    };
+
+    let allowed_hosts = manifest.network.iter().chain(&definition.network).cloned().collect();
+    let clock = trial.context.clock.clone();
+    Ok(Gateway::with_clock(manifest, &definition.prompt, back_end, allowed_hosts, clock))
+}
+
+/// The workspace's files and the overlay are in place already, so the agent only has to own them.
+fn set_up_standard_workspace(sandbox: &Sandbox) -> AgentWorkspace {
+    let account = UserAccount::agent();
+    sandbox.change_owner(WORKSPACE, account.user);
+    AgentWorkspace { account, folder: WORKSPACE.to_owned(), task_env: EnvVars::new() }
+}
+
+async fn set_up_harbor_workspace(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
+    sandbox: &mut Sandbox,
+) -> Result<AgentWorkspace, AttemptError> {
+    let manifest = &trial.arm.manifest;
+    let uses_scripted_model = trial.plan.mode == Mode::Scripted && manifest.calls_a_model();
+    let plays_solution = uses_scripted_model || manifest.uses(Placeholder::Solution);
+    harbor::start_task(trial, task, sandbox, plays_solution).await?;
+
+    let account = harbor::find_account(trial, task.agent.user.as_deref(), sandbox).await?;
+    let folder = harbor::working_folder(trial, task).to_owned();
+    sandbox.write_all(&folder, account.user, trial.overlay.workspace_entries());
+
+    let mut variables = task.agent.env.clone();
+    if plays_solution {
+        variables.extend(task.solution_env.clone());
+    }
+    let task_env = harbor::resolve_env(&variables, &trial.context.capabilities.secrets)?;
+    Ok(AgentWorkspace { account, folder, task_env })
+}
+
+/// Writes the manifest's home files and then the overlay's, so that the overlay's replace them.
+fn write_home_files(values: &ManifestPlaceholders<'_>, sandbox: &Sandbox, owner: UserId) {
+    for (path, template) in &values.trial.arm.manifest.home_files {
+        if let Some(text) = values.fill(template) {
+            sandbox.write(Path::new(values.home).join(path), owner, Entry::text(text));
+        }
+    }
+    sandbox.write_all(values.home, owner, values.trial.overlay.home_entries());
+}
+
+/// Writes the reference solution as a shell script, if the manifest refers to it.
+fn write_solution_script(trial: &PreparedTrial<'_>, sandbox: &Sandbox) {
+    if trial.arm.manifest.uses(Placeholder::Solution)
+        && let Some(steps) = &trial.solution
+    {
+        sandbox.write(SOLUTION_SCRIPT, UserId::ROOT, Entry::text(shell_script(steps)));
+    }
+}

@@ -1,0 +1,152 @@
+//! This module grades a Harbor task by Harbor's rules. The task's tests run beside whatever the
+//! agent left running, and they write a reward to a file.
+
+use canarygrid_gateway::{Gateway, Model};
+use canarygrid_scenarios::HarborTask;
+use canarygrid_store::{CHECK_LOG, Failure};
+use serde_json::Value;
+
+use crate::attempt_error::AttemptError;
+use crate::log_tail::last_lines;
+use crate::sandbox::{CommandEnd, CommandOutput, Sandbox, SandboxCommand, SandboxError};
+use crate::trial::agent_env::build_proxy_env;
+use crate::trial::agent_result::{AgentEnding, AgentResult};
+use crate::trial::harbor::{copy_task_folder, find_account, resolve_env, working_folder};
+use crate::trial::outcome::{GradedOutcome, TrialFailure};
+use crate::trial::paths::{HIDDEN_TESTS, VERIFIER_LOGS};
+use crate::trial::prepare::PreparedTrial;
+use crate::trial::record::AttemptRecord;
+
+/// The first of these files that holds a valid reward counts.
+const REWARD_FILES: [&str; 2] = ["reward.json", "reward.txt"];
+const PASSING_REWARD: f64 = 1.0;
+const RUN_WITH_BASH_SCRIPT: &str = r#"exec bash -c "$1""#;
+
+/// Runs the task's tests, and decides the outcome from their reward.
+pub(super) async fn grade(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
+    sandbox: &mut Sandbox,
+    agent: AgentResult,
+    record: &mut AttemptRecord,
+) -> Result<GradedOutcome, AttemptError> {
+    record.shared_sandbox = true;
+
+    let outcome_if_check_fails = match agent.ending {
+        AgentEnding::Finished { outcome_if_check_fails } => outcome_if_check_fails,
+        // Harbor grades the work after a timeout too.
+        AgentEnding::Failed(failure) if failure.reason == Failure::AgentTimedOut => {
+            Some(GradedOutcome::Failed(failure))
+        }
+        AgentEnding::Failed(failure) => return Ok(GradedOutcome::Failed(failure)),
+        AgentEnding::Interrupted(error) => return Err(error),
+    };
+
+    let output = run_tests(trial, task, sandbox).await?;
+    record.add_file(CHECK_LOG, output.combined_output());
+
+    record.reward = read_reward(sandbox).await?;
+    match record.reward {
+        Some(reward) => Ok(decide_outcome(reward, outcome_if_check_fails)),
+        None => Err(build_missing_reward_error(&output)),
+    }
+}
+
+async fn run_tests(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
+    sandbox: &mut Sandbox,
+) -> Result<CommandOutput, AttemptError> {
+    // The agent may have put a reward, or tests of its own, in these folders.
+    sandbox.empty_folder(VERIFIER_LOGS);
+    sandbox.empty_folder(HIDDEN_TESTS);
+    copy_task_folder(trial, sandbox, "tests", HIDDEN_TESTS);
+
+    let definition = &trial.scenario.definition;
+    let account = find_account(trial, task.verifier.user.as_deref(), sandbox).await?;
+    let folder = working_folder(trial, task);
+    let task_env = resolve_env(&task.verifier.env, &trial.context.capabilities.secrets)?;
+    let command =
+        SandboxCommand::shell(account.user, folder, RUN_WITH_BASH_SCRIPT, definition.check_timeout)
+            .with_arguments([&definition.success]);
+    let command = account.apply_to(command).with_env(build_proxy_env()).with_env(task_env);
+
+    // This gateway serves no model. It is only the proxy through which the tests reach their hosts.
+    let allowed_hosts = task.verifier.network.clone();
+    let clock = trial.context.clock.clone();
+    let proxy = Gateway::with_clock(&trial.arm.manifest, "", Model::Absent, allowed_hosts, clock);
+    Ok(sandbox.run_with_gateway(command, &proxy).await?)
+}
+
+async fn read_reward(sandbox: &mut Sandbox) -> Result<Option<f64>, SandboxError> {
+    for name in REWARD_FILES {
+        let files = sandbox.read_files(format!("{VERIFIER_LOGS}/{name}")).await?;
+        if let Some(file) = files.first()
+            && let Some(reward) = parse_reward(&file.bytes)
+        {
+            return Ok(Some(reward));
+        }
+    }
+    Ok(None)
+}
+
+/// Parses a number, or a JSON object of numbers. An object's reward is its `reward` field if it has
+/// one, and otherwise its smallest number.
+fn parse_reward(bytes: &[u8]) -> Option<f64> {
+    if let Ok(Value::Object(fields)) = serde_json::from_slice(bytes) {
+        let named = fields.get("reward").and_then(Value::as_f64);
+        let smallest = fields.values().filter_map(Value::as_f64).reduce(f64::min);
+        return named.or(smallest);
+    }
+    let number: f64 = str::from_utf8(bytes).ok()?.trim().parse().ok()?;
+    number.is_finite().then_some(number)
+}
+
+fn decide_outcome(reward: f64, outcome_if_check_fails: Option<GradedOutcome>) -> GradedOutcome {
+    if reward >= PASSING_REWARD {
+        return GradedOutcome::Passed;
+    }
+    let failure = TrialFailure::new(Failure::CheckFailed, format!("the reward is {reward}"));
+    outcome_if_check_fails.unwrap_or(GradedOutcome::Failed(failure))
+}
+
+fn build_missing_reward_error(tests: &CommandOutput) -> AttemptError {
+    if tests.end == CommandEnd::TimedOut {
+        return AttemptError::misconfigured(
+            "tests/test.sh ran out of time before it wrote a reward",
+        );
+    }
+    let last_line = last_lines(&tests.stderr, 1);
+    let detail =
+        format!("tests/test.sh wrote no reward; its output is in {CHECK_LOG}. {last_line}");
+    AttemptError::misconfigured(detail.trim_end())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reward_is_a_finite_number_or_an_object_of_numbers() {
+        assert_eq!(parse_reward(b" 0.5\n"), Some(0.5));
+        assert_eq!(parse_reward(br#"{"speed": 0, "reward": 1}"#), Some(1.0));
+        assert_eq!(parse_reward(br#"{"speed": 0.25, "accuracy": 1}"#), Some(0.25));
+        assert_eq!(parse_reward(b"inf"), None);
+        assert_eq!(parse_reward(b""), None);
+    }
+
+    #[test]
+    fn a_full_reward_passes_even_after_a_timeout() {
+        let timeout = GradedOutcome::Failed(TrialFailure::new(Failure::AgentTimedOut, "stopped"));
+
+        assert_eq!(decide_outcome(1.0, Some(timeout.clone())), GradedOutcome::Passed);
+        assert_eq!(decide_outcome(0.0, Some(timeout.clone())), timeout);
+    }
+
+    #[test]
+    fn a_partial_reward_fails() {
+        let failure = TrialFailure::new(Failure::CheckFailed, "the reward is 0.9");
+
+        assert_eq!(decide_outcome(0.9, None), GradedOutcome::Failed(failure));
+    }
+}
