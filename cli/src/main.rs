@@ -1,25 +1,13 @@
-//! The `canarygrid` binary.
+//! This is the `canarygrid` program. It parses arguments, shows progress and results, and chooses
+//! the exit code. The decisions are made in the `canarygrid-runner` crate.
 
-mod arms;
-mod bisect;
+mod arguments;
 mod commands;
-mod config;
 mod exit;
-mod grid;
 mod logs;
 mod output;
-mod page;
-mod planning;
-mod probes;
 mod progress;
-mod replay;
-mod schedules;
-mod selection;
-mod session;
 mod signals;
-mod sources;
-mod survey;
-mod verdict;
 
 use std::process::ExitCode;
 
@@ -27,18 +15,17 @@ use clap::Parser;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let cli = commands::Cli::parse();
-    cli.start_logs();
-    cryptography().install_default().ok();
+    let command_line = commands::CommandLine::parse();
+    command_line.start_logs();
+    // This fails only if a provider is installed already.
+    canarygrid_runner::grid::crypto_provider().install_default().ok();
 
-    let exit = cli.run().await.unwrap_or_else(|failure| {
-        output::tell(&format!("canarygrid: {}", failure.message));
-        failure.exit
-    });
+    let exit = match command_line.execute().await {
+        Ok(exit) => exit,
+        Err(error) => {
+            output::print_message(&format!("canarygrid: {}", error.message));
+            error.exit
+        }
+    };
     ExitCode::from(exit as u8)
-}
-
-#[expect(deprecated, reason = "the post-quantum provider is a large C build")]
-fn cryptography() -> rustls::crypto::CryptoProvider {
-    rustls::crypto::ring::default_provider()
 }

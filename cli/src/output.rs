@@ -1,4 +1,5 @@
-//! Results go to standard output, and everything else to standard error.
+//! This module writes the program's output. Results go to standard output, and everything else goes
+//! to standard error.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -7,53 +8,67 @@ use canarygrid_report::{Document, printable};
 use clap::ValueEnum;
 use serde::Serialize;
 
-use crate::exit::{Failure, Result};
+use crate::exit::{CommandError, Result};
 
+/// The values of `--format` that most commands accept.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
+pub(crate) enum OutputFormat {
     #[default]
     Text,
     Json,
     Markdown,
 }
 
-impl Format {
-    pub(crate) fn emit(
+impl OutputFormat {
+    /// Prints `data` if the format is JSON, and otherwise builds the document and prints that.
+    pub(crate) fn print(
         self,
         data: &impl Serialize,
-        document: impl FnOnce() -> Document,
+        build_document: impl FnOnce() -> Document,
     ) -> Result<()> {
         match self {
-            Self::Text => show(&document()),
-            Self::Json => write(&format!("{:#}\n", serde_json::json!(data))),
-            Self::Markdown => write(&document().to_markdown()),
+            Self::Text => print_document(&build_document()),
+            Self::Json => print_json(data),
+            Self::Markdown => print_result(&build_document().to_markdown()),
         }
     }
 }
 
-pub(crate) fn show(document: &Document) -> Result<()> {
-    let colour = io::stdout().is_terminal()
+/// Prints a document as text, in colour if the output is a terminal and `NO_COLOR` is not set.
+pub(crate) fn print_document(document: &Document) -> Result<()> {
+    let use_colour = io::stdout().is_terminal()
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    write(&document.to_terminal(colour))
+    print_result(&document.to_terminal(use_colour))
 }
 
-/// A reader that stops early, as `head` does, is no error.
-pub(crate) fn write(text: &str) -> Result<()> {
+pub(crate) fn print_json(data: &impl Serialize) -> Result<()> {
+    print_result(&format!("{:#}\n", serde_json::json!(data)))
+}
+
+/// Writes to standard output. It is not an error if the reader stops early, as `head` does.
+pub(crate) fn print_result(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::infrastructure(format!("cannot write the result: {error}")))
+            Err(CommandError::infrastructure(format!("cannot write the result: {error}")))
         }
         _ => Ok(()),
     }
 }
 
-pub(crate) fn save(path: &Path, text: &str) -> Result<()> {
-    std::fs::write(path, text)
-        .map_err(|error| Failure::input(format!("cannot write {}: {error}", path.display())))
-}
-
-pub(crate) fn tell(message: &str) {
+/// Writes lines to standard error. They may quote an agent, so they are made safe for a terminal.
+pub(crate) fn print_message(message: &str) {
     let lines: String = message.lines().map(|line| printable(line) + "\n").collect();
     io::stderr().write_all(lines.as_bytes()).ok();
+}
+
+pub(crate) fn print_warning(warning: &str) {
+    print_message(&format!("warning: {warning}"));
+}
+
+/// Writes a file that the user asked for, and replaces any that is there.
+pub(crate) fn write_file(path: &Path, text: &str) -> Result<()> {
+    std::fs::write(path, text).map_err(|error| {
+        CommandError::bad_input(format!("cannot write {}: {error}", path.display()))
+    })
 }

@@ -1,85 +1,145 @@
-//! Shows a run's progress: a bar in a terminal, and a line per trial in a log.
+//! This module shows the runner's progress events on standard error. Trials appear as a bar in a
+//! terminal, and as one line each in a log.
 
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
-use canarygrid_proto::{self as proto, EndedAttempt};
+use canarygrid_proto::{EndedAttempt, Progress};
+use canarygrid_runner::{EventSink, ProgressEvent, TrialReporting};
 use canarygrid_store::{InfraError, Outcome};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::output::tell;
+use crate::output::print_message;
 
-pub(crate) struct Progress {
+const BAR_TEMPLATE: &str = "{bar:30} {pos}/{len} trials, {msg}, {elapsed}";
+const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
+
+/// Returns a sink that shows each event as it arrives.
+pub(crate) fn build_sink() -> EventSink {
+    let display = Mutex::new(None);
+    EventSink::new(move |event| {
+        show_event(event, &mut display.lock().unwrap_or_else(PoisonError::into_inner));
+    })
+}
+
+/// Shows one event. `display` exists only while a run's trials are being followed.
+fn show_event(event: ProgressEvent, display: &mut Option<TrialDisplay>) {
+    match event {
+        ProgressEvent::WatchStarted { reporting, is_remote } => {
+            *display = Some(TrialDisplay::new(reporting, is_remote));
+        }
+        ProgressEvent::TrialsProgressed(update) => {
+            if let Some(display) = display {
+                display.show_update(&update);
+            }
+        }
+        ProgressEvent::WatchEnded => *display = None,
+
+        ProgressEvent::InstallStep(step) => print_message(&step),
+        ProgressEvent::RunNamed { name } => {
+            print_message(&format!("the grid knows this run as {name}"));
+        }
+        ProgressEvent::Resuming { left, planned } => {
+            print_message(&format!("resuming: {left} of {planned} trials are left"));
+        }
+        ProgressEvent::AlreadyFinished { folder } => {
+            print_message(&format!("nothing ran: {} is finished already", folder.display()));
+        }
+        ProgressEvent::WaitingForCoordinator { cause } => {
+            print_message(&format!("waiting for the coordinator: {cause}"));
+        }
+        ProgressEvent::WaitingForEarlierTrials => {
+            print_message("waiting for the trials that are under way");
+        }
+        ProgressEvent::GateJudged { trials, verdict, is_final } => {
+            let suffix = if is_final { "" } else { " so far" };
+            print_message(&format!("after {trials} trials a side: {}{suffix}", verdict.name()));
+        }
+        ProgressEvent::TryingVersion { version } => print_message(&format!("trying {version}")),
+        ProgressEvent::SkippingVersion { version, reason } => {
+            print_message(&format!("skipping {version}: {reason}"));
+        }
+    }
+}
+
+/// The progress of the trials that are being followed. The bar is cleared when this is dropped.
+struct TrialDisplay {
     bar: ProgressBar,
-    detail: Detail,
-    /// The last that was named. `None` where the worker is our own, and only slow to say hello.
-    obstacle: Option<String>,
+    reporting: TrialReporting,
+    is_remote: bool,
+    /// This is the last reason that the coordinator gave for why no worker takes the trials.
+    obstacle: String,
 }
 
-/// What a log says of each trial.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Detail {
-    Outcomes,
-    Count,
-}
-
-impl Progress {
-    pub(crate) fn new(detail: Detail, is_remote: bool) -> Self {
+impl TrialDisplay {
+    fn new(reporting: TrialReporting, is_remote: bool) -> Self {
         let bar = ProgressBar::new(0).with_finish(ProgressFinish::AndClear);
-        if let Ok(style) =
-            ProgressStyle::with_template("{bar:30} {pos}/{len} trials, {msg}, {elapsed}")
-        {
+        if let Ok(style) = ProgressStyle::with_template(BAR_TEMPLATE) {
             bar.set_style(style);
         }
-        bar.enable_steady_tick(Duration::from_millis(250));
-        Self { bar, detail, obstacle: is_remote.then(String::new) }
+        bar.enable_steady_tick(REDRAW_INTERVAL);
+        Self { bar, reporting, is_remote, obstacle: String::new() }
     }
 
-    pub(crate) fn show(&mut self, update: &proto::Progress) {
+    fn show_update(&mut self, update: &Progress) {
         self.bar.set_message(format!("{} running", update.running));
         self.bar.set_length(update.planned.into());
+
+        // The bar starts before the trials that have just ended, so each line gets its own number.
         let done = update.planned.saturating_sub(update.queued + update.running);
-        let news = update.ended.iter().filter(|ended| !ended.will_retry).count();
-        self.bar.set_position(u64::from(done).saturating_sub(news as u64));
-        update.ended.iter().for_each(|ended| self.show_attempt(ended));
-        if let Some(named) = self.obstacle.as_mut().filter(|named| **named != update.obstacle) {
-            named.clone_from(&update.obstacle);
-            if !named.is_empty() {
-                self.bar.suspend(|| tell(&format!("waiting: {named}")));
+        let newly_done = update.ended.iter().filter(|attempt| !attempt.will_retry).count();
+        self.bar.set_position(u64::from(done).saturating_sub(newly_done as u64));
+        for attempt in &update.ended {
+            self.show_attempt(attempt);
+        }
+
+        // A worker in this process is never missing. It is only slow to connect.
+        if self.is_remote && self.obstacle != update.obstacle {
+            self.obstacle.clone_from(&update.obstacle);
+            if !self.obstacle.is_empty() {
+                self.print_line(&format!("waiting: {}", self.obstacle));
             }
         }
     }
 
-    fn show_attempt(&self, ended: &EndedAttempt) {
-        let (Some(trial), Ok(outcome)) =
-            (&ended.trial, serde_json::from_str::<Outcome>(&ended.outcome_json))
-        else {
-            return;
-        };
-        if outcome.breakdown() == Some(InfraError::Cancelled) {
+    fn show_attempt(&self, attempt: &EndedAttempt) {
+        let Some(trial) = &attempt.trial else { return };
+        let Ok(outcome) = serde_json::from_str::<Outcome>(&attempt.outcome_json) else { return };
+        if outcome.infra_error_reason() == Some(InfraError::Cancelled) {
             return;
         }
-        self.bar.inc(u64::from(!ended.will_retry));
-        if self.bar.is_hidden() || outcome.breakdown().is_some() {
-            let news = match &outcome {
-                scored if self.detail == Detail::Count && scored.breakdown().is_none() => {
-                    "done".to_owned()
-                }
-                Outcome::Passed => "passed".to_owned(),
-                Outcome::Failed { .. } => {
-                    format!("failed ({})", outcome.reason().unwrap_or_default())
-                }
-                Outcome::Unsupported { .. } => "unsupported".to_owned(),
-                Outcome::InfrastructureError { detail, .. } if ended.will_retry => {
-                    format!("will be retried: {detail}")
-                }
-                Outcome::InfrastructureError { detail, .. } => {
-                    format!("infrastructure error: {detail}")
-                }
-            };
-            let (done, planned) = (self.bar.position(), self.bar.length().unwrap_or_default());
-            self.bar.suspend(|| {
-                tell(&format!("[{done}/{planned}] {} on {}: {news}", trial.arm, trial.scenario))
-            });
+        if !attempt.will_retry {
+            self.bar.inc(1);
         }
+
+        if self.bar.is_hidden() || outcome.is_infra_error() {
+            self.print_line(&format!(
+                "[{}/{}] {} on {}: {}",
+                self.bar.position(),
+                self.bar.length().unwrap_or_default(),
+                trial.arm,
+                trial.scenario,
+                self.describe_outcome(&outcome, attempt.will_retry),
+            ));
+        }
+    }
+
+    fn describe_outcome(&self, outcome: &Outcome, will_retry: bool) -> String {
+        match outcome {
+            Outcome::InfrastructureError { detail, .. } if will_retry => {
+                format!("will be retried: {detail}")
+            }
+            Outcome::InfrastructureError { detail, .. } => {
+                format!("infrastructure error: {detail}")
+            }
+            _ if self.reporting == TrialReporting::CountOnly => "done".to_owned(),
+            Outcome::Passed => "passed".to_owned(),
+            Outcome::Failed { reason, .. } => format!("failed ({})", reason.name()),
+            Outcome::Unsupported { .. } => "unsupported".to_owned(),
+        }
+    }
+
+    fn print_line(&self, line: &str) {
+        self.bar.suspend(|| print_message(line));
     }
 }

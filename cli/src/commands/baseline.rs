@@ -1,14 +1,17 @@
+//! The `baseline` command reduces trials to a small file that a user can commit.
+
 use std::path::PathBuf;
 
-use canarygrid_analysis::{Side, write_baseline};
+use canarygrid_runner::results::BaselineFile;
+use canarygrid_runner::settings::Settings;
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::{save, tell};
-use crate::sources::Selection;
+use crate::arguments::SelectionArgs;
+use crate::exit::{Exit, Result};
+use crate::output::{print_message, write_file};
 
+/// The arguments of `baseline`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct BaselineArgs {
     /// Run folders, trial tables or transcripts. Arms of one name are pooled
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
@@ -19,37 +22,14 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAME")]
     arm: Option<String>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
 }
 
-pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let mut sides = args.selection.read(&args.sources, &config.prices)?;
-    let names = sides.iter().map(|side| side.name.clone()).collect::<Vec<_>>().join(", ");
-    sides.retain(|side| args.arm.as_ref().is_none_or(|arm| side.name == *arm));
-    if sides.is_empty() {
-        return Err(Failure::input(format!("--arm names none of {names}")));
-    }
-    sides.sort_by(|one, other| one.name.cmp(&other.name));
-    let scored = |side: &Side| side.trials.iter().filter(|trial| trial.status.is_scored()).count();
-    if let Some(side) = sides.iter().find(|side| scored(side) == 0) {
-        return Err(Failure::input(format!(
-            "{} has no scored trial; finish its run, or choose another --arm",
-            side.name
-        )));
-    }
-    if let Some(side) =
-        sides.iter().find(|side| side.trials.iter().any(|trial| trial.mode != side.trials[0].mode))
-    {
-        return Err(Failure::input(format!(
-            "{} has trials in more than one mode; give sources of one",
-            side.name
-        )));
-    }
-    save(&args.out, &write_baseline(&sides))?;
-    tell(&format!(
-        "Wrote {} trials to {}",
-        sides.iter().map(scored).sum::<usize>(),
-        args.out.display()
-    ));
+pub(super) fn execute(args: &BaselineArgs, settings: &Settings) -> Result<Exit> {
+    let sides = args.selection.read_sides(&args.sources, settings)?;
+    let baseline = BaselineFile::build(sides, args.arm.as_deref())?;
+
+    write_file(&args.out, &baseline.text)?;
+    print_message(&format!("Wrote {} trials to {}", baseline.scored_trials, args.out.display()));
     Ok(Exit::Pass)
 }

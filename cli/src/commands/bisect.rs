@@ -1,17 +1,20 @@
+//! The `bisect` command finds the first release of a harness that has a change.
+
 use canarygrid_report::Document;
-use canarygrid_wire::Mode;
+use canarygrid_runner::experiments::bisect::{BisectExperiment, BisectOptions, BisectResult};
+use canarygrid_runner::session::Urgency;
+use canarygrid_runner::settings::Settings;
 
-use crate::arms::ChosenArm;
-use crate::bisect::{Criterion, Found, Search};
-use crate::config::Config;
+use crate::arguments::GridArgs;
 use crate::exit::{Exit, Result};
-use crate::output::Format;
-use crate::selection::choose_scenarios;
-use crate::session::{Session, URGENT, Venue};
-use crate::survey::survey_scenario;
+use crate::output::OutputFormat;
 
+const INEXACT_NOTE: &str =
+    "skipped releases lie between the two, and the change may be in one of them";
+
+/// The arguments of `bisect`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct BisectArgs {
     /// A harness, an arm in canarygrid.yaml, or a manifest's path
     harness: String,
     /// A version from before the change
@@ -29,39 +32,46 @@ pub(super) struct Args {
     #[arg(long = "scenario", value_name = "NAME|DIR", num_args = 1..)]
     scenarios: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
-    venue: Venue,
+    grid: GridArgs,
 }
 
-pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let criterion = Criterion::parse(&args.when)?;
-    let arm = ChosenArm::new(&args.harness, args.model.as_deref(), Mode::Scripted, config)?;
-    let scenarios = if args.scenarios.is_empty() {
-        vec![survey_scenario()?]
-    } else {
-        choose_scenarios(&args.scenarios, config)?
+pub(super) async fn execute(args: BisectArgs, settings: &Settings) -> Result<Exit> {
+    let options = BisectOptions {
+        harness: args.harness,
+        good: args.good,
+        bad: args.bad,
+        criterion: args.when,
+        model: args.model,
+        scenarios: args.scenarios,
     };
-    let found = Session::open(&args.venue, URGENT, async |session| {
-        let search = Search { session, config, harness: &args.harness, arm, scenarios, criterion };
-        search.between(&args.good, &args.bad).await
-    })
-    .await?;
-    args.format.emit(&found, || report(&found)).map(|()| Exit::Pass)
+    let search = BisectExperiment::new(options, settings)?;
+    let result =
+        args.grid.with_session(Urgency::Urgent, async |session| search.run(session).await).await?;
+
+    args.format.print(&result, || build_document(&result))?;
+    Ok(Exit::Pass)
 }
 
-fn report(found: &Found) -> Document {
-    const DOUBT: &str =
-        "skipped releases lie between the two, and the change may be in one of them";
-    let Found { harness, when, last_good, first_bad, .. } = found;
+fn build_document(result: &BisectResult) -> Document {
+    let BisectResult { harness, criterion, last_good, first_bad, .. } = result;
     let mut document = Document::default();
     document.heading(format!(
-        "{when} first changed in {harness} {first_bad}; {last_good} is the last good release"
+        "{criterion} first changed in {harness} {first_bad}; {last_good} is the last good release"
     ));
-    let doubt = (!found.exact).then(|| DOUBT.to_owned());
-    let skipped = found.skipped.iter().map(|it| format!("{} was skipped: {}", it.version, it.why));
-    document.list(found.summary.iter().cloned().chain(doubt).chain(skipped));
-    let (tried, diff) = (found.tried.join(", "), found.diff_command());
-    document.paragraph(format!("Tried {tried}. `{diff}` shows all that changed."));
+
+    let mut lines = result.summary.clone();
+    if !result.exact {
+        lines.push(INEXACT_NOTE.to_owned());
+    }
+    for skipped in &result.skipped {
+        lines.push(format!("{} was skipped: {}", skipped.version, skipped.reason));
+    }
+    document.list(lines);
+
+    let tried = result.tried.join(", ");
+    document
+        .paragraph(format!("Tried {tried}. `{}` shows all that changed.", result.diff_command()));
     document
 }

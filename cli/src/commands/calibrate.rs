@@ -1,18 +1,22 @@
+//! The `calibrate` command works out from a user's own trials what the gate can detect.
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{
-    Acceptance, Calibration, Metric, Question, Sampling, Side, acceptance, calibrate,
+    Acceptance, Calibration, Question, Sampling, Side, acceptance, calibrate,
 };
+use canarygrid_runner::results::find_mean_cost;
+use canarygrid_runner::settings::Settings;
 use clap::value_parser;
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::Format;
-use crate::sources::Selection;
+use crate::arguments::SelectionArgs;
+use crate::exit::{CommandError, Exit, Result};
+use crate::output::OutputFormat;
 
+/// The arguments of `calibrate`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct CalibrateArgs {
     /// Live trials, with two or more of a scenario on one arm
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
@@ -23,16 +27,16 @@ pub(super) struct Args {
     #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "3,5,10", value_parser = value_parser!(u32).range(1..=100))]
     trials: Vec<u32>,
     /// Find the trials that catch this rise in tool calls or tokens
-    #[arg(long, value_name = "PERCENT", default_value_t = 25.0, value_parser = positive)]
+    #[arg(long, value_name = "PERCENT", default_value_t = 25.0, value_parser = parse_positive)]
     cost_rise: f64,
     /// Find the trials that catch this fall in success
-    #[arg(long, value_name = "POINTS", default_value_t = 20.0, value_parser = share)]
+    #[arg(long, value_name = "POINTS", default_value_t = 20.0, value_parser = parse_percentage)]
     success_fall: f64,
     /// How often a change must be caught
-    #[arg(long, value_name = "PERCENT", default_value_t = 80.0, value_parser = share)]
+    #[arg(long, value_name = "PERCENT", default_value_t = 80.0, value_parser = parse_percentage)]
     power: f64,
     /// The mean cost of one trial [default: that of the sources]
-    #[arg(long, value_name = "USD", value_parser = positive)]
+    #[arg(long, value_name = "USD", value_parser = parse_positive)]
     usd_per_trial: Option<f64>,
     /// Check the gate's documented error rates instead, and exit with 1 if one is missed. Takes a minute or so
     #[arg(long, conflicts_with_all = ["scenarios", "trials", "cost_rise", "success_fall", "power", "usd_per_trial"])]
@@ -44,52 +48,61 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
 }
 
-pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let sides = Selection::default().read(&args.sources, &config.prices)?;
-    let sampling =
-        |default| Sampling { comparisons: args.comparisons.unwrap_or(default), seed: args.seed };
-
-    if args.acceptance {
-        let found = acceptance(&sides, sampling(Acceptance::DEFAULT_COMPARISONS))
-            .map_err(Failure::input)?;
-        args.format.emit(&found, || canarygrid_report::acceptance(&found))?;
-        return Ok(if found.holds { Exit::Pass } else { Exit::Regression });
+impl CalibrateArgs {
+    fn sampling(&self, default_comparisons: NonZeroUsize) -> Sampling {
+        Sampling { comparisons: self.comparisons.unwrap_or(default_comparisons), seed: self.seed }
     }
+}
+
+pub(super) fn execute(args: &CalibrateArgs, settings: &Settings) -> Result<Exit> {
+    let sides = SelectionArgs::default().read_sides(&args.sources, settings)?;
+    if args.acceptance {
+        check_error_rates(args, &sides)
+    } else {
+        report_calibration(args, &sides, settings)
+    }
+}
+
+fn check_error_rates(args: &CalibrateArgs, sides: &[Side]) -> Result<Exit> {
+    let sampling = args.sampling(Acceptance::DEFAULT_COMPARISONS);
+    let result = acceptance(sides, sampling).map_err(CommandError::bad_input)?;
+
+    args.format.print(&result, || canarygrid_report::acceptance(&result))?;
+    Ok(if result.holds { Exit::Pass } else { Exit::Regression })
+}
+
+fn report_calibration(args: &CalibrateArgs, sides: &[Side], settings: &Settings) -> Result<Exit> {
     let question = Question {
         scenarios: args.scenarios.map(usize::from),
         trials: args.trials.clone(),
         power: args.power,
         cost_rise: args.cost_rise,
         success_fall: args.success_fall,
-        usd_per_trial: args.usd_per_trial.or_else(|| mean_cost(&sides)),
-        sampling: sampling(Calibration::DEFAULT_COMPARISONS),
+        usd_per_trial: args.usd_per_trial.or_else(|| find_mean_cost(sides)),
+        sampling: args.sampling(Calibration::DEFAULT_COMPARISONS),
     };
-    let policy = config.policy();
-    let found = calibrate(&sides, &question, &policy.margins, &policy.thresholds)
-        .map_err(Failure::input)?;
-    args.format.emit(&found, || canarygrid_report::calibration(&found))?;
+    let policy = settings.policy();
+    let result = calibrate(sides, &question, &policy.margins, &policy.thresholds)
+        .map_err(CommandError::bad_input)?;
+
+    args.format.print(&result, || canarygrid_report::calibration(&result))?;
     Ok(Exit::Pass)
 }
 
-fn mean_cost(sides: &[Side]) -> Option<f64> {
-    let costs: Vec<f64> = sides
-        .iter()
-        .flat_map(|side| &side.trials)
-        .filter_map(|trial| trial.measures.get(Metric::CostUsd))
-        .collect();
-    (!costs.is_empty()).then(|| costs.iter().sum::<f64>() / costs.len() as f64)
+fn parse_positive(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(number) if number.is_finite() && number > 0.0 => Ok(number),
+        _ => Err("expected a number above 0"),
+    }
 }
 
-fn positive(text: &str) -> std::result::Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|number: &f64| number.is_finite() && *number > 0.0);
-    number.ok_or("expected a number above 0")
-}
-
-/// A fraction such as 0.8 is far more likely a mistake for 80 than meant.
-fn share(text: &str) -> std::result::Result<f64, &'static str> {
-    let number = text.parse().ok().filter(|number| (1.0..=100.0).contains(number));
-    number.ok_or("expected a number from 1 to 100")
+/// Refuses a number below 1, because 0.8 is far more likely to be a mistake for 80 than to be meant.
+fn parse_percentage(text: &str) -> std::result::Result<f64, &'static str> {
+    match text.parse::<f64>() {
+        Ok(number) if (1.0..=100.0).contains(&number) => Ok(number),
+        _ => Err("expected a number from 1 to 100"),
+    }
 }

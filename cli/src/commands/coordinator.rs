@@ -1,21 +1,23 @@
+//! The `coordinator` command serves a grid until it receives a signal.
+
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use canarygrid_coordinator::Coordinator;
-use canarygrid_dashboard::{Dashboard, Grid};
-use canarygrid_store::Store;
-use tokio::runtime::Handle;
-use tokio::task::JoinSet;
+use canarygrid_clock::Clock;
+use canarygrid_runner::servers::{CoordinatorOptions, CoordinatorServer};
+use canarygrid_runner::settings::Settings;
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::grid::{Client, Listening, pipe_to};
-use crate::schedules::{Timetable, overview};
-use crate::signals;
+use crate::arguments::ListenArgs;
+use crate::exit::{Exit, Result};
+use crate::{logs, progress, signals};
 
+const ALLOWED_LEASES: RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(1);
+
+/// The arguments of `coordinator`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct CoordinatorArgs {
     #[command(flatten)]
-    listening: Listening,
+    listen: ListenArgs,
     /// A folder, or s3://bucket/prefix with the usual AWS_ variables. One grid has one store
     #[arg(
         long,
@@ -28,43 +30,33 @@ pub(super) struct Args {
     #[arg(long, value_name = "URL", env = "CANARYGRID_REDIS", hide_env_values = true)]
     redis: Option<String>,
     /// How long a silent worker keeps its trials [default: 1m]
-    #[arg(long, value_name = "TIME", value_parser = lease)]
+    #[arg(long, value_name = "TIME", value_parser = parse_lease)]
     lease: Option<Duration>,
 }
 
-fn lease(text: &str) -> std::result::Result<Duration, String> {
-    let allowed = Duration::from_secs(1)..=Duration::from_hours(1);
-    let lease = humantime::parse_duration(text).ok().filter(|lease| allowed.contains(lease));
-    lease.ok_or_else(|| "give a time from 1s to 1h".to_owned())
+fn parse_lease(text: &str) -> std::result::Result<Duration, &'static str> {
+    match humantime::parse_duration(text) {
+        Ok(lease) if ALLOWED_LEASES.contains(&lease) => Ok(lease),
+        _ => Err("give a time from 1s to 1h"),
+    }
 }
 
-/// A signal ends it at once, since nothing is lost with it.
-pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let (listener, lease) =
-        (args.listening.bind().await?, args.lease.unwrap_or(Coordinator::LEASE));
-    let store = Store::open(&args.store, Handle::current())?;
-    store.check_first_writer_wins()?;
-    let redis = args.redis.as_deref().filter(|url| !url.is_empty());
-    let coordinator = Coordinator::standing(store.clone(), redis, lease).await;
-    let coordinator =
-        coordinator.map_err(|error| Failure::infrastructure(format!("{error}; check --redis")))?;
-
-    let mut tasks = JoinSet::new();
-    let routes = coordinator.routes();
-    let link = pipe_to(routes.clone(), &mut tasks);
-    let timetable = Timetable::new(config, store.clone(), Client::new(link.clone()), lease)?;
-    let grid = Some(Grid::new(link, Handle::current(), overview(config, &store)));
-    let (prices, policy) = (config.prices.clone(), config.policy());
-    let routes =
-        routes.fallback_service(Dashboard { store, only: None, prices, policy, grid }.start());
-    tasks.spawn(async { match coordinator.keep_up().await {} });
-    tasks.spawn(async { listener.serve(routes).await.message });
+pub(super) async fn execute(args: CoordinatorArgs, settings: &Settings) -> Result<Exit> {
+    let options = CoordinatorOptions {
+        listen: args.listen.into_options(),
+        store: args.store,
+        redis: args.redis,
+        lease: args.lease,
+    };
+    let server =
+        CoordinatorServer::open(&options, settings, progress::build_sink(), Clock::system())
+            .await?;
     let interruption = signals::listen()?;
-    tokio::select! {
-        () = interruption.cancelled() => Ok(Exit::Pass),
-        never = timetable.keep() => match never {},
-        Some(ended) = tasks.join_next() => {
-            Err(Failure::infrastructure(ended.unwrap_or_else(|panic| panic.to_string())))
-        }
+    logs::announce_url(server.url());
+
+    // A signal ends the coordinator at once, because it holds nothing that the store lacks.
+    match interruption.run_until_cancelled(server.serve()).await {
+        Some(error) => Err(error.into()),
+        None => Ok(Exit::Pass),
     }
 }

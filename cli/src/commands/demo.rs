@@ -1,26 +1,29 @@
-use super::run::{Options, Place, conclude};
-use crate::config::Config;
+//! The `demo` command runs a fixed comparison that needs no key, and writes an HTML report on it.
+
+use canarygrid_runner::experiments::demo::Demo;
+use canarygrid_runner::results::{RunResults, build_html_report};
+
+use super::run::report_run;
+use crate::arguments::RunPlaceArgs;
 use crate::exit::{Exit, Result};
-use crate::output::tell;
-use crate::page::page;
+use crate::output::print_message;
 
-const REPORT: &str = "report.html";
-const ARMS: [&str; 3] = ["claude-code@2.1.59", "claude-code@2.1.92", "aider@0.86.2"];
-
+/// The arguments of `demo`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct DemoArgs {
     #[command(flatten)]
-    place: Place,
+    place: RunPlaceArgs,
 }
 
-pub(super) async fn execute(Args { place }: Args) -> Result<Exit> {
-    // Not the user's settings, which could make the demo live.
-    let config = Config::default();
-    let request = Options::default().request(&ARMS.map(String::from), 1, &config)?;
-    let folder = place.run(request).await?;
-    let (exit, findings) = conclude(&folder, &config)?;
-    let report = page(&findings, &[folder.to_string()], &config.prices)?;
-    folder.keep_derived(REPORT, report.as_bytes())?;
-    tell(&format!("Open its report in a browser: {folder}/derived/{REPORT}"));
+pub(super) async fn execute(args: DemoArgs) -> Result<Exit> {
+    let demo = Demo::default();
+    let out = args.place.choose_folder();
+    let folder = args.place.run(demo.build_request(&out)?, &out).await?;
+    let results = RunResults::read(&folder, demo.settings())?;
+    let exit = report_run(&results, &folder)?;
+
+    let html = build_html_report(&results.findings, &[out], &demo.settings().prices)?;
+    let path = Demo::store_report(&folder, &html)?;
+    print_message(&format!("Open its report in a browser: {path}"));
     Ok(exit)
 }

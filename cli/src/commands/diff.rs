@@ -1,16 +1,18 @@
-use canarygrid_analysis::diff;
-use canarygrid_wire::Mode;
-use serde_json::json;
+//! The `diff` command shows what changed between two arms in what they send to the model.
 
-use crate::arms::choose_arms;
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::Format;
-use crate::session::{Session, URGENT, Venue};
-use crate::survey::{fingerprint_of, survey, survey_scenario};
+use canarygrid_analysis::ArmSummary;
+use canarygrid_runner::experiments::diff::{DiffExperiment, DiffResult};
+use canarygrid_runner::session::Urgency;
+use canarygrid_runner::settings::Settings;
+use serde_json::{Value, json};
 
+use crate::arguments::GridArgs;
+use crate::exit::{Exit, Result};
+use crate::output::OutputFormat;
+
+/// The arguments of `diff`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct DiffArgs {
     /// The arm before the change
     #[arg(value_name = "ARM")]
     before: String,
@@ -24,31 +26,28 @@ pub(super) struct Args {
     #[arg(long)]
     full: bool,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
-    venue: Venue,
+    grid: GridArgs,
 }
 
-pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let arms =
-        choose_arms(&[args.before, args.after], args.model.as_deref(), Mode::Scripted, config)?;
-    let scenario = [survey_scenario()?];
-    let sides = Session::open(&args.venue, URGENT, async |session| {
-        survey(session, arms, &scenario, config).await
-    })
-    .await?;
-    let [before, after] = &sides[..] else {
-        return Err(Failure::infrastructure("an arm went missing"));
-    };
-    let changes = diff(fingerprint_of(before)?, fingerprint_of(after)?);
+pub(super) async fn execute(args: DiffArgs, settings: &Settings) -> Result<Exit> {
+    let diff = DiffExperiment::new(&[args.before, args.after], args.model.as_deref(), settings)?;
+    let DiffResult { before, after, changes } =
+        args.grid.with_session(Urgency::Urgent, async |session| diff.run(session).await).await?;
 
-    let [first, second] = [before, after].map(|side| {
-        let arm = side.summary();
-        json!({"name": arm.name, "harness": arm.harness, "version": arm.version, "model": arm.model})
+    let data = json!({
+        "format": 1,
+        "before": describe_arm(&before),
+        "after": describe_arm(&after),
+        "changes": changes,
     });
-    let data = json!({"format": 1, "before": first, "after": second, "changes": changes});
-    args.format.emit(&data, || {
+    args.format.print(&data, || {
         canarygrid_report::fingerprint_diff([&before.name, &after.name], &changes, args.full)
     })?;
     Ok(if changes.is_empty() { Exit::Pass } else { Exit::Regression })
+}
+
+fn describe_arm(arm: &ArmSummary) -> Value {
+    json!({"name": arm.name, "harness": arm.harness, "version": arm.version, "model": arm.model})
 }

@@ -1,27 +1,31 @@
+//! The `leaderboard` command ranks arms by their live trials.
+
 use std::path::PathBuf;
 
 use canarygrid_evidence::Findings;
+use canarygrid_runner::results::build_html_report;
+use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::{Format, write};
-use crate::page::page;
-use crate::sources::Selection;
+use crate::arguments::SelectionArgs;
+use crate::exit::{CommandError, Exit, Result};
+use crate::output::{OutputFormat, print_result};
 
+/// The arguments of `leaderboard`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct LeaderboardArgs {
     /// Live trials of two or more arms
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     #[arg(long, value_enum, default_value_t)]
-    format: BoardFormat,
+    format: LeaderboardFormat,
 }
 
+/// The values of `--format` for a leaderboard.
 #[derive(Clone, Copy, Default, ValueEnum)]
-enum BoardFormat {
+enum LeaderboardFormat {
     #[default]
     Text,
     Json,
@@ -30,24 +34,28 @@ enum BoardFormat {
     Html,
 }
 
-pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    let findings = Findings::of_sides(args.selection.read(&args.sources, &config.prices)?);
-    let board = findings.leaderboard.as_ref().ok_or_else(|| {
-        Failure::input(
+pub(super) fn execute(args: &LeaderboardArgs, settings: &Settings) -> Result<Exit> {
+    let findings = Findings::of_sides(args.selection.read_sides(&args.sources, settings)?);
+    let Some(leaderboard) = &findings.leaderboard else {
+        return Err(CommandError::bad_input(
             "a leaderboard needs two arms with graded live trials of the same scenarios; \
              scripted trials show no skill",
-        )
-    })?;
-    let document = || {
-        let mut document = canarygrid_report::leaderboard(board);
+        ));
+    };
+
+    let format = match args.format {
+        LeaderboardFormat::Text => OutputFormat::Text,
+        LeaderboardFormat::Json => OutputFormat::Json,
+        LeaderboardFormat::Markdown => OutputFormat::Markdown,
+        LeaderboardFormat::Html => {
+            print_result(&build_html_report(&findings, &args.sources, &settings.prices)?)?;
+            return Ok(Exit::Pass);
+        }
+    };
+    format.print(leaderboard, || {
+        let mut document = canarygrid_report::leaderboard(leaderboard);
         document.list(canarygrid_report::labels(&findings.sides));
         document
-    };
-    match args.format {
-        BoardFormat::Text => Format::Text.emit(board, document),
-        BoardFormat::Json => Format::Json.emit(board, document),
-        BoardFormat::Markdown => Format::Markdown.emit(board, document),
-        BoardFormat::Html => write(&page(&findings, &args.sources, &config.prices)?),
-    }?;
+    })?;
     Ok(Exit::Pass)
 }

@@ -1,24 +1,26 @@
+//! The `metrics` command lists each trial's metrics, or checks a harness's own logs against the wire.
+
 use std::path::PathBuf;
 
-use canarygrid_analysis::{Side, TrialRow, write_table};
-use canarygrid_evidence::Run;
-use canarygrid_store::RunFolder;
+use canarygrid_analysis::{ArmSummary, Side, TrialRow, write_table};
+use canarygrid_evidence::sources::check_logs;
+use canarygrid_runner::results::read_replays;
+use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
 use serde_json::json;
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::{self, Format};
-use crate::replay::replays;
-use crate::sources::{Selection, check_logs};
+use crate::arguments::SelectionArgs;
+use crate::exit::{CommandError, Exit, Result};
+use crate::output::{OutputFormat, print_result, print_warning};
 
+/// The arguments of `metrics`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct MetricsArgs {
     /// Run folders, trial tables, or transcripts (files or folders)
     #[arg(value_name = "SOURCE", required = true)]
     sources: Vec<PathBuf>,
     #[command(flatten)]
-    selection: Selection,
+    selection: SelectionArgs,
     /// For a run, set the totals in each harness's own logs against the wire's
     #[arg(long, conflicts_with_all = ["by", "split_at", "no_scenarios"])]
     check_logs: bool,
@@ -26,6 +28,7 @@ pub(super) struct Args {
     format: TableFormat,
 }
 
+/// The values of `--format` for a list of trials.
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum TableFormat {
     #[default]
@@ -37,45 +40,50 @@ enum TableFormat {
 }
 
 impl TableFormat {
-    fn as_report(self) -> Option<Format> {
+    /// Returns the matching format of a report, or `None` for CSV.
+    fn as_output_format(self) -> Option<OutputFormat> {
         match self {
-            Self::Text => Some(Format::Text),
-            Self::Json => Some(Format::Json),
-            Self::Markdown => Some(Format::Markdown),
+            Self::Text => Some(OutputFormat::Text),
+            Self::Json => Some(OutputFormat::Json),
+            Self::Markdown => Some(OutputFormat::Markdown),
             Self::Csv => None,
         }
     }
 }
 
-pub(super) fn execute(args: &Args, config: &Config) -> Result<Exit> {
-    if args.check_logs { list_log_checks(args) } else { list_trials(args, config) }?;
+pub(super) fn execute(args: &MetricsArgs, settings: &Settings) -> Result<Exit> {
+    if args.check_logs {
+        list_log_checks(args)?;
+    } else {
+        list_trials(args, settings)?;
+    }
     Ok(Exit::Pass)
 }
 
-fn list_trials(args: &Args, config: &Config) -> Result<()> {
-    let sides = args.selection.read(&args.sources, &config.prices)?;
+fn list_trials(args: &MetricsArgs, settings: &Settings) -> Result<()> {
+    let sides = args.selection.read_sides(&args.sources, settings)?;
     let trials: Vec<TrialRow> = sides.iter().flat_map(|side| side.trials.clone()).collect();
-    let Some(format) = args.format.as_report() else {
-        return output::write(&write_table(&trials).map_err(Failure::infrastructure)?);
+    let Some(format) = args.format.as_output_format() else {
+        return print_result(&write_table(&trials).map_err(CommandError::infrastructure)?);
     };
-    let arms: Vec<_> = sides.iter().map(Side::summary).collect();
-    let mut replayed = Vec::new();
-    for folder in args.sources.iter().map(RunFolder::at).filter(RunFolder::holds_a_run) {
-        replayed.extend(replays(&Run::open(folder)?)?);
-    }
-    format.emit(&json!({"format": 1, "arms": arms, "trials": trials, "replays": replayed}), || {
+
+    let arms: Vec<ArmSummary> = sides.iter().map(Side::summary).collect();
+    let replays = read_replays(&args.sources)?;
+    format.print(&json!({"format": 1, "arms": arms, "trials": trials, "replays": replays}), || {
         let mut document = canarygrid_report::trial_list(&sides);
-        document.append(canarygrid_report::replays(&replayed));
+        document.append(canarygrid_report::replays(&replays));
         document
     })
 }
 
-fn list_log_checks(args: &Args) -> Result<()> {
-    let no_csv = || Failure::input("--check-logs writes no CSV; use --format json");
-    let format = args.format.as_report().ok_or_else(no_csv)?;
+fn list_log_checks(args: &MetricsArgs) -> Result<()> {
+    let Some(format) = args.format.as_output_format() else {
+        return Err(CommandError::bad_input("--check-logs writes no CSV; use --format json"));
+    };
+
     let mut checks = Vec::new();
     for source in &args.sources {
-        checks.extend(check_logs(source)?);
+        checks.extend(check_logs(source, &mut print_warning)?);
     }
-    format.emit(&json!({"format": 1, "logs": checks}), || canarygrid_report::log_checks(&checks))
+    format.print(&json!({"format": 1, "logs": checks}), || canarygrid_report::log_checks(&checks))
 }

@@ -1,4 +1,6 @@
-//! The command line: one module for each command.
+//! This module defines the command line, and passes each command to the module of the same name.
+//!
+//! A doc comment on a command or on one of its fields is its text in `--help`.
 
 mod baseline;
 mod bisect;
@@ -27,11 +29,11 @@ mod workers;
 
 use std::path::PathBuf;
 
-use clap::{Parser, Subcommand};
+use canarygrid_runner::settings::Settings;
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::config::Config;
 use crate::exit::{Exit, Result};
-use crate::logs::{self, LogFormat};
+use crate::logs::{self, LogStyle};
 
 const EXIT_CODES: &str =
     "Exit codes: 0 pass, 1 regression, 2 bad usage or input, 3 inconclusive, 4 infrastructure.";
@@ -39,7 +41,7 @@ const EXIT_CODES: &str =
 /// Finds out what a coding agent's new release changed, and whether it matters.
 #[derive(Parser)]
 #[command(version, after_help = EXIT_CODES)]
-pub(crate) struct Cli {
+pub(crate) struct CommandLine {
     /// The settings file [default: canarygrid.yaml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -51,102 +53,107 @@ pub(crate) struct Cli {
         env = "CANARYGRID_LOG_FORMAT",
         hide_short_help = true
     )]
-    log_format: LogFormat,
+    log_format: LogStyle,
     #[command(subcommand)]
     command: Command,
 }
 
+/// The commands, in the order in which `--help` lists them.
 #[derive(Subcommand)]
 enum Command {
     /// Compare two Claude Code releases and Aider on the canonical scenarios, with no key
-    Demo(demo::Args),
+    Demo(demo::DemoArgs),
     /// Write a canarygrid.yaml to start from
     Init,
     /// Run scenarios on one or more arms
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Run two arms until it is clear whether the candidate may replace the baseline
-    Gate(gate::Args),
+    Gate(gate::GateArgs),
     /// Judge a candidate against a baseline, from trials that you have
-    Compare(compare::Args),
+    Compare(compare::CompareArgs),
     /// Serve local runs to a browser: reports, trials and trends
-    View(view::Args),
+    View(view::ViewArgs),
     /// Reduce trials to a small file to commit and compare against
-    Baseline(baseline::Args),
+    Baseline(baseline::BaselineArgs),
     /// Rank arms by their live trials
-    Leaderboard(leaderboard::Args),
+    Leaderboard(leaderboard::LeaderboardArgs),
     /// Find out from your own trials what the gate can detect, and at what price
-    Calibrate(calibrate::Args),
+    Calibrate(calibrate::CalibrateArgs),
     /// List each trial's metrics
-    Metrics(metrics::Args),
+    Metrics(metrics::MetricsArgs),
     /// Write transcripts in the Agent Trajectory Interchange Format
-    Export(export::Args),
+    Export(export::ExportArgs),
     /// Show what changed inside a harness, at no token cost
-    Diff(diff::Args),
+    Diff(diff::DiffArgs),
     /// Measure how harnesses behave under faults, long contexts and a project's own files
-    Probe(probe::Args),
+    Probe(probe::ProbeArgs),
     /// Find the first release in which a setting or a metric changed
-    Bisect(bisect::Args),
+    Bisect(bisect::BisectArgs),
     /// List harnesses and their versions, or remove installed ones
     #[command(subcommand)]
-    Harnesses(harnesses::Command),
+    Harnesses(harnesses::HarnessesCommand),
     /// List, start or check scenarios
     #[command(subcommand)]
-    Scenarios(scenarios::Command),
+    Scenarios(scenarios::ScenariosCommand),
     /// Apply changed checks to a run's stored patches, with no agent
-    Regrade(regrade::Args),
+    Regrade(regrade::RegradeArgs),
     /// Serve a grid: its queue, schedules and dashboard
-    Coordinator(coordinator::Args),
+    Coordinator(coordinator::CoordinatorArgs),
     /// Run a grid's trials on this machine
-    Worker(worker::Args),
+    Worker(worker::WorkerArgs),
     /// List, watch, cancel, resume or copy a grid's runs
     #[command(subcommand)]
-    Runs(runs::Command),
+    Runs(runs::RunsCommand),
     /// List a grid's workers
     #[command(subcommand)]
-    Workers(workers::Command),
+    Workers(workers::WorkersCommand),
     /// Check Docker, images, harnesses, providers and disk
-    Doctor(doctor::Args),
+    Doctor(doctor::DoctorArgs),
     /// Print the JSON Schema of a file that you write
-    Schema { file: schema::File },
+    Schema { file: schema::SchemaFile },
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
 
-impl Cli {
+impl CommandLine {
     pub(crate) fn start_logs(&self) {
-        logs::start(
-            self.log_format,
-            matches!(self.command, Command::Coordinator(_) | Command::Worker(_)),
-        );
+        let is_server = matches!(self.command, Command::Coordinator(_) | Command::Worker(_));
+        logs::start(self.log_format, is_server);
     }
 
-    pub(crate) async fn run(self) -> Result<Exit> {
-        let config = || Config::load(self.config.as_deref());
+    /// Runs the command. Only a command that uses the settings loads them, so that a broken
+    /// settings file does not stop the others.
+    pub(crate) async fn execute(self) -> Result<Exit> {
+        let path = self.config.as_deref();
         match self.command {
             Command::Demo(args) => demo::execute(args).await,
-            Command::Run(args) => run::execute(args, &config()?).await,
-            Command::Regrade(args) => regrade::execute(args, &config()?).await,
-            Command::Doctor(args) => doctor::execute(&args, &config()?).await,
-            Command::Coordinator(args) => coordinator::execute(args, &config()?).await,
-            Command::Worker(args) => worker::execute(args, &config()?).await,
+            Command::Init => init::execute(path),
+            Command::Run(args) => run::execute(args, &Settings::load(path)?).await,
+            Command::Gate(args) => gate::execute(args, &Settings::load(path)?).await,
+            Command::Compare(args) => compare::execute(&args, &Settings::load(path)?),
+            Command::View(args) => view::execute(args, &Settings::load(path)?).await,
+            Command::Baseline(args) => baseline::execute(&args, &Settings::load(path)?),
+            Command::Leaderboard(args) => leaderboard::execute(&args, &Settings::load(path)?),
+            Command::Calibrate(args) => calibrate::execute(&args, &Settings::load(path)?),
+            Command::Metrics(args) => metrics::execute(&args, &Settings::load(path)?),
+            Command::Export(args) => export::execute(&args),
+            Command::Diff(args) => diff::execute(args, &Settings::load(path)?).await,
+            Command::Probe(args) => probe::execute(args, &Settings::load(path)?).await,
+            Command::Bisect(args) => bisect::execute(args, &Settings::load(path)?).await,
+            Command::Harnesses(command) => {
+                harnesses::execute(command, &Settings::load(path)?).await
+            }
+            Command::Scenarios(command) => {
+                scenarios::execute(command, &Settings::load(path)?).await
+            }
+            Command::Regrade(args) => regrade::execute(args, &Settings::load(path)?).await,
+            Command::Coordinator(args) => coordinator::execute(args, &Settings::load(path)?).await,
+            Command::Worker(args) => worker::execute(args, &Settings::load(path)?).await,
             Command::Runs(command) => runs::execute(command).await,
             Command::Workers(command) => workers::execute(command).await,
-            Command::View(args) => view::execute(args, &config()?).await,
-            Command::Init => init::execute(self.config.as_deref()),
+            Command::Doctor(args) => doctor::execute(&args, &Settings::load(path)?).await,
             Command::Schema { file } => schema::execute(file),
-            Command::Completions { shell } => completions::execute(shell),
-            Command::Gate(args) => gate::execute(args, &config()?).await,
-            Command::Baseline(args) => baseline::execute(&args, &config()?),
-            Command::Leaderboard(args) => leaderboard::execute(&args, &config()?),
-            Command::Compare(args) => compare::execute(&args, &config()?),
-            Command::Calibrate(args) => calibrate::execute(&args, &config()?),
-            Command::Metrics(args) => metrics::execute(&args, &config()?),
-            Command::Export(args) => export::execute(&args),
-            Command::Diff(args) => diff::execute(args, &config()?).await,
-            Command::Probe(args) => probe::execute(args, &config()?).await,
-            Command::Bisect(args) => bisect::execute(args, &config()?).await,
-            Command::Harnesses(command) => harnesses::execute(command, &config()?).await,
-            Command::Scenarios(command) => scenarios::execute(command, &config()?).await,
+            Command::Completions { shell } => completions::execute(shell, Self::command()),
         }
     }
 }

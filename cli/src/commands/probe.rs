@@ -1,96 +1,89 @@
+//! The `probe` command runs the probes on some arms, and prints a table of what they found.
+
 use std::path::PathBuf;
 
-use canarygrid_evidence::Run;
-use canarygrid_report::Document;
-use canarygrid_store::Arm;
-use canarygrid_wire::Mode;
+use canarygrid_report::{Cell, Document};
+use canarygrid_runner::experiments::probe::{
+    ProbeExperiment, ProbeFindings, ProbeOptions, ProbeResults,
+};
+use canarygrid_runner::probes::{ALL_PROBES, Finding};
+use canarygrid_runner::session::Urgency;
+use canarygrid_runner::settings::Settings;
 use clap::builder::PossibleValuesParser;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
-use crate::arms::choose_arms;
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::Format;
-use crate::planning::Request;
-use crate::probes::{self, Finding, Observed, Probe};
-use crate::session::{Session, URGENT, Venue};
+use crate::arguments::GridArgs;
+use crate::exit::{Exit, Result};
+use crate::output::OutputFormat;
 
+/// The arguments of `probe`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ProbeArgs {
     #[arg(value_name = "ARM", required = true)]
     arms: Vec<String>,
     /// The model for every arm
     #[arg(long, value_name = "M")]
     model: Option<String>,
     /// Run only these probes
-    #[arg(long, value_name = "PROBE", value_delimiter = ',', value_parser = PossibleValuesParser::new(probes::all().map(|probe| probe.name)))]
+    #[arg(long, value_name = "PROBE", value_delimiter = ',', value_parser = probe_name_parser())]
     only: Vec<String>,
     /// Keep the trials in this run folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
-    venue: Venue,
+    grid: GridArgs,
 }
 
-pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let arms = choose_arms(&args.arms, args.model.as_deref(), Mode::Scripted, config)?;
-    let chosen: Vec<&Probe> = probes::all()
-        .filter(|probe| args.only.is_empty() || args.only.iter().any(|name| name == probe.name))
-        .collect();
-    let manifests: Vec<_> = arms.iter().map(|arm| &arm.manifest).collect();
-    let scenarios =
-        chosen.iter().map(|probe| probe.scenario(&manifests)).collect::<Result<Vec<_>>>()?;
-    let request = Request::new(Mode::Scripted, 1, config, arms).with_scenarios(&scenarios)?;
-    let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
-    let out = args.out.as_deref().unwrap_or(scratch.path());
-    let run = Run::open(
-        Session::open(&args.venue, URGENT, async |session| session.experiment(request, out).await)
-            .await?,
-    )?;
+fn probe_name_parser() -> PossibleValuesParser {
+    PossibleValuesParser::new(ALL_PROBES.iter().map(|probe| probe.name))
+}
 
-    let names = || run.plan.arms.iter().map(|arm| arm.name.as_str());
-    let (mut rows, mut data, mut exit) = (Vec::new(), Vec::new(), Exit::Pass);
-    for probe in chosen {
-        let findings = run
-            .plan
-            .arms
-            .iter()
-            .map(|arm| finding(&run, arm, probe))
-            .collect::<Result<Vec<_>>>()?;
-        if findings.iter().any(|finding| matches!(finding, Finding::Unknown(_))) {
-            exit = Exit::Infrastructure;
+pub(super) async fn execute(args: ProbeArgs, settings: &Settings) -> Result<Exit> {
+    let options = ProbeOptions { arms: args.arms, model: args.model, only: args.only };
+    let probes = ProbeExperiment::new(&options, args.out.as_deref(), settings)?;
+    let results =
+        args.grid.with_session(Urgency::Urgent, async |session| probes.run(session).await).await?;
+
+    args.format.print(&build_json(&results), || build_document(&results))?;
+    Ok(if results.has_unknown_finding() { Exit::Infrastructure } else { Exit::Pass })
+}
+
+fn build_json(results: &ProbeResults) -> Value {
+    let mut probes = Vec::new();
+    for ProbeFindings { probe, findings } in &results.probes {
+        let mut by_arm = Map::new();
+        for (arm, finding) in results.arms.iter().zip(findings) {
+            by_arm.insert(arm.clone(), json!(finding));
         }
-        let cells = findings.iter().map(|finding| match finding {
-            Finding::Measured(text) => text.clone(),
-            Finding::DoesNotApply(why) => format!("n/a: {why}"),
-            Finding::Unknown(why) => format!("unknown: {why}"),
-        });
-        rows.push(
-            [probe.area, probe.question]
-                .map(String::from)
-                .into_iter()
-                .chain(cells)
-                .map(Into::into)
-                .collect(),
-        );
-        let by_arm: serde_json::Map<_, _> = names()
-            .zip(&findings)
-            .map(|(name, finding)| (name.to_owned(), json!(finding)))
-            .collect();
-        data.push(json!({"probe": probe.name, "area": probe.area, "question": probe.question, "arms": by_arm}));
+        probes.push(json!({
+            "probe": probe.name,
+            "area": probe.area,
+            "question": probe.question,
+            "arms": by_arm,
+        }));
     }
-    let mut document = Document::default();
-    document.table(["area", "probe"].into_iter().chain(names()), rows);
-    args.format.emit(&json!({"format": 1, "probes": data}), || document)?;
-    Ok(exit)
+    json!({"format": 1, "probes": probes})
 }
 
-fn finding(run: &Run, arm: &Arm, probe: &Probe) -> Result<Finding> {
-    Ok(match run.results(&arm.name, probe.name).next().transpose()? {
-        _ if !arm.manifest.calls_a_model() => Finding::DoesNotApply("calls no model".to_owned()),
-        Some((_, evidence)) => probe.read(&Observed::new(&arm.manifest, evidence)?),
-        None => Finding::Unknown("an infrastructure error".to_owned()),
-    })
+fn build_document(results: &ProbeResults) -> Document {
+    let mut headings = vec!["area", "probe"];
+    headings.extend(results.arms.iter().map(String::as_str));
+
+    let mut document = Document::default();
+    document.table(headings, results.probes.iter().map(build_row));
+    document
+}
+
+fn build_row(ProbeFindings { probe, findings }: &ProbeFindings) -> Vec<Cell> {
+    let mut row = vec![Cell::from(probe.area), Cell::from(probe.question)];
+    for finding in findings {
+        row.push(match finding {
+            Finding::Measured(text) => Cell::from(text),
+            Finding::DoesNotApply(reason) => Cell::from(format!("n/a: {reason}")),
+            Finding::Unknown(reason) => Cell::from(format!("unknown: {reason}")),
+        });
+    }
+    row
 }

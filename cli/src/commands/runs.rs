@@ -1,99 +1,134 @@
+//! The `runs` commands list and control the runs of a remote grid.
+
 use std::path::{Path, PathBuf};
 
 use canarygrid_proto::{RunState, RunSummary};
 use canarygrid_report::{Cell, Document};
-use canarygrid_store::{Plan, RunFolder};
+use canarygrid_runner::planning::RUNS_FOLDER;
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::exit::{Exit, Failure, Result};
-use crate::grid::{Client, Remote};
-use crate::output::{Format, tell};
-use crate::progress::{Detail, Progress};
+use crate::arguments::CoordinatorUrlArgs;
+use crate::exit::{Exit, Result};
+use crate::output::{OutputFormat, print_message};
 
+const HEADINGS: [&str; 8] =
+    ["run", "created (UTC)", "state", "mode", "trials", "queued", "running", "arms"];
+
+/// The subcommands of `runs`.
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum RunsCommand {
     /// List a grid's runs, newest first
     List {
         /// How many to show. 0 shows all
         #[arg(long, value_name = "N", default_value_t = 20)]
         limit: u32,
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: OutputFormat,
         #[command(flatten)]
-        remote: Remote,
+        grid: CoordinatorUrlArgs,
     },
     /// Follow a run to its end. Ctrl-C leaves it running
-    Watch(Named),
+    Watch(GridRunArgs),
     /// Stop a run. Finished trials are kept
-    Cancel(Named),
+    Cancel(GridRunArgs),
     /// Queue the trials that have no result, on the terms that the run last had
-    Resume(Named),
+    Resume(GridRunArgs),
     /// Copy a run to a folder, or bring a copy up to date
     Pull {
         #[command(flatten)]
-        named: Named,
+        target: GridRunArgs,
         /// [default: the run's name, in canarygrid-runs]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
     },
 }
 
+/// The arguments that name one run on a grid.
 #[derive(clap::Args)]
-pub(super) struct Named {
+pub(super) struct GridRunArgs {
     /// As `runs list` shows it
     run: String,
     #[command(flatten)]
-    remote: Remote,
+    grid: CoordinatorUrlArgs,
 }
 
-pub(super) async fn execute(command: Command) -> Result<Exit> {
+pub(super) async fn execute(command: RunsCommand) -> Result<Exit> {
     match command {
-        Command::List { limit, format, remote } => {
-            list(&remote.connect().await?.runs(limit).await?, format)?
+        RunsCommand::List { limit, format, grid } => {
+            let runs = grid.connect().await?.list_runs(limit).await?;
+            let entries: Vec<Value> = runs.iter().map(build_json_entry).collect();
+            format.print(&json!({"format": 1, "runs": entries}), || build_document(&runs))?;
         }
-        Command::Watch(Named { run, remote }) => {
-            let mut progress = Progress::new(Detail::Outcomes, true);
-            remote.connect().await?.watch(&run, |update| progress.show(update)).await?;
-            drop(progress);
-            tell(&format!("{run} has ended; `canarygrid runs pull {run}` fetches it"));
+        RunsCommand::Watch(GridRunArgs { run, grid }) => {
+            grid.connect().await?.follow(&run).await?;
+            print_message(&format!("{run} has ended; `canarygrid runs pull {run}` fetches it"));
         }
-        Command::Cancel(Named { run, remote }) => {
-            let client = remote.connect().await?;
-            client.cancel(&run).await?;
-            tell(&format!("{run} is stopped; `canarygrid runs resume {run}` takes it up again"));
+        RunsCommand::Cancel(GridRunArgs { run, grid }) => {
+            grid.connect().await?.cancel(&run).await?;
+            print_message(&format!(
+                "{run} is stopped; `canarygrid runs resume {run}` takes it up again"
+            ));
         }
-        Command::Resume(Named { run, remote }) => {
-            let submitted = remote.connect().await?.submit(&run, None, None).await?;
-            tell(&format!("{} of {} trials are left", submitted.queued, submitted.planned));
+        RunsCommand::Resume(GridRunArgs { run, grid }) => {
+            let response = grid.connect().await?.resume(&run).await?;
+            print_message(&format!("{} of {} trials are left", response.queued, response.planned));
         }
-        Command::Pull { named: Named { run, remote }, out } => {
-            let out = out.unwrap_or_else(|| Path::new("canarygrid-runs").join(&run));
-            pull(&remote.connect().await?, &run, &out).await?;
-            tell(&format!("The run is in {}", out.display()));
+        RunsCommand::Pull { target: GridRunArgs { run, grid }, out } => {
+            let out = out.unwrap_or_else(|| Path::new(RUNS_FOLDER).join(&run));
+            grid.connect().await?.pull(&run, &out).await?;
+            print_message(&format!("The run is in {}", out.display()));
         }
     }
     Ok(Exit::Pass)
 }
 
-async fn pull(client: &Client, run: &str, out: &Path) -> Result<()> {
-    let theirs: Plan =
-        serde_json::from_slice(&client.file(run, "plan.json").await?).map_err(|error| {
-            Failure::input(format!("the plan of {run}: {error}; upgrade canarygrid"))
-        })?;
-    let (folder, _claim) = RunFolder::claim(out)?;
-    if folder.plan()?.is_some_and(|ours| ours.id != theirs.id) {
-        return Err(Failure::input(format!(
-            "{folder} holds a different run; choose another --out"
-        )));
-    }
-    client.pull(run, &folder).await
+fn build_json_entry(summary: &RunSummary) -> Value {
+    json!({
+        "run": summary.run,
+        "created_at": summary.created_at,
+        "state": name_state(summary),
+        "mode": summary.mode,
+        "arms": summary.arms,
+        "schedule": none_if_empty(&summary.schedule),
+        "priority": summary.priority,
+        "planned": summary.planned,
+        "queued": summary.queued,
+        "running": summary.running,
+        "obstacle": none_if_empty(&summary.obstacle),
+    })
 }
 
-fn state(run: &RunSummary) -> &'static str {
-    match run.state() {
+fn build_document(runs: &[RunSummary]) -> Document {
+    let mut document = Document::default();
+    document.table(HEADINGS, runs.iter().map(build_row));
+
+    let blocked = runs.iter().filter(|summary| !summary.obstacle.is_empty());
+    document.list(blocked.map(|summary| format!("{}: {}", summary.run, summary.obstacle)));
+    if runs.is_empty() {
+        document.paragraph("No runs yet. Start one with `canarygrid run --coordinator URL`.");
+    }
+    document
+}
+
+fn build_row(summary: &RunSummary) -> Vec<Cell> {
+    let date_and_minute = format!("{:.16}", summary.created_at.replace('T', " "));
+    vec![
+        Cell::from(&summary.run),
+        Cell::from(date_and_minute),
+        Cell::from(name_state(summary)),
+        Cell::from(&summary.mode),
+        Cell::figure(summary.planned),
+        Cell::figure(summary.queued),
+        Cell::figure(summary.running),
+        Cell::from(summary.arms.join(", ")),
+    ]
+}
+
+fn name_state(summary: &RunSummary) -> &'static str {
+    match summary.state() {
         RunState::Unspecified => "unknown",
-        RunState::Running if run.running == 0 => "queued",
+        RunState::Running if summary.running == 0 => "queued",
         RunState::Running => "running",
         RunState::Finished => "finished",
         RunState::Cancelled => "cancelled",
@@ -102,35 +137,7 @@ fn state(run: &RunSummary) -> &'static str {
     }
 }
 
-fn list(runs: &[RunSummary], format: Format) -> Result<()> {
-    let unless_empty = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
-    let data = runs.iter().map(|it| {
-        json!({
-            "run": it.run, "created_at": it.created_at, "state": state(it), "mode": it.mode,
-            "arms": it.arms, "schedule": unless_empty(&it.schedule), "priority": it.priority,
-            "planned": it.planned, "queued": it.queued, "running": it.running,
-            "obstacle": unless_empty(&it.obstacle),
-        })
-    });
-    format.emit(&json!({"format": 1, "runs": data.collect::<Vec<_>>()}), || {
-        let rows = runs.iter().map(|it| {
-            let created = format!("{:.16}", it.created_at.replace('T', " "));
-            let words = [it.run.as_str(), &created, state(it), &it.mode].map(Cell::from);
-            let counts = [it.planned, it.queued, it.running].map(Cell::figure);
-            words.into_iter().chain(counts).chain([it.arms.join(", ").into()]).collect()
-        });
-        let mut document = Document::default();
-        document.table(
-            ["run", "created (UTC)", "state", "mode", "trials", "queued", "running", "arms"],
-            rows,
-        );
-        document.list(
-            runs.iter()
-                .filter_map(|it| Some(format!("{}: {}", it.run, unless_empty(&it.obstacle)?))),
-        );
-        if runs.is_empty() {
-            document.paragraph("No runs yet. Start one with `canarygrid run --coordinator URL`.");
-        }
-        document
-    })
+/// In gRPC, an empty text stands for a missing one.
+fn none_if_empty(text: &str) -> Option<&str> {
+    if text.is_empty() { None } else { Some(text) }
 }

@@ -1,29 +1,30 @@
-use std::path::PathBuf;
+//! The `scenarios` commands list scenarios, write a new one, and test that they are sound.
 
-use canarygrid_analysis::{Prices, Status, Tier, TrialRow};
-use canarygrid_evidence::Run;
+use std::path::{Path, PathBuf};
+
+use canarygrid_analysis::Tier;
 use canarygrid_report::{Cell, Document};
+use canarygrid_runner::experiments::validation::{ScenarioFault, ValidationExperiment};
+use canarygrid_runner::scenarios::choose_scenarios;
+use canarygrid_runner::session::Urgency;
+use canarygrid_runner::settings::Settings;
 use canarygrid_scenarios::{Scenario, scaffold};
-use canarygrid_wire::Mode;
 use clap::Subcommand;
 use serde_json::json;
 
-use crate::arms::choose_arms;
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::output::{Format, show, tell};
-use crate::planning::Request;
-use crate::selection::choose_scenarios;
-use crate::session::{Session, URGENT, Venue};
+use crate::arguments::GridArgs;
+use crate::exit::{CommandError, Exit, Result};
+use crate::output::{OutputFormat, print_document, print_message};
 
+/// The subcommands of `scenarios`.
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum ScenariosCommand {
     /// List the scenarios that a run uses by default, or those in a folder
     List {
         #[arg(value_name = "NAME|DIR")]
         scenarios: Vec<String>,
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: OutputFormat,
     },
     /// Write a small working scenario to start from
     New {
@@ -35,125 +36,89 @@ pub(super) enum Command {
         #[arg(value_name = "NAME|DIR")]
         scenarios: Vec<String>,
         #[command(flatten)]
-        venue: Venue,
+        grid: GridArgs,
     },
 }
 
-pub(super) async fn execute(command: Command, config: &Config) -> Result<Exit> {
+pub(super) async fn execute(command: ScenariosCommand, settings: &Settings) -> Result<Exit> {
     match command {
-        Command::List { scenarios, format } => list(&choose_scenarios(&scenarios, config)?, format),
-        Command::New { folder } => {
-            let shown = folder.display();
-            scaffold(&folder).map_err(|error| {
-                Failure::input(format!("cannot write a scenario to {shown}: {error}"))
-            })?;
-            tell(&format!(
-                "Wrote {shown}. Edit it, then run `canarygrid scenarios check {shown}`."
-            ));
-            Ok(Exit::Pass)
+        ScenariosCommand::List { scenarios, format } => {
+            list(&choose_scenarios(&scenarios, settings)?, format)
         }
-        Command::Check { scenarios, venue } => {
-            check(&choose_scenarios(&scenarios, config)?, &venue, config).await
+        ScenariosCommand::New { folder } => create(&folder),
+        ScenariosCommand::Check { scenarios, grid } => {
+            check(&choose_scenarios(&scenarios, settings)?, &grid, settings).await
         }
     }
 }
 
-fn list(scenarios: &[Scenario], format: Format) -> Result<Exit> {
-    let data = scenarios.iter().map(|Scenario { name, definition, .. }| {
-        json!({"name": name, "description": definition.description, "expected_tools": definition.expected_tools})
-    });
-    let rows = scenarios.iter().map(|Scenario { name, definition, .. }| {
+fn list(scenarios: &[Scenario], format: OutputFormat) -> Result<Exit> {
+    let mut entries = Vec::new();
+    let mut rows = Vec::new();
+    for Scenario { name, definition, .. } in scenarios {
+        entries.push(json!({
+            "name": name,
+            "description": definition.description,
+            "expected_tools": definition.expected_tools,
+        }));
         let tools: Vec<&str> =
             definition.expected_tools.iter().map(|family| family.name()).collect();
-        vec![name.into(), tools.join(", ").into(), definition.description.trim().into()]
-    });
+        rows.push(vec![name.into(), tools.join(", ").into(), definition.description.trim().into()]);
+    }
+
     let mut document = Document::default();
     document.table(["scenario", "expected tools", "task"], rows);
-    format.emit(&json!({"format": 1, "scenarios": data.collect::<Vec<_>>()}), || document)?;
+    format.print(&json!({"format": 1, "scenarios": entries}), || document)?;
     Ok(Exit::Pass)
 }
 
-async fn check(scenarios: &[Scenario], venue: &Venue, config: &Config) -> Result<Exit> {
-    let request = |harness: &str| {
-        let arms = choose_arms(&[harness.to_owned()], None, Mode::Scripted, &Config::default())?;
-        Request::new(Mode::Scripted, 1, config, arms).with_scenarios(scenarios)
-    };
-    let (nop, mut oracle) = (request("nop")?, request("oracle")?);
-    for scenario in scenarios {
-        for (number, mistake) in (1..).zip(scenario.definition.mistakes.keys()) {
-            let planned = oracle.add(scenario)?;
-            (planned.name, planned.mistake) =
-                (mistake_name(scenario, number), Some(mistake.clone()));
-        }
+fn create(folder: &Path) -> Result<Exit> {
+    let path = folder.display();
+    if let Err(error) = scaffold(folder) {
+        return Err(CommandError::bad_input(format!("cannot write a scenario to {path}: {error}")));
     }
-    let scratch = tempfile::tempdir().map_err(Failure::infrastructure)?;
-    let trials = Session::open(venue, URGENT, async |session| {
-        let nop = session.experiment(nop, &scratch.path().join("nop")).await?;
-        let oracle = session.experiment(oracle, &scratch.path().join("oracle")).await?;
-        let prices = Prices::default();
-        Ok([Run::open(nop)?.rows(&prices)?, Run::open(oracle)?.rows(&prices)?].concat())
-    })
-    .await?;
-    if let Some(trial) = trials.iter().find(|trial| !trial.status.is_scored()) {
-        return Err(Failure::infrastructure(format!(
-            "{}: {}",
-            trial.scenario,
-            trial.detail.as_deref().unwrap_or_default()
-        )));
-    }
+    print_message(&format!("Wrote {path}. Edit it, then run `canarygrid scenarios check {path}`."));
+    Ok(Exit::Pass)
+}
 
-    let faults: Vec<Vec<String>> =
-        scenarios.iter().map(|scenario| faults(scenario, &trials)).collect();
-    let rows = scenarios.iter().zip(&faults).map(|(scenario, faults)| {
-        let sound = match scenario.definition.mistakes.len() {
-            0 => "the solution passes; doing nothing fails".to_owned(),
-            1 => "the solution passes; doing nothing fails, as does its mistake".to_owned(),
-            count => format!("the solution passes; doing nothing fails, as do {count} mistakes"),
-        };
-        let (state, finding) = if faults.is_empty() {
-            (Cell::from("ok").tinted(Tier::Green), sound)
-        } else {
-            (Cell::from("broken").tinted(Tier::Red), faults.join("; "))
-        };
-        vec![scenario.name.as_str().into(), state, finding.into()]
-    });
+async fn check(scenarios: &[Scenario], grid: &GridArgs, settings: &Settings) -> Result<Exit> {
+    let validation = ValidationExperiment::new(scenarios, settings)?;
+    let faults =
+        grid.with_session(Urgency::Urgent, async |session| validation.run(session).await).await?;
+
+    let rows =
+        scenarios.iter().zip(&faults).map(|(scenario, faults)| build_check_row(scenario, faults));
     let mut document = Document::default();
     document.table(["scenario", "state", "finding"], rows);
-    show(&document)?;
+    print_document(&document)?;
     Ok(if faults.iter().all(Vec::is_empty) { Exit::Pass } else { Exit::Regression })
 }
 
-fn mistake_name(scenario: &Scenario, number: usize) -> String {
-    format!("{}, mistake {number}", scenario.name)
+fn build_check_row(scenario: &Scenario, faults: &[ScenarioFault]) -> Vec<Cell> {
+    let name = Cell::from(&scenario.name);
+    if faults.is_empty() {
+        let state = Cell::from("ok").tinted(Tier::Green);
+        return vec![name, state, describe_sound_scenario(scenario).into()];
+    }
+    let descriptions: Vec<String> = faults.iter().map(describe_fault).collect();
+    vec![name, Cell::from("broken").tinted(Tier::Red), descriptions.join("; ").into()]
 }
 
-fn faults(scenario: &Scenario, trials: &[TrialRow]) -> Vec<String> {
-    let trial = |arm: &str, name: &str| {
-        trials.iter().find(|trial| trial.arm == arm && trial.scenario == name)
-    };
-    let detail = |trial: &TrialRow| trial.detail.clone().unwrap_or_default();
-    let mut faults = Vec::new();
-    if let Some(solution) =
-        trial("oracle", &scenario.name).filter(|trial| trial.status != Status::Passed)
-    {
-        faults.push(format!("the solution fails ({})", detail(solution)));
+fn describe_sound_scenario(scenario: &Scenario) -> String {
+    match scenario.definition.mistakes.len() {
+        0 => "the solution passes; doing nothing fails".to_owned(),
+        1 => "the solution passes; doing nothing fails, as does its mistake".to_owned(),
+        count => format!("the solution passes; doing nothing fails, as do {count} mistakes"),
     }
-    if trial("nop", &scenario.name).is_some_and(|trial| trial.status == Status::Passed) {
-        faults.push("doing nothing passes".to_owned());
-    }
-    for (number, mistake) in (1..).zip(scenario.definition.mistakes.keys()) {
-        match trial("oracle", &mistake_name(scenario, number)) {
-            Some(trial) if trial.status == Status::Passed => {
-                faults.push(format!("the mistake {mistake} passes"))
-            }
-            Some(trial)
-                if trial.reason.as_deref()
-                    == Some(canarygrid_store::Failure::AgentCrashed.name()) =>
-            {
-                faults.push(format!("the mistake {mistake} cannot be played ({})", detail(trial)));
-            }
-            _ => {}
+}
+
+fn describe_fault(fault: &ScenarioFault) -> String {
+    match fault {
+        ScenarioFault::SolutionFails { detail } => format!("the solution fails ({detail})"),
+        ScenarioFault::DoingNothingPasses => "doing nothing passes".to_owned(),
+        ScenarioFault::MistakePasses { mistake } => format!("the mistake {mistake} passes"),
+        ScenarioFault::MistakeCannotBePlayed { mistake, detail } => {
+            format!("the mistake {mistake} cannot be played ({detail})")
         }
     }
-    faults
 }

@@ -1,26 +1,30 @@
+//! The `schema` command prints the JSON Schema of a file that users write.
+
 use canarygrid_harnesses::Manifest;
+use canarygrid_runner::settings::Settings;
 use canarygrid_scenarios::Definition;
 use clap::ValueEnum;
 use schemars::generate::SchemaSettings;
 
-use crate::config::Config;
 use crate::exit::{Exit, Result};
-use crate::output::write;
+use crate::output::print_json;
 
+/// The files that have a schema.
 #[derive(Clone, Copy, ValueEnum)]
-pub(super) enum File {
+pub(super) enum SchemaFile {
     Config,
     Scenario,
     Manifest,
 }
 
-pub(super) fn execute(file: File) -> Result<Exit> {
-    // The draft that editors' YAML support reads.
+pub(super) fn execute(file: SchemaFile) -> Result<Exit> {
+    // Draft 7 is the one that editors understand for YAML.
     let generator = SchemaSettings::draft07().into_generator();
     let schema = match file {
-        File::Config => generator.into_root_schema_for::<Config>(),
-        File::Scenario => generator.into_root_schema_for::<Definition>(),
-        File::Manifest => generator.into_root_schema_for::<Manifest>(),
+        SchemaFile::Config => generator.into_root_schema_for::<Settings>(),
+        SchemaFile::Scenario => generator.into_root_schema_for::<Definition>(),
+        SchemaFile::Manifest => generator.into_root_schema_for::<Manifest>(),
     };
-    write(&format!("{:#}\n", schema.as_value())).map(|()| Exit::Pass)
+    print_json(schema.as_value())?;
+    Ok(Exit::Pass)
 }

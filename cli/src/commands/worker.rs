@@ -1,24 +1,22 @@
-use std::num::NonZero;
-use std::os::linux::net::SocketAddrExt;
-use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::sync::Arc;
+//! The `worker` command runs a grid's trials on this machine. After a signal it finishes the trials
+//! that it has, and then exits.
 
+use std::num::NonZero;
+
+use canarygrid_runner::servers::{GridWorker, WorkerOptions};
+use canarygrid_runner::settings::Settings;
 use canarygrid_store::Requirement;
-use canarygrid_worker::{Engine, Installer, Worker};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::config::Config;
-use crate::exit::{Exit, Failure, Result};
-use crate::grid::{Remote, link, standing_grant};
-use crate::session::cores;
+use crate::arguments::CoordinatorUrlArgs;
+use crate::exit::{Exit, Result};
 use crate::signals;
 
-const MAX_WORKERS_PER_HOST: u32 = 1000;
-
+/// The arguments of `worker`.
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct WorkerArgs {
     #[command(flatten)]
-    remote: Remote,
+    grid: CoordinatorUrlArgs,
     /// How many trials to run at once [default: the number of cores]
     #[arg(long, value_name = "N", env = "CANARYGRID_JOBS")]
     jobs: Option<NonZero<u32>>,
@@ -38,41 +36,15 @@ fn permission_parser() -> impl TypedValueParser<Value = Requirement> {
         .try_map(|word| serde_json::from_value(word.replace('-', "_").into()))
 }
 
-pub(super) async fn execute(args: Args, config: &Config) -> Result<Exit> {
-    let grant =
-        standing_grant(config, args.labels.into_iter().map(Requirement::Label).chain(args.allow))?;
-    let link = link(&args.remote.coordinator)?;
-    let (name, _held) = take_name(args.name)?;
-    let mut engine = Engine::connect().await?;
-    let orphans = engine.succeed(&name).await?;
-    tracing::info!(worker = name, orphans, "starting");
-    let installer = Arc::new(Installer::new(engine.clone(), |step| tracing::info!("{step}")));
-    let drain = signals::listen()?;
-    let work = async {
-        drain.run_until_cancelled(installer.prepare()).await.transpose()?;
-        let worker = Worker { name, slots: args.jobs.unwrap_or_else(cores), installer, grant };
-        Ok(worker.work(link, drain).await.map(|()| Exit::Pass)?)
+pub(super) async fn execute(args: WorkerArgs, settings: &Settings) -> Result<Exit> {
+    let options = WorkerOptions {
+        coordinator: args.grid.coordinator,
+        jobs: args.jobs,
+        name: args.name,
+        labels: args.labels,
+        permissions: args.allow,
     };
-    let exit = work.await;
-    engine.settle().await;
-    exit
-}
-
-/// A worker removes the containers that bear its name, so it must not share one with a living
-/// neighbour. An abstract socket is a lock that the kernel frees however its holder dies.
-fn take_name(asked: Option<String>) -> Result<(String, UnixDatagram)> {
-    let take = |name: String| {
-        let key = canarygrid_scenarios::Digest::of(name.as_bytes());
-        let address = SocketAddr::from_abstract_name(format!("canarygrid-worker-{key}")).ok()?;
-        Some((name, UnixDatagram::bind_addr(&address).ok()?))
-    };
-    let host = rustix::system::uname().nodename().to_string_lossy().into_owned();
-    let numbered = (2..=MAX_WORKERS_PER_HOST).map(|number| format!("{host}-{number}"));
-    let taken = match asked {
-        Some(name) => take(name),
-        None => std::iter::once(host.clone()).chain(numbered).find_map(take),
-    };
-    taken.ok_or_else(|| {
-        Failure::input("a worker of this name runs here already; choose another --name")
-    })
+    let worker = GridWorker::open(options, settings).await?;
+    worker.serve(signals::listen()?).await?;
+    Ok(Exit::Pass)
 }

@@ -1,40 +1,49 @@
+//! The `workers` command lists the workers of a remote grid.
+
+use canarygrid_proto::WorkerSummary;
 use canarygrid_report::{Cell, Document};
 use clap::Subcommand;
 use serde_json::json;
 
+use crate::arguments::CoordinatorUrlArgs;
 use crate::exit::{Exit, Result};
-use crate::grid::Remote;
-use crate::output::Format;
+use crate::output::OutputFormat;
 
+/// The subcommands of `workers`.
 #[derive(Subcommand)]
-pub(super) enum Command {
+pub(super) enum WorkersCommand {
     /// List the workers that are connected to a grid
     List {
         #[arg(long, value_enum, default_value_t)]
-        format: Format,
+        format: OutputFormat,
         #[command(flatten)]
-        remote: Remote,
+        grid: CoordinatorUrlArgs,
     },
 }
 
-pub(super) async fn execute(Command::List { format, remote }: Command) -> Result<Exit> {
-    let workers = remote.connect().await?.workers().await?;
-    format.emit(&json!({"format": 1, "workers": workers}), || {
-        let rows = workers.iter().map(|it| {
-            vec![
-                it.name.as_str().into(),
-                if it.draining { "draining" } else { "ready" }.into(),
-                Cell::figure(format!("{}/{}", it.busy, it.slots)),
-                it.offers.join(", ").into(),
-                it.installed.join(", ").into(),
-            ]
-        });
-        let mut document = Document::default();
-        document.table(["worker", "state", "busy", "offers", "installed"], rows);
-        if workers.is_empty() {
-            document.paragraph("No worker is connected. Start one with `canarygrid worker`.");
-        }
-        document
-    })?;
+pub(super) async fn execute(command: WorkersCommand) -> Result<Exit> {
+    let WorkersCommand::List { format, grid } = command;
+    let workers = grid.connect().await?.list_workers().await?;
+    format.print(&json!({"format": 1, "workers": workers}), || build_document(&workers))?;
     Ok(Exit::Pass)
+}
+
+fn build_document(workers: &[WorkerSummary]) -> Document {
+    let mut document = Document::default();
+    document
+        .table(["worker", "state", "busy", "offers", "installed"], workers.iter().map(build_row));
+    if workers.is_empty() {
+        document.paragraph("No worker is connected. Start one with `canarygrid worker`.");
+    }
+    document
+}
+
+fn build_row(worker: &WorkerSummary) -> Vec<Cell> {
+    vec![
+        Cell::from(&worker.name),
+        Cell::from(if worker.draining { "draining" } else { "ready" }),
+        Cell::figure(format!("{}/{}", worker.busy, worker.slots)),
+        Cell::from(worker.offers.join(", ")),
+        Cell::from(worker.installed.join(", ")),
+    ]
 }

@@ -1,0 +1,14 @@
+//! This module holds the groups of flags that several commands share, and converts them to the
+//! runner's options. A doc comment on a field is that flag's text in `--help`.
+
+mod grid;
+mod request;
+mod selection;
+mod server;
+mod verdict;
+
+pub(crate) use grid::{CoordinatorUrlArgs, GridArgs};
+pub(crate) use request::{RequestArgs, RunPlaceArgs};
+pub(crate) use selection::SelectionArgs;
+pub(crate) use server::ListenArgs;
+pub(crate) use verdict::VerdictArgs;

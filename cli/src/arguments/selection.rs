@@ -1,0 +1,50 @@
+//! This module defines the flags that say how the trials in a source form arms.
+
+use std::path::Path;
+
+use canarygrid_analysis::{Grouping, Side, parse_time};
+use canarygrid_evidence::sources::{Selection, read_sides};
+use canarygrid_runner::settings::Settings;
+use clap::ValueEnum;
+use jiff::Timestamp;
+
+use crate::exit::Result;
+use crate::output::print_warning;
+
+/// The flags of a command that reads trials from sources.
+#[derive(clap::Args, Default)]
+pub(crate) struct SelectionArgs {
+    /// Make an arm of each harness version, or of each model
+    #[arg(long, value_name = "WHAT")]
+    by: Option<GroupBy>,
+    /// Make two arms: the trials before DATE, and those since (2026-03-04, in UTC)
+    #[arg(long, value_name = "DATE", value_parser = parse_time, conflicts_with = "by")]
+    split_at: Option<Timestamp>,
+    /// Pool all trials, where the names of files and folders are not scenarios
+    #[arg(long)]
+    no_scenarios: bool,
+}
+
+/// The values of `--by`.
+#[derive(Clone, Copy, ValueEnum)]
+enum GroupBy {
+    Version,
+    Model,
+}
+
+impl SelectionArgs {
+    /// Reads the sources into one side for each arm, and prints any warnings.
+    pub(crate) fn read_sides(
+        &self,
+        sources: &[impl AsRef<Path>],
+        settings: &Settings,
+    ) -> Result<Vec<Side>> {
+        let grouping = match self.by {
+            Some(GroupBy::Version) => Some(Grouping::Version),
+            Some(GroupBy::Model) => Some(Grouping::Model),
+            None => self.split_at.map(Grouping::SplitAt),
+        };
+        let selection = Selection::default().group_by(grouping).ignore_scenarios(self.no_scenarios);
+        Ok(read_sides(sources, selection, &settings.prices, &mut print_warning)?)
+    }
+}

@@ -1,0 +1,89 @@
+//! This module defines the flags that say how a verdict is reached and reported. It also prints the
+//! report, and turns the verdict into an exit code.
+
+use std::path::{Path, PathBuf};
+
+use canarygrid_analysis::{Judgement, Rule};
+use canarygrid_evidence::Findings;
+use canarygrid_runner::results::{build_html_report, failed_on_infrastructure};
+use canarygrid_runner::settings::Settings;
+use clap::ValueEnum;
+
+use crate::exit::{CommandError, Exit, Result};
+use crate::output::{print_document, print_json, print_result, write_file};
+
+/// The flags that `gate` and `compare` share.
+#[derive(clap::Args)]
+pub(crate) struct VerdictArgs {
+    /// What decides the verdict on live trials [default: gate]
+    #[arg(long)]
+    rule: Option<RuleName>,
+    #[arg(long, value_enum, default_value_t)]
+    format: VerdictFormat,
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+/// The values of `--rule`.
+#[derive(Clone, Copy, ValueEnum)]
+enum RuleName {
+    Gate,
+    Tiers,
+}
+
+/// The values of `--format` for a verdict.
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum VerdictFormat {
+    #[default]
+    Text,
+    Json,
+    /// Short enough for a pull-request comment
+    Markdown,
+    Junit,
+    /// One file that opens offline
+    Html,
+}
+
+impl VerdictArgs {
+    pub(crate) fn rule(&self) -> Option<Rule> {
+        match self.rule? {
+            RuleName::Gate => Some(Rule::Gate),
+            RuleName::Tiers => Some(Rule::Tiers),
+        }
+    }
+
+    /// Prints the report on `findings`, which were read from `sources`, and returns the exit code.
+    pub(crate) fn report(
+        &self,
+        findings: &Findings,
+        sources: &[impl AsRef<Path>],
+        settings: &Settings,
+    ) -> Result<Exit> {
+        let judgement = &findings.judgement;
+        match self.format {
+            VerdictFormat::Text => print_document(&canarygrid_report::comparison(judgement))?,
+            VerdictFormat::Json => print_json(judgement)?,
+            VerdictFormat::Markdown => {
+                print_result(&canarygrid_report::comparison(judgement).to_comment())?;
+            }
+            VerdictFormat::Junit => print_result(&build_junit(judgement)?)?,
+            VerdictFormat::Html => {
+                print_result(&build_html_report(findings, sources, &settings.prices)?)?;
+            }
+        }
+        if let Some(path) = &self.junit {
+            write_file(path, &build_junit(judgement)?)?;
+        }
+
+        if failed_on_infrastructure(judgement) {
+            Ok(Exit::Infrastructure)
+        } else {
+            Ok(judgement.verdict.into())
+        }
+    }
+}
+
+fn build_junit(judgement: &Judgement) -> Result<String> {
+    canarygrid_report::junit(judgement).map_err(CommandError::infrastructure)
+}

@@ -1,0 +1,120 @@
+//! This module settles the exact version of a chosen arm, with the package index or the installer.
+
+use canarygrid_harnesses::{Install, Manifest};
+use canarygrid_scenarios::Tree;
+use canarygrid_store::{Arm, Bundle};
+use canarygrid_wire::Protocol;
+use canarygrid_worker::{InstalledHarness, Installer, Releases};
+
+use super::error::ArmError;
+use crate::inputs::Inputs;
+
+/// The version that stands for the newest release in the package index.
+pub(super) const LATEST: &str = "latest";
+
+/// An arm, as far as it can be settled without Docker or a package index.
+#[derive(Clone)]
+pub(crate) struct ChosenArm {
+    pub(crate) name: String,
+    pub(crate) manifest: Manifest,
+    /// This is the version that was asked for, so it may be `latest`.
+    pub(crate) version: Option<String>,
+    pub(crate) model: Option<String>,
+    /// Only a live arm that calls a model has a provider.
+    pub(crate) provider: Option<String>,
+    pub(super) protocol: Option<Protocol>,
+    pub(super) overlay: Option<Tree>,
+    /// These are the files of a harness that is a local program.
+    pub(super) local_files: Option<Tree>,
+}
+
+/// The exact program that an arm runs.
+struct ResolvedProgram {
+    version: Option<String>,
+    bundle: Option<Bundle>,
+}
+
+impl ChosenArm {
+    /// Returns the same arm with another version of its harness.
+    pub(crate) fn at_version(&self, version: &str) -> Self {
+        Self {
+            name: format!("{}@{version}", self.manifest.name),
+            version: Some(version.to_owned()),
+            ..self.clone()
+        }
+    }
+
+    /// Returns whether the arm asks for exactly this installed version.
+    pub(crate) fn pins(&self, release: &InstalledHarness) -> bool {
+        self.manifest.name == release.harness && self.version.as_ref() == Some(&release.version)
+    }
+
+    /// Asks the package index for the releases of the arm's harness.
+    pub(crate) async fn fetch_releases(&self) -> Result<Releases, ArmError> {
+        match &self.manifest.install {
+            Some(source) if source.is_indexed() => {
+                Ok(Releases::of(&self.manifest.name, source).await?)
+            }
+            _ => Err(ArmError::NotIndexed(self.name.clone())),
+        }
+    }
+
+    /// Returns the arm as a plan records it, and adds its files to `inputs`.
+    ///
+    /// The harness is installed if there is an `installer`; otherwise only its version is settled.
+    /// If the run is being resumed, it keeps the version of its `stored` arm.
+    pub(crate) async fn resolve(
+        &self,
+        installer: Option<&Installer>,
+        stored: Option<&Arm>,
+        inputs: &mut Inputs,
+    ) -> Result<Arm, ArmError> {
+        let program = if let Some(files) = &self.local_files {
+            let bundle = Bundle::Files(inputs.add(files)?);
+            ResolvedProgram { version: self.version.clone(), bundle: Some(bundle) }
+        } else if let Some(source) = &self.manifest.install {
+            self.resolve_package(source, installer, stored).await?
+        } else {
+            ResolvedProgram { version: self.version.clone(), bundle: None }
+        };
+        let overlay = self.overlay.as_ref().map(|files| inputs.add(files)).transpose()?;
+
+        Ok(Arm {
+            name: self.name.clone(),
+            manifest: self.manifest.clone(),
+            requested_version: self.version.clone(),
+            version: program.version,
+            bundle: program.bundle,
+            model: self.model.clone(),
+            overlay,
+            protocol: self.protocol,
+            provider: self.provider.clone(),
+        })
+    }
+
+    async fn resolve_package(
+        &self,
+        source: &Install,
+        installer: Option<&Installer>,
+        stored: Option<&Arm>,
+    ) -> Result<ResolvedProgram, ArmError> {
+        if let Some(stored) = stored
+            && stored.requested_version == self.version
+            && stored.manifest.install == self.manifest.install
+        {
+            let version = stored.version.clone();
+            return Ok(ResolvedProgram { version, bundle: stored.bundle.clone() });
+        }
+
+        let requested = self.version.as_deref().unwrap_or(LATEST);
+        if let Some(installer) = installer {
+            let installed = installer.install(&self.manifest.name, source, requested).await?;
+            Ok(ResolvedProgram { version: Some(installed.version), bundle: Some(installed.bundle) })
+        } else if source.is_indexed() {
+            let (_position, version) = self.fetch_releases().await?.find(requested).await?;
+            Ok(ResolvedProgram { version: Some(version), bundle: None })
+        } else {
+            Ok(ResolvedProgram { version: self.version.clone(), bundle: None })
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! This module defines the errors that choosing or installing an arm can raise.
+
+use std::io;
+use std::path::PathBuf;
+
+use canarygrid_harnesses::ManifestError;
+use canarygrid_scenarios::TreeError;
+use canarygrid_wire::Protocol;
+use canarygrid_worker::InstallError;
+
+use crate::error::{Classify, ErrorKind};
+use crate::inputs::PackError;
+use crate::settings::SettingsError;
+
+/// An arm cannot be used as the user described it.
+#[derive(Debug, thiserror::Error)]
+pub enum ArmError {
+    #[error(
+        "there is no harness or arm `{name}`; choose from {}, or give a manifest's path",
+        .known.join(", ")
+    )]
+    Unknown { name: String, known: Vec<String> },
+    #[error("{0} installs nothing by version, so it has no versions; drop the @")]
+    HasNoVersions(String),
+    #[error("no index lists the versions of {0}; name one, as in {0}@VERSION")]
+    VersionRequired(String),
+    #[error("{0} is not installed from an index, so it has no versions")]
+    NotIndexed(String),
+    #[error("{0} uses {{model}} and has none; pass --model, or add `model` to it")]
+    ModelRequired(String),
+    #[error(
+        "provider `{provider}` speaks {protocol}, and {arm} does not; give the arm another provider"
+    )]
+    WrongProtocol { provider: String, protocol: Protocol, arm: String },
+    #[error("{owner}: `{field}` is {path}, which is not a folder")]
+    NotAFolder { owner: String, field: &'static str, path: PathBuf },
+    #[error("cannot read {path}: {source}")]
+    Read { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Settings(#[from] SettingsError),
+    #[error(transparent)]
+    Manifest(#[from] ManifestError),
+    #[error(transparent)]
+    Tree(#[from] TreeError),
+    #[error(transparent)]
+    Pack(#[from] PackError),
+    #[error(transparent)]
+    Install(#[from] InstallError),
+}
+
+impl Classify for ArmError {
+    fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Install(error) => error.kind(),
+            _ => ErrorKind::BadInput,
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! This module turns what a user calls an arm into the arm that a plan records.
+//!
+//! It takes two steps. An [`ArmChooser`] reads the settings and the manifest, and needs neither
+//! Docker nor the network. The resulting [`ChosenArm`] then looks up or installs its version.
+
+mod chooser;
+mod chosen;
+mod error;
+
+pub(crate) use chooser::ArmChooser;
+pub(crate) use chosen::ChosenArm;
+pub use error::ArmError;

@@ -1,0 +1,60 @@
+//! This module defines the progress that this crate reports while it works. The command line
+//! receives each event and decides how to show it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use canarygrid_analysis::Verdict;
+
+/// Something that happened, which the user may want to know before the result is ready.
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProgressEvent {
+    /// The installer began a slow step, such as a download. The text describes the step.
+    InstallStep(String),
+    /// A run on a remote grid has this name there.
+    RunNamed { name: String },
+    /// The run folder already held this run, and `left` of its trials have no result.
+    Resuming { left: u32, planned: u32 },
+    /// The run folder already held every result, so no trial ran.
+    AlreadyFinished { folder: PathBuf },
+    /// The coordinator stopped answering, and the client will keep trying.
+    WaitingForCoordinator { cause: String },
+    /// An earlier submission of the run must end before the next one can begin.
+    WaitingForEarlierTrials,
+    /// The client began to follow a run's trials.
+    WatchStarted { reporting: TrialReporting, is_remote: bool },
+    /// The coordinator reported on the run that is being followed.
+    TrialsProgressed(canarygrid_proto::Progress),
+    /// The client stopped following the run, for whatever reason.
+    WatchEnded,
+    /// The gate judged the first `trials` trials of each side.
+    GateJudged { trials: u32, verdict: Verdict, is_final: bool },
+    /// A bisection is about to run this version of the harness.
+    TryingVersion { version: String },
+    /// A bisection could not judge this version, and goes on without it.
+    SkippingVersion { version: String, reason: String },
+}
+
+/// Says how much is worth reporting about each trial that ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum TrialReporting {
+    /// The user wants to know whether each trial passed.
+    Outcomes,
+    /// The trials only serve an experiment, so passing or failing means nothing.
+    CountOnly,
+}
+
+/// The receiver of progress events. Clones send to the same receiver.
+#[derive(Clone)]
+pub struct EventSink(Arc<dyn Fn(ProgressEvent) + Send + Sync>);
+
+impl EventSink {
+    /// Returns a sink that calls `receive` with each event.
+    pub fn new(receive: impl Fn(ProgressEvent) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(receive))
+    }
+
+    pub(crate) fn send(&self, event: ProgressEvent) {
+        (self.0)(event);
+    }
+}

@@ -1,0 +1,182 @@
+//! This module decides how a release differs from the good one, in the respect that the user named.
+
+use canarygrid_analysis::{
+    Comparison, Component, FingerprintChange, Metric, Policy, Side, Tier, diff, judge,
+};
+use canarygrid_report::describe_change;
+
+use super::error::BisectError;
+use crate::experiments::survey::find_fingerprint;
+
+/// A scripted trial measures these metrics without noise.
+const METRICS: [Metric; 5] = [
+    Metric::TokensIn,
+    Metric::TokensOut,
+    Metric::ToolCallCount,
+    Metric::RetryCount,
+    Metric::ToolErrors,
+];
+
+/// The change that the search looks for.
+#[derive(Debug, PartialEq)]
+pub(super) enum Criterion {
+    /// The text names a component of the fingerprint, or one of its fields.
+    Fingerprint(String),
+    Metric(Metric),
+    /// A scenario that passed with the good release fails.
+    Success,
+}
+
+/// How a release differs from the good one.
+pub(super) struct ReleaseDifference {
+    /// A release is bad if this is at least as severe as in the release that the user called bad.
+    pub(super) severity: Tier,
+    pub(super) summary: Vec<String>,
+    pub(super) changes: Vec<FingerprintChange>,
+}
+
+impl Criterion {
+    pub(super) fn parse(text: &str) -> Result<Self, BisectError> {
+        if text == "success" {
+            return Ok(Self::Success);
+        }
+        if let Some(metric) = METRICS.into_iter().find(|metric| metric.name() == text) {
+            return Ok(Self::Metric(metric));
+        }
+        match Component::of(text) {
+            Ok(_component) => Ok(Self::Fingerprint(text.to_owned())),
+            Err(problem) => {
+                let metrics = METRICS.map(Metric::name).join(", ");
+                Err(BisectError::UnknownCriterion { problem, metrics })
+            }
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Fingerprint(selector) => selector,
+            Self::Metric(metric) => metric.name(),
+            Self::Success => "success",
+        }
+    }
+
+    /// Finds how `other` differs from `good` in this respect.
+    pub(super) fn find_difference(
+        &self,
+        good: &Side,
+        other: &Side,
+        policy: &Policy,
+    ) -> Result<ReleaseDifference, BisectError> {
+        match self {
+            Self::Fingerprint(selector) => compare_fingerprints(selector, good, other),
+            Self::Metric(metric) => compare_metric(*metric, &compare(good, other, policy)),
+            Self::Success => Ok(compare_success(&compare(good, other, policy))),
+        }
+    }
+}
+
+impl ReleaseDifference {
+    /// Builds a difference that has no degrees: it is red if there is anything in the summary.
+    fn from_summary(summary: Vec<String>, changes: Vec<FingerprintChange>) -> Self {
+        let severity = if summary.is_empty() { Tier::Green } else { Tier::Red };
+        Self { severity, summary, changes }
+    }
+}
+
+fn compare(good: &Side, other: &Side, policy: &Policy) -> Comparison {
+    judge([(good, other)], policy).comparisons.remove(0)
+}
+
+fn compare_fingerprints(
+    selector: &str,
+    good: &Side,
+    other: &Side,
+) -> Result<ReleaseDifference, BisectError> {
+    let mut changes = diff(find_fingerprint(good)?, find_fingerprint(other)?);
+    changes.retain(|change| change.is_under(selector));
+    let summary = changes
+        .iter()
+        .map(|change| format!("{}: {}", change.path(), describe_change(change)))
+        .collect();
+    Ok(ReleaseDifference::from_summary(summary, changes))
+}
+
+fn compare_metric(
+    metric: Metric,
+    comparison: &Comparison,
+) -> Result<ReleaseDifference, BisectError> {
+    let Some(change) = comparison.suite.get(&metric) else {
+        let arm = comparison.candidate.name.clone();
+        return Err(BisectError::MetricUnknown { metric: metric.name(), arm });
+    };
+    let summary = format!("{}: {:.0} → {:.0}", metric.name(), change.baseline, change.candidate);
+    Ok(ReleaseDifference { severity: change.tier, summary: vec![summary], changes: Vec::new() })
+}
+
+fn compare_success(comparison: &Comparison) -> ReleaseDifference {
+    let mut summary = Vec::new();
+    for row in &comparison.scenarios {
+        if row.success.is_some_and(|change| change.tier == Tier::Red) {
+            summary.push(format!("{} fails", row.scenario));
+        }
+    }
+    ReleaseDifference::from_summary(summary, Vec::new())
+}
+
+#[cfg(test)]
+mod tests {
+    use canarygrid_analysis::{Status, TrialRow};
+    use canarygrid_wire::Mode;
+
+    use super::*;
+    use crate::error::{Classify, ErrorKind};
+    use crate::test_support::assert_bad_input;
+
+    fn scripted_side(status: Status, tool_calls: f64) -> Side {
+        let mut row = TrialRow { status, mode: Mode::Scripted, ..TrialRow::new("arm", "task", 1) };
+        row.measures.values.insert(Metric::ToolCallCount, tool_calls);
+        Side::new("arm", vec![row])
+    }
+
+    /// Compares `other` with a good release that passes with 100 tool calls.
+    fn find_difference(criterion: &str, other: &Side) -> Result<ReleaseDifference, BisectError> {
+        let good = scripted_side(Status::Passed, 100.0);
+        Criterion::parse(criterion)?.find_difference(&good, other, &Policy::default())
+    }
+
+    #[test]
+    fn a_criterion_is_success_a_metric_or_a_part_of_the_fingerprint() {
+        assert_eq!(Criterion::parse("success").unwrap(), Criterion::Success);
+        assert_eq!(Criterion::parse("tokens_in").unwrap(), Criterion::Metric(Metric::TokensIn));
+        let field = Criterion::parse("sampling.effort").unwrap();
+        assert_eq!(field, Criterion::Fingerprint("sampling.effort".to_owned()));
+        assert_bad_input(Criterion::parse("colour"), "--when: `colour` starts with none of");
+    }
+
+    #[test]
+    fn a_metric_is_as_severe_as_its_tier() {
+        let metric = Metric::ToolCallCount.name();
+        let same = find_difference(metric, &scripted_side(Status::Passed, 100.0)).unwrap();
+        assert_eq!(same.severity, Tier::Green);
+
+        let doubled = find_difference(metric, &scripted_side(Status::Passed, 200.0)).unwrap();
+        assert_eq!(doubled.severity, Tier::Red);
+        assert_eq!(doubled.summary, [format!("{metric}: 100 → 200")]);
+    }
+
+    #[test]
+    fn a_metric_that_was_not_measured_is_an_infrastructure_error() {
+        let result = find_difference("tokens_in", &scripted_side(Status::Passed, 100.0));
+        assert_eq!(result.err().unwrap().kind(), ErrorKind::Infrastructure);
+    }
+
+    #[test]
+    fn success_ignores_metrics_and_names_the_scenarios_that_fail() {
+        let slower = find_difference("success", &scripted_side(Status::Passed, 200.0)).unwrap();
+        assert_eq!(slower.severity, Tier::Green);
+
+        let failing = find_difference("success", &scripted_side(Status::Failed, 100.0)).unwrap();
+        assert_eq!(failing.severity, Tier::Red);
+        assert_eq!(failing.summary, ["task fails"]);
+    }
+}

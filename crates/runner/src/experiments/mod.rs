@@ -1,0 +1,12 @@
+//! This module holds the experiments. Each one plans some trials, has a session run them, and
+//! reads an answer from their results.
+
+pub mod bisect;
+pub mod demo;
+pub mod diff;
+pub mod gate;
+pub mod probe;
+pub mod regrade;
+pub(crate) mod replay;
+pub mod survey;
+pub mod validation;

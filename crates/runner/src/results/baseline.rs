@@ -1,0 +1,86 @@
+//! This module reduces trials to a baseline file, which a user commits and later compares against.
+
+use canarygrid_analysis::{Side, write_baseline};
+
+use crate::error::{Classify, ErrorKind};
+
+/// The trials cannot serve as a baseline.
+#[derive(Debug, thiserror::Error)]
+pub enum BaselineChoiceError {
+    #[error("--arm names none of {}", .0.join(", "))]
+    UnknownArm(Vec<String>),
+    #[error("{0} has no scored trial; finish its run, or choose another --arm")]
+    NoScoredTrial(String),
+    #[error("{0} has trials in more than one mode; give sources of one")]
+    MixedModes(String),
+}
+
+impl Classify for BaselineChoiceError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::BadInput
+    }
+}
+
+/// The content of a baseline file.
+pub struct BaselineFile {
+    pub text: String,
+    pub scored_trials: usize,
+}
+
+impl BaselineFile {
+    /// Builds a baseline from all the sides, or only from the one called `arm`.
+    pub fn build(mut sides: Vec<Side>, arm: Option<&str>) -> Result<Self, BaselineChoiceError> {
+        let names = sides.iter().map(|side| side.name.clone()).collect();
+        sides.retain(|side| arm.is_none_or(|arm| side.name == arm));
+        if sides.is_empty() {
+            return Err(BaselineChoiceError::UnknownArm(names));
+        }
+        sides.sort_by(|one, other| one.name.cmp(&other.name));
+
+        if let Some(side) = sides.iter().find(|side| count_scored(side) == 0) {
+            return Err(BaselineChoiceError::NoScoredTrial(side.name.clone()));
+        }
+        if let Some(side) = sides.iter().find(|side| has_mixed_modes(side)) {
+            return Err(BaselineChoiceError::MixedModes(side.name.clone()));
+        }
+        Ok(Self {
+            text: write_baseline(&sides),
+            scored_trials: sides.iter().map(count_scored).sum(),
+        })
+    }
+}
+
+fn count_scored(side: &Side) -> usize {
+    side.trials.iter().filter(|trial| trial.status.is_scored()).count()
+}
+
+fn has_mixed_modes(side: &Side) -> bool {
+    side.trials.iter().any(|trial| trial.mode != side.trials[0].mode)
+}
+
+#[cfg(test)]
+mod tests {
+    use canarygrid_analysis::Status;
+    use canarygrid_wire::Mode;
+
+    use super::*;
+    use crate::test_support::{assert_bad_input, build_side};
+
+    fn sides() -> Vec<Side> {
+        vec![build_side("done", 2, Status::Passed), build_side("waiting", 2, Status::Pending)]
+    }
+
+    #[test]
+    fn every_chosen_arm_needs_a_scored_trial() {
+        assert_eq!(BaselineFile::build(sides(), Some("done")).unwrap().scored_trials, 16);
+        assert_bad_input(BaselineFile::build(sides(), None), "waiting has no scored trial");
+        assert_bad_input(BaselineFile::build(sides(), Some("nope")), "none of done, waiting");
+    }
+
+    #[test]
+    fn an_arm_with_trials_in_two_modes_is_refused() {
+        let mut sides = sides();
+        sides[0].trials[3].mode = Mode::Scripted;
+        assert_bad_input(BaselineFile::build(sides, Some("done")), "more than one mode");
+    }
+}

@@ -1,0 +1,48 @@
+//! This module reads everything that is reported at the end of a run.
+
+use std::path::PathBuf;
+
+use canarygrid_analysis::{Replayed, Side, Status};
+use canarygrid_evidence::{EvidenceError, Findings, Run};
+use canarygrid_store::RunFolder;
+
+use crate::experiments::replay::compare_with_recordings;
+use crate::settings::Settings;
+
+/// The results of one run, with its first arm as the baseline for the others.
+pub struct RunResults {
+    pub findings: Findings,
+    /// This is empty unless the run is a replay.
+    pub replays: Vec<Replayed>,
+}
+
+impl RunResults {
+    /// Reads the run in `folder`, and judges it by the settings.
+    pub fn read(folder: &RunFolder, settings: &Settings) -> Result<Self, EvidenceError> {
+        let run = Run::open(folder.clone())?;
+        let findings = Findings::of_arms(run.sides(&settings.prices)?, &settings.policy());
+        Ok(Self { findings, replays: compare_with_recordings(&run)? })
+    }
+
+    /// Returns whether every trial has a result, whether it passed or not.
+    pub fn is_complete(&self) -> bool {
+        count_missing_results(&self.findings.sides) == 0
+    }
+}
+
+/// Counts the trials that have not run, or that ended with an infrastructure error.
+pub(crate) fn count_missing_results(sides: &[Side]) -> usize {
+    sides
+        .iter()
+        .map(|side| side.count(Status::InfrastructureError) + side.count(Status::Pending))
+        .sum()
+}
+
+/// Compares every replayed trial with its recording, in those of `sources` that are run folders.
+pub fn read_replays(sources: &[PathBuf]) -> Result<Vec<Replayed>, EvidenceError> {
+    let mut replays = Vec::new();
+    for folder in sources.iter().map(RunFolder::at).filter(RunFolder::holds_a_run) {
+        replays.extend(compare_with_recordings(&Run::open(folder)?)?);
+    }
+    Ok(replays)
+}

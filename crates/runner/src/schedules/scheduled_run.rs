@@ -1,0 +1,261 @@
+//! This module moves one scheduled run through its steps. The run is started, continued for as long
+//! as the gate wants more rounds, and then announced.
+//!
+//! The next step is always worked out from the store, and never from memory. So a coordinator can
+//! be killed at any moment, and any other coordinator goes on where it stopped.
+
+use std::time::Duration;
+
+use canarygrid_clock::Clock;
+use canarygrid_evidence::{EvidenceError, Run};
+use canarygrid_store::{Requirement, RunFolder, RunOptions, Store, StoreError};
+
+use super::error::ScheduleError;
+use super::notes::{RunStep, ScheduleNotes, StepTurn};
+use super::notice::Notice;
+use super::schedule::{CheckedSchedule, build_request};
+use crate::error::{Classify, ErrorKind};
+use crate::experiments::gate::{Gate, GateDecision};
+use crate::grid::GridClient;
+use crate::planning::ALL_ROUNDS;
+use crate::settings::Settings;
+
+/// Nobody is waiting for a scheduled run, so it goes after the runs that people submit.
+const PRIORITY: i32 = -10;
+
+/// What all the scheduled runs of one coordinator share.
+pub(super) struct SchedulerContext<'a> {
+    pub(super) settings: &'a Settings,
+    pub(super) store: Store,
+    pub(super) notes: ScheduleNotes,
+    pub(super) client: GridClient,
+    pub(super) clock: Clock,
+    /// The lease sets the pace, because it says how soon the operator wants a death noticed.
+    pub(super) lease: Duration,
+}
+
+/// One run of a schedule, which is due and has not been announced.
+pub(super) struct ScheduledRun<'a> {
+    pub(super) context: &'a SchedulerContext<'a>,
+    pub(super) schedule: &'a CheckedSchedule<'a>,
+    pub(super) name: &'a str,
+}
+
+/// Says whether a scheduled run needs any more attention.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum ScheduledRunState {
+    Unfinished,
+    Announced,
+}
+
+/// A submission of a scheduled run, all of whose trials have ended.
+struct EndedSubmission {
+    number: u32,
+    options: RunOptions,
+    /// This is true if it was cancelled, spent its budget or could not store its results.
+    was_halted: bool,
+}
+
+/// What follows a submission that has ended.
+enum FollowUp {
+    Continue { rounds: u32 },
+    Announce(Notice),
+}
+
+impl ScheduledRun<'_> {
+    /// Carries out the run's next step, if one is due and no other coordinator is doing it.
+    /// `earlier` is an older run of the same schedule that is still unfinished.
+    pub(super) async fn advance(
+        &self,
+        earlier: Option<&str>,
+    ) -> Result<ScheduledRunState, ScheduleError> {
+        let folder = self.context.store.run(self.name)?;
+        let Some(submission) = folder.last_submission()? else {
+            return self.start(&folder, earlier).await;
+        };
+        let Some(end) = submission.end()? else {
+            return Ok(ScheduledRunState::Unfinished);
+        };
+
+        let ended = EndedSubmission {
+            number: submission.number,
+            options: submission.options()?.unwrap_or_default(),
+            was_halted: end.halt.is_some(),
+        };
+        self.follow_up(folder, ended).await
+    }
+
+    async fn start(
+        &self,
+        folder: &RunFolder,
+        earlier: Option<&str>,
+    ) -> Result<ScheduledRunState, ScheduleError> {
+        let Some(turn) = self.take_turn(RunStep::Start)? else {
+            return Ok(ScheduledRunState::Unfinished);
+        };
+
+        // Without this, runs would pile up behind a missing worker, and all be paid for on its return.
+        if let Some(earlier) = earlier
+            && self.is_under_way(earlier)?
+        {
+            let reason = format!(
+                "it was skipped, as {earlier} has not ended; `canarygrid runs list` says why"
+            );
+            return self.announce(&Notice::for_error(self.name, &reason), turn).await;
+        }
+        match self.submit_first_rounds(folder).await {
+            Ok(()) => Ok(ScheduledRunState::Unfinished),
+            Err(error) => self.retry_or_announce(error, turn).await,
+        }
+    }
+
+    /// Returns whether the run has trials in the queue, or is about to get more.
+    fn is_under_way(&self, run: &str) -> Result<bool, StoreError> {
+        let Some(submission) = self.context.store.run(run)?.last_submission()? else {
+            return Ok(false);
+        };
+        let next_rounds = RunStep::Continue { after_submission: submission.number };
+        Ok(submission.end()?.is_none() || self.context.notes.has_begun(run, next_rounds)?)
+    }
+
+    async fn submit_first_rounds(&self, folder: &RunFolder) -> Result<(), ScheduleError> {
+        let SchedulerContext { settings, client, clock, .. } = self.context;
+        let stored_plan = folder.plan()?;
+        let request = build_request(self.schedule.entry, settings, stored_plan.as_ref())?;
+
+        let gate = Gate::new(request.mode(), request.trials(), settings.policy());
+        let options = request.add_budget_and_prices(RunOptions {
+            rounds: gate.first_look().unwrap_or(ALL_ROUNDS),
+            priority: PRIORITY,
+            needs: self.schedule.entry.labels.iter().cloned().map(Requirement::Label).collect(),
+            ..RunOptions::default()
+        });
+
+        let (mut plan, inputs) = request.into_plan(None, stored_plan.as_ref(), clock).await?;
+        plan.name = Some(self.name.to_owned());
+        plan.schedule = Some(self.schedule.name.to_owned());
+        client.check_can_run(&plan).await?;
+        client.upload(self.name, inputs).await?;
+        client.submit(self.name, Some(&plan), Some(&options)).await?;
+        Ok(())
+    }
+
+    /// Asks the gate about the rounds that have ended, and then continues or announces the run.
+    async fn follow_up(
+        &self,
+        folder: RunFolder,
+        ended: EndedSubmission,
+    ) -> Result<ScheduledRunState, ScheduleError> {
+        let next_rounds = RunStep::Continue { after_submission: ended.number };
+        // A review reads the whole run, so it is not repeated while a turn is in progress.
+        if !self.is_free(next_rounds)? || !self.is_free(RunStep::Announce)? {
+            return Ok(ScheduledRunState::Unfinished);
+        }
+
+        let follow_up = match self.review(folder, &ended) {
+            Ok(follow_up) => follow_up,
+            Err(error) => FollowUp::Announce(Notice::for_error(self.name, &error.to_string())),
+        };
+        let step = match follow_up {
+            FollowUp::Continue { .. } => next_rounds,
+            FollowUp::Announce(_) => RunStep::Announce,
+        };
+        let Some(turn) = self.take_turn(step)? else {
+            return Ok(ScheduledRunState::Unfinished);
+        };
+
+        match follow_up {
+            FollowUp::Announce(notice) => self.announce(&notice, turn).await,
+            FollowUp::Continue { rounds } => {
+                match self.submit_more_rounds(&RunOptions { rounds, ..ended.options }).await {
+                    Ok(()) => Ok(ScheduledRunState::Unfinished),
+                    Err(error) => self.retry_or_announce(error, turn).await,
+                }
+            }
+        }
+    }
+
+    fn review(
+        &self,
+        folder: RunFolder,
+        ended: &EndedSubmission,
+    ) -> Result<FollowUp, EvidenceError> {
+        let settings = self.context.settings;
+        let run = Run::open(folder)?;
+        let rounds = ended.options.rounds;
+        let gate = Gate::new(run.plan.mode, run.plan.trials, settings.policy());
+        let review = gate.review(&run, rounds, &settings.prices)?;
+
+        let unsubmitted_trials = match review.decision {
+            GateDecision::Continue { rounds } if !ended.was_halted => {
+                return Ok(FollowUp::Continue { rounds });
+            }
+            GateDecision::Continue { .. } | GateDecision::GiveUp => {
+                run.plan.count_within(ALL_ROUNDS) - run.plan.count_within(rounds)
+            }
+            GateDecision::Final | GateDecision::JudgedOnce => 0,
+        };
+        let notice = Notice::for_findings(self.name, &review.findings, unsubmitted_trials as usize);
+        Ok(FollowUp::Announce(notice))
+    }
+
+    /// Submits no plan, so the run keeps its versions even if `latest` has moved since it started.
+    async fn submit_more_rounds(&self, options: &RunOptions) -> Result<(), ScheduleError> {
+        let response = self.context.client.submit(self.name, None, Some(options)).await?;
+        // With nothing queued there is no new submission, and this step would repeat for ever.
+        if response.queued == 0 {
+            return Err(ScheduleError::NothingQueued);
+        }
+        Ok(())
+    }
+
+    /// Leaves a failed step to the next turn if that could help, and otherwise announces the error.
+    async fn retry_or_announce(
+        &self,
+        error: ScheduleError,
+        turn: StepTurn,
+    ) -> Result<ScheduledRunState, ScheduleError> {
+        if error.kind() == ErrorKind::Infrastructure && !turn.is_last() {
+            return Err(error);
+        }
+        self.announce(&Notice::for_error(self.name, &error.to_string()), turn).await
+    }
+
+    async fn announce(
+        &self,
+        notice: &Notice,
+        turn: StepTurn,
+    ) -> Result<ScheduledRunState, ScheduleError> {
+        let run = self.name;
+        tracing::info!(
+            run,
+            verdict = notice.verdict,
+            alert = notice.alert,
+            "a scheduled run ended"
+        );
+
+        let is_wanted = notice.alert || !self.schedule.entry.alerts_only;
+        if is_wanted
+            && let Some(webhook) = &self.schedule.webhook
+            && let Err(error) = notice.post(webhook).await
+        {
+            if !turn.is_last() {
+                return Err(error);
+            }
+            tracing::error!(run, cause = error.to_string(), "not announced");
+        }
+
+        self.context.notes.notices.create(run, notice)?;
+        Ok(ScheduledRunState::Announced)
+    }
+
+    fn is_free(&self, step: RunStep) -> Result<bool, StoreError> {
+        let SchedulerContext { notes, lease, clock, .. } = self.context;
+        Ok(notes.find_free_turn(self.name, step, *lease, clock.now())?.is_some())
+    }
+
+    fn take_turn(&self, step: RunStep) -> Result<Option<StepTurn>, StoreError> {
+        let SchedulerContext { notes, lease, clock, .. } = self.context;
+        notes.take_turn(self.name, step, *lease, clock.now())
+    }
+}

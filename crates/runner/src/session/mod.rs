@@ -1,0 +1,12 @@
+//! This module carries out runs. Every command that runs trials opens one [`Session`], which
+//! either starts a grid in this process or connects to a remote one.
+
+mod active_run;
+mod docker;
+mod error;
+mod lifecycle;
+
+pub(crate) use docker::LocalDocker;
+pub use error::SessionError;
+pub(crate) use lifecycle::count_cores;
+pub use lifecycle::{GridOptions, Session, Urgency};

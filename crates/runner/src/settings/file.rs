@@ -1,0 +1,156 @@
+//! This module loads the settings file and checks the values that every command relies on.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use canarygrid_analysis::{Blocking, Policy, Prices, Thresholds};
+use canarygrid_scenarios::read_yaml;
+use canarygrid_store::{Graders, Resources};
+use canarygrid_wire::{Budget, Mode};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::error::SettingsError;
+use super::sections::{ArmSettings, GateSettings, ProviderSettings, ScheduleSettings};
+
+pub(super) const FILE_NAME: &str = "canarygrid.yaml";
+const FORMAT: u32 = 1;
+
+/// Settings for a project. A flag overrides the setting of the same name.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Config", title = "canarygrid configuration")]
+pub struct Settings {
+    /// The version of this file's format. There is only 1 so far.
+    format: Option<u32>,
+    pub(crate) mode: Mode,
+    /// How many times each arm attempts each scenario.
+    pub(crate) trials: Option<u32>,
+    /// Canonical names, or folders relative to this file.
+    pub(crate) scenarios: Vec<String>,
+    /// Where live calls go. `anthropic` and `openai` need no entry.
+    pub(super) providers: IndexMap<String, ProviderSettings>,
+    /// The things under test, by the names that `--arm` takes.
+    pub(crate) arms: IndexMap<String, ArmSettings>,
+    pub(crate) resources: Resources,
+    /// Caps on live spending.
+    pub(crate) budget: Budget,
+    pub(crate) graders: Graders,
+    /// Variables that a Harbor task may read as `${NAME}`, and on a worker any submitted plan. Their values are scrubbed from what is stored.
+    pub(crate) pass_env: Vec<String>,
+    tiers: Thresholds,
+    gate: GateSettings,
+    /// US dollars per million tokens, by model. An entry replaces the built-in one.
+    pub prices: Prices,
+    /// For a coordinator: comparisons to run by the clock.
+    pub(crate) schedules: IndexMap<String, ScheduleSettings>,
+    /// For a coordinator: how long to keep a run after it ends, such as `90d`. The default is for ever.
+    #[serde(with = "humantime_serde")]
+    #[schemars(with = "Option<String>")]
+    pub(crate) retention: Option<Duration>,
+    #[serde(skip)]
+    path: PathBuf,
+}
+
+impl Settings {
+    /// Reads `path`, or else `canarygrid.yaml` in the working directory if there is one.
+    pub fn load(path: Option<&Path>) -> Result<Self, SettingsError> {
+        let path = match path {
+            Some(path) => path,
+            None if Path::new(FILE_NAME).exists() => Path::new(FILE_NAME),
+            None => return Ok(Self { path: FILE_NAME.into(), ..Self::default() }),
+        };
+
+        // A file that holds only comments reads as `None`.
+        let mut settings = read_yaml::<Option<Self>>(path)?.unwrap_or_default();
+        settings.path = path.to_owned();
+        settings.validate().map_err(|problem| settings.invalid(problem))?;
+        Ok(settings)
+    }
+
+    fn validate(&self) -> Result<(), String> {
+        if let Some(format) = self.format
+            && format != FORMAT
+        {
+            return Err(format!(
+                "`format` is {format}, and this canarygrid reads {FORMAT}; upgrade canarygrid"
+            ));
+        }
+        self.tiers.validate()?;
+        self.blocking().validate().map_err(|problem| format!("under `gate`, {problem}"))?;
+        self.gate.margins.validate().map_err(|error| error.to_string())?;
+        self.budget.validate()?;
+        self.prices.validate()
+    }
+
+    /// Returns the rules by which these settings judge a comparison.
+    pub fn policy(&self) -> Policy {
+        Policy {
+            thresholds: self.tiers.clone(),
+            blocking: self.blocking(),
+            margins: self.gate.margins.clone(),
+            ..Policy::default()
+        }
+    }
+
+    fn blocking(&self) -> Blocking {
+        Blocking { block_on: self.gate.block_on.clone(), accept: self.gate.accept.clone() }
+    }
+
+    /// Returns the folder that the file's relative paths start from.
+    pub(crate) fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// Returns an error that names the settings file as the place of `problem`.
+    pub(crate) fn invalid(&self, problem: impl Display) -> SettingsError {
+        SettingsError::Invalid { path: self.path.clone(), problem: problem.to_string() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_support::{Project, assert_bad_input};
+
+    #[test]
+    fn a_file_of_comments_has_the_default_settings() {
+        let project = Project::new();
+        let settings = project.settings("# Nothing is set.\n");
+
+        assert_eq!(settings.mode, Mode::Scripted);
+        assert_eq!(settings.policy().blocking.block_on, Blocking::default().block_on);
+        assert_eq!(settings.folder(), project.path());
+    }
+
+    #[test]
+    fn the_gate_section_reaches_the_policy() {
+        let yaml = "gate: {block_on: [tools], accept: [sampling.effort=high]}";
+        let blocking = Project::new().settings(yaml).policy().blocking;
+
+        assert_eq!(blocking.block_on, ["tools"]);
+        assert_eq!(blocking.accept, ["sampling.effort=high"]);
+    }
+
+    #[test]
+    fn a_wrong_value_is_refused_with_the_name_of_the_file() {
+        for (yaml, expected) in [
+            ("format: 2", "canarygrid.yaml: `format` is 2"),
+            ("gate: {block_on: [colour]}", "canarygrid.yaml: under `gate`, "),
+            ("budget: {usd: -1}", "canarygrid.yaml: `budget`"),
+            ("trails: 3", "trails"),
+        ] {
+            let project = Project::new();
+            let path = project.write(FILE_NAME, yaml);
+            assert_bad_input(Settings::load(Some(&path)), expected);
+        }
+    }
+
+    #[test]
+    fn a_file_that_was_named_must_exist() {
+        let path = Project::new().path().join("missing.yaml");
+        assert_bad_input(Settings::load(Some(&path)), "missing.yaml");
+    }
+}

@@ -1,0 +1,85 @@
+//! This module defines the nested sections of the settings file. They are plain data: the modules
+//! that use a section also check it.
+
+use std::num::NonZero;
+use std::path::PathBuf;
+
+use canarygrid_analysis::{Blocking, Margins};
+use canarygrid_wire::{Mode, Protocol};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// One entry under `providers`.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ProviderConfig", description = "")]
+pub(super) struct ProviderSettings {
+    pub(super) protocol: Protocol,
+    /// For a company gateway or a local server. The default is the protocol's vendor.
+    pub(super) base_url: Option<String>,
+    /// The environment variable that holds the key. Leave it out for a server that needs none.
+    pub(super) api_key_env: Option<String>,
+    /// The most calls to have in flight at once.
+    pub(super) max_concurrent_calls: Option<NonZero<u32>>,
+}
+
+/// One entry under `arms`.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "ArmConfig", description = "")]
+pub(crate) struct ArmSettings {
+    /// `claude-code@2.1.92`, or the path of a manifest relative to this file.
+    pub(crate) harness: String,
+    pub(crate) model: Option<String>,
+    pub(crate) provider: Option<String>,
+    /// A folder of your own instructions, skills, hooks and settings. Its `home/` goes to the
+    /// agent's home, and the rest to the workspace.
+    pub(crate) overlay: Option<PathBuf>,
+}
+
+/// The `gate` section.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "GateConfig", description = "")]
+pub(super) struct GateSettings {
+    /// Components, or fields, whose change between two versions of a harness is a regression.
+    pub(super) block_on: Vec<String>,
+    /// Changes that no longer block, as a report spells them: `sampling.effort=medium`.
+    pub(super) accept: Vec<String>,
+    pub(super) margins: Margins,
+}
+
+impl Default for GateSettings {
+    fn default() -> Self {
+        let Blocking { block_on, accept } = Blocking::default();
+        Self { block_on, accept, margins: Margins::default() }
+    }
+}
+
+/// A comparison that a coordinator runs by the clock.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Schedule")]
+pub(crate) struct ScheduleSettings {
+    /// Minute, hour, day, month and weekday, such as `0 2 * * *`.
+    pub(crate) cron: String,
+    /// Such as `Europe/Berlin`. The default is UTC.
+    pub(crate) timezone: Option<String>,
+    /// The pinned arm. It runs alongside, so that a change in the model is not laid to the harness.
+    pub(crate) baseline: String,
+    /// Usually a harness at `latest`.
+    pub(crate) candidate: String,
+    /// These three default to the settings of the same name.
+    pub(crate) mode: Option<Mode>,
+    pub(crate) trials: Option<u32>,
+    #[serde(default)]
+    pub(crate) scenarios: Vec<String>,
+    /// Use only workers with these labels.
+    #[serde(default)]
+    pub(crate) labels: Vec<String>,
+    /// The variable that holds a Slack-compatible webhook's URL.
+    pub(crate) webhook_env: Option<String>,
+    /// Post nothing for a pass with no drift.
+    #[serde(default)]
+    pub(crate) alerts_only: bool,
+}
