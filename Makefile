@@ -1,4 +1,7 @@
-.PHONY: demo test interop lint acceptance bench schemas
+.PHONY: demo test interop lint compat acceptance bench schemas
+
+# The commit of the oldest release that `make compat` compares with.
+RELEASE := f2eb51b
 
 demo:
 	cargo run --release --locked -- demo
@@ -21,10 +24,18 @@ lint:
 	scripts/lint-python
 	scripts/check-imports.py */src crates/*/src worker/guest tests/e2e tests/benches
 
+# The release's public Rust items still exist, and its binary works in a grid with today's.
+compat:
+	scripts/install-test-tools
+	scripts/install-release $(RELEASE)
+	cargo test --workspace --locked -- --ignored mixed_versions::
+	scripts/check-public-api $(RELEASE)
+
 # The slow checks: many harness versions, and many repeats, long chaos, peers and real models.
 acceptance:
 	scripts/install-test-tools
 	scripts/install-interop-tools
+	scripts/install-release $(RELEASE)
 	dpkg --status libfaketime >/dev/null || scripts/install-system-packages libfaketime
 	cargo test --workspace --locked -- --ignored
 	for check in compose harbor-parity local-model; do scripts/check-$$check target/debug/canarygrid || exit; done

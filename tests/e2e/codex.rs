@@ -1,64 +1,61 @@
-//! The real Codex, over the Responses protocol, in all three modes.
+//! These tests run the real Codex, which speaks the Responses protocol, in all three modes.
 
-use canarygrid_wire::{Part, Protocol, Reply, ToolCall};
 use serde_json::json;
 
-use crate::project::{Project, assert_valid_atif};
-use crate::provider::{Provider, metered};
-
-const BOTH: &str = "codex@0.133.0 codex@0.169.0";
+use crate::support::atif::assert_valid_atif;
+use crate::support::project::Project;
+use crate::support::provider::{MockProtocol, MockProvider, MockReply};
+use crate::support::versions::{NEW_CODEX, OLD_CODEX};
 
 #[test]
-fn both_versions_play_a_script_and_differ_only_from_each_other() {
-    let project = Project::new();
+fn both_versions_play_a_script() {
+    let project = Project::with_docker();
+    let arms = format!("{OLD_CODEX} {NEW_CODEX}");
     project
-        .run(&format!("run --arm {BOTH} --scenario bug_fix tool_orchestration --out run"))
-        .exits(0)
-        .prints("4 passed");
-    let trial = project.trials("run").remove(0);
-    assert!(
-        trial["tool_distribution"]["apply_patch"].is_u64() && trial["retry_count"] == 1,
-        "{trial}"
-    );
-    assert_valid_atif(&project.files("run", "transcript.json"));
+        .run(&format!("run --arm {arms} --scenario bug_fix tool_orchestration --out run"))
+        .expect_code(0)
+        .expect_stdout("4 passed");
 
-    project.run(&format!("diff {BOTH}")).exits(1).prints("update_plan");
-    for arm in BOTH.split(' ') {
-        project.run(&format!("diff {arm} {arm} --full")).exits(0);
+    let trial = project.read_trials("run").remove(0);
+    assert!(trial["tool_distribution"]["apply_patch"].is_u64(), "{trial}");
+    assert_eq!(trial["retry_count"], 1, "{trial}");
+    assert_valid_atif(&project.find_files("run", "transcript.json"));
+}
+
+#[test]
+fn each_version_differs_from_the_other_and_not_from_itself() {
+    let project = Project::with_docker();
+    project
+        .run(&format!("diff {OLD_CODEX} {NEW_CODEX}"))
+        .expect_code(1)
+        .expect_stdout("update_plan");
+
+    for arm in [OLD_CODEX, NEW_CODEX] {
+        project.run(&format!("diff {arm} {arm} --full")).expect_code(0).expect_stdout("NO CHANGE");
     }
 }
 
 #[test]
 fn a_live_run_is_metered_and_replays_on_the_other_version() {
-    let mut project = Project::new();
-    project.scenario(&json!({}));
-    let provider = Provider::serve(&mut project, Protocol::OpenaiResponses, |request| {
-        let call = |name: &str, arguments| {
-            Reply::of(vec![Part::ToolCall(ToolCall {
-                id: format!("call_{name}"),
-                name: name.into(),
-                arguments,
-            })])
-        };
-        metered(match request.tool_results().count() {
-            0 => call(
-                "apply_patch",
-                json!("*** Begin Patch\n*** Add File: answer.txt\n+ok\n*** End Patch\n"),
-            ),
-            1 => call("exec_command", json!({"cmd": "cat answer.txt"})),
-            _ => Reply::saying("Done."),
-        })
-    });
-    project.run("run --arm codex@0.133.0 --scenario task --out live").exits(0).prints("1 passed");
-    let trial = project.trials("live").remove(0);
-    assert_eq!(
-        (trial["tokens_in"].as_u64().unwrap(), trial["tokens_out"].as_u64().unwrap()),
-        provider.totals()
-    );
+    let mut project = Project::with_docker();
+    project.write_scenario(json!({}));
+    let patch = "*** Begin Patch\n*** Add File: answer.txt\n+ok\n*** End Patch\n";
+    let tool_calls = vec![
+        MockReply::tool_call("apply_patch", json!(patch)),
+        MockReply::tool_call("exec_command", json!({"cmd": "cat answer.txt"})),
+    ];
+    let provider =
+        MockProvider::start_with_calls(&mut project, MockProtocol::OpenaiResponses, tool_calls);
 
     project
-        .run("run --arm codex@0.169.0 --recording live")
-        .exits(0)
-        .prints("1 reached the recorded patch, 0 diverged");
-    assert_eq!(provider.calls(), 3);
+        .run(&format!("run --arm {OLD_CODEX} --scenario task --out live"))
+        .expect_code(0)
+        .expect_stdout("1 passed");
+    provider.assert_served_the_tokens_of(&project.read_trials("live")[0]);
+
+    project
+        .run(&format!("run --arm {NEW_CODEX} --recording live"))
+        .expect_code(0)
+        .expect_stdout("1 reached the recorded patch, 0 diverged");
+    assert_eq!(provider.reply_count(), 3);
 }

@@ -1,103 +1,128 @@
-//! Runs that are interrupted, resumed and repeated.
+//! These tests interrupt, kill, resume and repeat local runs.
 
 use std::net::TcpListener;
-use std::process::Child;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Signal;
 use serde_json::json;
 
-use crate::project::{Project, Ran, containers_of, docker, eventually};
+use crate::support::checkpoint::Checkpoint;
+use crate::support::docker::{docker, list_containers};
+use crate::support::project::Project;
+use crate::support::wait::wait_until;
 
-fn signal(child: &Child, signal: Signal) {
-    kill_process(Pid::from_child(child), signal).unwrap();
-}
+const RUN: &str = "run --arm agent.yaml --scenario task --out run";
 
-/// The container of `process` in which the agent has come to its `sleep`.
-fn sleeping_agent(process: &Child) -> String {
-    let is_asleep = |id: &String| {
-        let top = std::process::Command::new("docker").args(["top", id]).output().unwrap();
-        String::from_utf8_lossy(&top.stdout).contains("sleep")
-    };
-    eventually(|| containers_of(process.id()).iter().any(is_asleep));
-    containers_of(process.id()).remove(0)
-}
+/// A shell reports this exit code for a process that Ctrl-C ended.
+const INTERRUPTED: i32 = 130;
 
 #[test]
 fn ctrl_c_leaves_no_container_and_the_same_command_resumes() {
-    const COMMAND: &str = "run --arm agent.yaml --scenario task --trials 4 --jobs 1 --out run";
-    let mut project = Project::with_agent("sleep 2", "true");
-    let temporary = tempfile::tempdir().unwrap();
-    project.env.push(("TMPDIR", temporary.path().display().to_string()));
-    let running = project.start(COMMAND);
-    let process = running.id();
-    eventually(|| !project.files("run", "result.json").is_empty());
-    signal(&running, Signal::INT);
-    Ran::of(running).exits(130).says("--out run resumes");
-    assert_eq!(containers_of(process), [""; 0]);
-    assert_eq!(temporary.path().read_dir().unwrap().count(), 0);
+    const FIRST_RESULT: &str = "run/trials/agent/task/1/result.json";
 
-    let kept = project.read("run/trials/agent/task/1/result.json");
-    project.run(COMMAND).exits(0).says("resuming").prints("4 trials: 4 passed");
-    assert_eq!(project.read("run/trials/agent/task/1/result.json"), kept);
-    project.run(COMMAND).exits(0).says("nothing ran");
+    let mut project = Project::with_docker();
+    let checkpoint = Checkpoint::set_up(&project, "");
+    let temporary_folder = tempfile::tempdir().unwrap();
+    project.set_env("TMPDIR", temporary_folder.path().to_str().unwrap());
+    let four_trials = format!("{RUN} --trials 4 --jobs 1");
+
+    // Ctrl-C comes when the first trial has finished and the second is in progress.
+    let mut run = project.start(&four_trials);
+    checkpoint.allow_first(1);
+    checkpoint.wait_for_arrivals(2);
+    wait_until("the first result is stored", || project.path(FIRST_RESULT).exists());
+    assert!(!list_containers(run.id()).is_empty());
+    run.send(Signal::INT);
+    run.wait().expect_code(INTERRUPTED).expect_stderr("--out run resumes");
+    assert!(list_containers(run.id()).is_empty());
+    assert_eq!(temporary_folder.path().read_dir().unwrap().count(), 0);
+
+    // The same command runs only the other trials.
+    let first_result = project.read(FIRST_RESULT);
+    checkpoint.allow_all();
     project
-        .run(&COMMAND.replace("--trials 4", "--trials 5"))
-        .exits(2)
-        .says("different run: it has --trials 4");
+        .run(&four_trials)
+        .expect_code(0)
+        .expect_stderr("resuming: 3 of 4 trials are left")
+        .expect_stdout("4 trials: 4 passed");
+    assert_eq!(project.read(FIRST_RESULT), first_result);
+    project.run(&four_trials).expect_code(0).expect_stderr("nothing ran");
+
+    // A different run is refused in the same folder.
+    project
+        .run(&format!("{RUN} --trials 5 --jobs 1"))
+        .expect_code(2)
+        .expect_stderr("different run: it has --trials 4");
     project.write("task/workspace/new.txt", "");
-    project.run(COMMAND).exits(2).says("the scenario task was added, removed or edited");
+    project
+        .run(&four_trials)
+        .expect_code(2)
+        .expect_stderr("the scenario task was added, removed or edited");
+}
+
+fn list_volumes_of(harness: &str) -> String {
+    docker(&["volume", "ls", "--quiet", "--filter", &format!("name={harness}")])
 }
 
 #[test]
 fn ctrl_c_during_an_install_leaves_no_volume() {
-    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/agent", silent.local_addr().unwrap());
-    let name = format!("stalled{}", std::process::id());
-    let project = Project::with_agent("true", "true");
+    // This server never answers, so the install never ends.
+    let silent_server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/agent", silent_server.local_addr().unwrap());
+    let harness = format!("stalled{}", std::process::id());
+    let project = Project::with_docker();
+    project.write_scenario(json!({}));
     let install = json!({"url": {"url": url}});
-    let manifest = json!({"name": name, "version": "1", "install": install, "command": ["agent"]});
-    project.write("agent.yaml", &manifest.to_string());
-    let volumes = || docker(&["volume", "ls", "--quiet", "--filter", &format!("name={name}")]);
+    let manifest =
+        json!({"name": harness, "version": "1", "install": install, "command": ["agent"]});
+    project.write_json("agent.yaml", &manifest);
 
-    let running = project.start("run --arm agent.yaml --scenario task");
-    eventually(|| !volumes().is_empty());
-    signal(&running, Signal::INT);
-    Ran::of(running).exits(130);
-    assert_eq!(volumes(), "");
+    let mut run = project.start(RUN);
+    wait_until("the install has a volume", || !list_volumes_of(&harness).is_empty());
+    run.send(Signal::INT);
+
+    run.wait().expect_code(INTERRUPTED);
+    assert_eq!(list_volumes_of(&harness), "");
 }
 
 #[test]
-fn a_sandbox_does_not_outlive_a_killed_worker() {
-    let project = Project::with_agent("sleep 600", "true");
-    let mut running = project.start("run --arm agent.yaml --scenario task --out run");
-    sleeping_agent(&running);
-    project
-        .run("run --arm agent.yaml --scenario task --out run")
-        .exits(2)
-        .says("in use by another canarygrid");
-    signal(&running, Signal::KILL);
-    running.wait().unwrap();
-    eventually(|| containers_of(running.id()).is_empty());
+fn a_run_locks_its_folder_and_its_sandbox_does_not_outlive_it() {
+    let project = Project::with_docker();
+    let checkpoint = Checkpoint::set_up(&project, "sleep 600");
+    let mut run = project.start(RUN);
+    checkpoint.wait_for_arrivals(1);
+    assert!(!list_containers(run.id()).is_empty());
+
+    project.run(RUN).expect_code(2).expect_stderr("in use by another canarygrid");
+
+    run.kill();
+    wait_until("the sandbox is gone", || list_containers(run.id()).is_empty());
 }
 
 #[test]
 fn a_trial_whose_container_dies_is_retried_and_counts_once() {
-    let project = Project::with_agent("sleep 5", "true");
-    let running = project.start("run --arm agent.yaml --scenario task --out run");
-    docker(&["kill", &sleeping_agent(&running)]);
-    Ran::of(running)
-        .exits(0)
-        .says("will be retried: the container died")
-        .prints("1 trial: 1 passed");
-    assert_eq!(project.files("run", "attempt.json").len(), 2);
+    let project = Project::with_docker();
+    let checkpoint = Checkpoint::set_up(&project, "");
+    let mut run = project.start(RUN);
+
+    checkpoint.wait_for_arrivals(1);
+    docker(&["kill", &list_containers(run.id())[0]]);
+    checkpoint.wait_for_arrivals(2);
+    checkpoint.allow_all();
+
+    run.wait()
+        .expect_code(0)
+        .expect_stderr("will be retried: the container died")
+        .expect_stdout("1 trial: 1 passed");
+    assert_eq!(project.find_files("run", "attempt.json").len(), 2);
 }
 
 #[test]
-fn many_more_slots_than_cores_time_no_trial_out() {
+fn no_trial_times_out_when_there_are_many_more_jobs_than_cores() {
     let project = Project::with_agent("echo ok > answer.txt", "true");
-    project.scenario(&json!({"timeout": "10s"}));
+    project.write_scenario(json!({"timeout": "10s"}));
+
     project
-        .run("run --arm agent.yaml --scenario task --trials 32 --jobs 32")
-        .exits(0)
-        .prints("32 trials: 32 passed");
+        .run(&format!("{RUN} --trials 32 --jobs 32"))
+        .expect_code(0)
+        .expect_stdout("32 trials: 32 passed");
 }

@@ -1,61 +1,82 @@
-//! Input that is too large or too deep is refused, within a cap on memory.
+//! These tests check that input which is too large or too deep is refused with little memory.
 
-use std::process::{Command, Stdio};
+use std::fs::File;
 
-use crate::project::{Project, Ran};
+use serde_json::json;
 
-/// The data segment, which unlike the address space leaves out what threads only reserve.
-const MEMORY_KB: usize = 400_000;
+use crate::support::process::{self, CommandOutput};
+use crate::support::project::Project;
 
-fn capped(project: &Project, arguments: &str) -> Ran {
-    let mut command = Command::new("sh");
-    command.args(["-c", &format!(r#"ulimit -d {MEMORY_KB} && exec "$0" {arguments}"#)]);
-    command.arg(env!("CARGO_BIN_EXE_canarygrid")).current_dir(project.path("")).env_clear();
-    Ran::of(command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap())
+/// This caps the data segment. A cap on the address space would also count what threads only reserve.
+const MEMORY_LIMIT_KB: usize = 400_000;
+
+const HUGE_FILE_BYTES: u64 = 4 << 30;
+const NESTING_DEPTH: usize = 200_000;
+
+/// A refusal is shorter than this, so it does not quote the whole input.
+const MESSAGE_BYTES_LIMIT: usize = 2000;
+
+fn run_with_memory_limit(project: &Project, arguments: &str) -> CommandOutput {
+    let script = format!(r#"ulimit -d {MEMORY_LIMIT_KB} && exec "$0" {arguments}"#);
+    process::run(project.build_command_for("sh").args(["-c", &script]).arg(&project.binary))
 }
 
 #[test]
-fn what_is_oversized_is_refused_unread() {
-    let project = Project::with_agent("true", "true");
-    for (file, command) in [
+fn a_huge_file_is_refused_without_being_read() {
+    let project = Project::without_docker();
+    project.write_scenario(json!({}));
+    for (file, arguments) in [
         ("log.jsonl", "metrics log.jsonl"),
         ("settings.yaml", "metrics x --config settings.yaml"),
         ("large.yaml", "run --arm large.yaml"),
         ("task/workspace/data", "run --arm nop --scenario task"),
     ] {
+        // The file is sparse, so it takes no room on the disk.
         project.write(file, "");
-        std::fs::File::create(project.path(file)).unwrap().set_len(4 << 30).unwrap();
-        capped(&project, command).exits(2).says("over ").says("iB");
+        File::create(project.path(file)).unwrap().set_len(HUGE_FILE_BYTES).unwrap();
+
+        run_with_memory_limit(&project, arguments)
+            .expect_code(2)
+            .expect_stderr("over ")
+            .expect_stderr("iB");
     }
 }
 
 #[test]
-fn what_is_deeply_nested_or_multiplies_itself_is_refused() {
-    let project = Project::new();
-    let deep = |open: &str, close: &str| open.repeat(200_000) + &close.repeat(200_000);
-    let doubling = (1..40).map(|it| format!("  a{it}: &a{it} [*a{0}, *a{0}]\n", it - 1));
-    let laughs = format!("steps:\n  a0: &a0 [x]\n{}", String::from_iter(doubling));
-    for (file, text, command) in [
-        ("lists.jsonl", deep("[", "]"), "metrics lists.jsonl"),
-        (
-            "atif.json",
-            deep(r#"{"agent":{},"steps":[],"subagent_trajectories":["#, "]}"),
-            "metrics atif.json",
-        ),
-        (
-            "settings.yaml",
-            format!("arms: {}", deep("{a: ", "}")),
-            "metrics x --config settings.yaml",
-        ),
-        (
-            "task/scenario.yaml",
-            format!("solution: {}", deep("[", "]")),
-            "run --arm nop --scenario task",
-        ),
-        ("agent.yaml", laughs, "run --arm agent.yaml"),
-    ] {
-        project.write(file, &text);
-        let ran = capped(&project, command).exits(2).says(file);
-        assert!(ran.stderr.len() < 2000, "{file}: {}", ran.stderr.len());
+fn deep_nesting_and_exploding_aliases_are_refused() {
+    let lists = nest("[", "]");
+    assert_refused("lists.jsonl", &lists, "metrics lists.jsonl");
+
+    let subagents = nest(r#"{"agent":{},"steps":[],"subagent_trajectories":["#, "]}");
+    assert_refused("atif.json", &subagents, "metrics atif.json");
+
+    let settings = format!("arms: {}", nest("{a: ", "}"));
+    assert_refused("settings.yaml", &settings, "metrics x --config settings.yaml");
+
+    let scenario = format!("solution: {lists}");
+    assert_refused("task/scenario.yaml", &scenario, "run --arm nop --scenario task");
+
+    assert_refused("agent.yaml", &build_exploding_yaml(), "run --arm agent.yaml");
+}
+
+#[track_caller]
+fn assert_refused(file: &str, content: &str, arguments: &str) {
+    let project = Project::without_docker();
+    project.write(file, content);
+    let output = run_with_memory_limit(&project, arguments).expect_code(2).expect_stderr(file);
+    assert!(output.stderr.len() < MESSAGE_BYTES_LIMIT, "{file}: {}", output.stderr.len());
+}
+
+fn nest(open: &str, close: &str) -> String {
+    open.repeat(NESTING_DEPTH) + &close.repeat(NESTING_DEPTH)
+}
+
+/// Returns YAML in which each line refers twice to the line before it, and so doubles its size.
+fn build_exploding_yaml() -> String {
+    let mut yaml = "steps:\n  a0: &a0 [x]\n".to_owned();
+    for line in 1..40 {
+        let previous = line - 1;
+        yaml += &format!("  a{line}: &a{line} [*a{previous}, *a{previous}]\n");
     }
+    yaml
 }

@@ -1,34 +1,40 @@
-//! The binary as a user runs it, with real Docker and real harnesses. `make test` sets them up.
+//! These tests run the canarygrid binary as a user does, with real Docker, Redis, Chromium and
+//! harnesses. `make test` installs what they need.
+//!
+//! Each module covers one subject, and `support` holds what they share.
 #![cfg(test)]
 
 mod bad_input;
 mod bisect;
-mod browser;
 mod budget;
 mod chaos;
+mod ci;
 mod codex;
-mod completion;
+mod completion_gates;
+mod diff;
 mod egress;
+mod environments;
 mod gate;
 mod grid;
+mod grid_access;
+mod grid_workers;
 mod harnesses;
-mod index;
-mod inside;
 mod installs;
 mod interop;
 mod lifecycle;
 mod limits;
 mod live;
 mod manual;
+mod mixed_versions;
 mod native_logs;
 mod pages;
 mod pages_at_scale;
-mod project;
-mod provider;
+mod probes;
 mod replay;
 mod sandbox;
 mod scenarios;
 mod schedules;
-mod servers;
-mod site;
+mod settings;
+mod stored_formats;
+mod support;
 mod transcripts;

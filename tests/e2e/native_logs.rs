@@ -1,49 +1,67 @@
-//! What the real Claude Code and Aider log about a trial, against what the gateway saw of it.
+//! These tests compare what real harnesses log about a trial with what the gateway saw of it.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::project::{Project, assert_valid_atif};
+use crate::support::atif::assert_valid_atif;
+use crate::support::project::Project;
+use crate::support::versions::{AIDER, CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_92};
 
 #[test]
 fn a_native_log_matches_the_wire_or_says_why_not() {
-    let project = Project::new();
-    let arms = "claude-code@2.1.59 claude-code@2.1.92 aider@0.86.2";
-    project.run(&format!("run --arm {arms} --scenario bug_fix --out run")).exits(0);
+    let project = Project::with_docker();
+    let arms = format!("{CLAUDE_CODE_2_1_59} {CLAUDE_CODE_2_1_92} {AIDER}");
+    project.run(&format!("run --arm {arms} --scenario bug_fix --out run")).expect_code(0);
+    let trials = project.read_trials("run");
 
-    let report = project.run("metrics run --check-logs --format json").exits(0).json();
+    assert_each_log_is_explained(&project, &trials);
+    assert_logs_alone_show_the_same_tool_calls(&project, &trials);
+    assert_an_export_has_the_same_figures(&project, &trials);
+}
+
+fn assert_each_log_is_explained(project: &Project, trials: &[Value]) {
+    let report = project.run("metrics run --check-logs --format json").expect_code(0).json();
     let logs = report["logs"].as_array().unwrap();
-    let seen: Vec<_> =
-        logs.iter().map(|it| json!([it["arm"], it["log"], it["agreement"]])).collect();
+    let agreements: Value =
+        logs.iter().map(|log| json!([log["arm"], log["log"], log["agreement"]])).collect();
     let expected = json!([
-        ["claude-code@2.1.59", "stdout.log", "exact"],
-        ["claude-code@2.1.59", "home", "omits_side_calls"],
-        ["claude-code@2.1.92", "stdout.log", "exact"],
-        ["claude-code@2.1.92", "home", "exact"],
-        ["aider@0.86.2", "home", "rounded"],
+        [CLAUDE_CODE_2_1_59, "stdout.log", "exact"],
+        [CLAUDE_CODE_2_1_59, "home", "omits_side_calls"],
+        [CLAUDE_CODE_2_1_92, "stdout.log", "exact"],
+        [CLAUDE_CODE_2_1_92, "home", "exact"],
+        [AIDER, "home", "rounded"],
     ]);
-    assert_eq!(json!(seen), expected);
-    project.run("metrics run --check-logs").exits(0).prints("omits side calls");
+    assert_eq!(agreements, expected);
+    project.run("metrics run --check-logs").expect_code(0).expect_stdout("omits side calls");
 
-    // Where the two differ, the trial's figure is the wire's.
-    let [on_wire, in_log] = ["wire", "logged"].map(|side| &logs[1][side]["tokens_in"]);
-    assert!(in_log.as_u64().unwrap() < on_wire.as_u64().unwrap());
-    assert_eq!(&project.trials("run")[0]["tokens_in"], on_wire);
+    // Where a log and the wire differ, the trial reports the wire's figure.
+    let incomplete_log = &logs[1];
+    let tokens_on_wire = incomplete_log["wire"]["tokens_in"].as_u64().unwrap();
+    let tokens_in_log = incomplete_log["logged"]["tokens_in"].as_u64().unwrap();
+    assert!(tokens_in_log < tokens_on_wire);
+    assert_eq!(trials[0]["tokens_in"], tokens_on_wire);
+}
 
-    // The same logs, as someone with no run folder would have them.
-    for wire in project.trials("run") {
-        let arm = wire["arm"].as_str().unwrap();
-        let logged = project.trials(&format!("run/trials/{arm}/bug_fix/1/attempt-1/home"));
-        assert_eq!(logged.len(), 1, "{logged:?}");
-        assert_eq!(logged[0]["tool_distribution"], wire["tool_distribution"]);
+/// Reads each trial's logs as someone who has no run folder would.
+fn assert_logs_alone_show_the_same_tool_calls(project: &Project, trials: &[Value]) {
+    for trial in trials {
+        let arm = trial["arm"].as_str().unwrap();
+        let from_logs = project.read_trials(&format!("run/trials/{arm}/bug_fix/1/attempt-1/home"));
+        assert_eq!(from_logs.len(), 1, "{from_logs:?}");
+        assert!(trial["tool_distribution"].is_object(), "{trial}");
+        assert_eq!(from_logs[0]["tool_distribution"], trial["tool_distribution"]);
     }
+}
 
-    project.run("export run --out atif").exits(0);
-    assert_valid_atif(&project.files("atif", ".json"));
-    let exported = project.trials("atif");
-    for ours in project.trials("run") {
-        let theirs = exported.iter().find(|trial| trial["arm"] == ours["arm"]).unwrap();
+fn assert_an_export_has_the_same_figures(project: &Project, trials: &[Value]) {
+    project.run("export run --out atif").expect_code(0);
+    assert_valid_atif(&project.find_files("atif", ".json"));
+
+    let exported_trials = project.read_trials("atif");
+    for trial in trials {
+        let exported = exported_trials.iter().find(|other| other["arm"] == trial["arm"]).unwrap();
         for column in ["trial_id", "success", "mode", "tokens_in", "cost_usd", "duration_ms"] {
-            assert_eq!(ours[column], theirs[column], "{column}");
+            assert!(!trial[column].is_null(), "{column} in {trial}");
+            assert_eq!(exported[column], trial[column], "{column}");
         }
     }
 }

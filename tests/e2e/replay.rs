@@ -1,83 +1,103 @@
-//! Live runs, recorded on one version and replayed on another.
+//! These tests record a live run, and replay its model replies to another version of the harness.
 
-use canarygrid_wire::{Part, Protocol, Reply, ToolCall};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::project::Project;
-use crate::provider::{Provider, metered};
+use crate::support::agent::stock_agent_script;
+use crate::support::project::Project;
+use crate::support::provider::{API_KEY_VARIABLE, MockProtocol, MockProvider, MockReply};
+use crate::support::versions::{
+    AIDER, CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_71, CLAUDE_CODE_2_1_123,
+};
 
-/// Records the latest Claude Code making these calls, in the run `live`.
-fn record(calls: Vec<(&'static str, Value)>) -> (Project, Provider) {
-    let mut project = Project::new();
-    project.scenario(&json!({}));
+const ANSWER_PATH: &str = "/workspace/answer.txt";
+
+/// Creates a project whose `answer.txt` has to be changed from `no` to `ok`.
+fn create_project() -> Project {
+    let project = Project::with_docker();
+    project.write_scenario(json!({}));
     project.write("task/workspace/answer.txt", "no\n");
-    let provider = Provider::serve(&mut project, Protocol::AnthropicMessages, move |request| {
-        let turn = request.tool_results().count();
-        metered(match calls.get(turn).filter(|_| !request.tools.is_empty()) {
-            Some((name, arguments)) => Reply::of(vec![Part::ToolCall(ToolCall {
-                id: format!("toolu_{turn}"),
-                name: name.to_string(),
-                arguments: arguments.clone(),
-            })]),
-            None => Reply::saying("Done."),
-        })
-    });
     project
-        .run("run --arm claude-code@2.1.123 --scenario task --out live")
-        .exits(0)
-        .prints("1 passed");
-    project.env.clear();
-    (project, provider)
 }
 
-fn edit() -> (&'static str, Value) {
-    ("Edit", json!({"file_path": "/workspace/answer.txt", "old_string": "no", "new_string": "ok"}))
+/// Records a live trial of `arm` in the folder `live`. It then removes the key, which a replay
+/// must not need.
+fn record(project: &mut Project, arm: &str) {
+    project
+        .run(&format!("run --arm {arm} --scenario task --out live"))
+        .expect_code(0)
+        .expect_stdout("1 passed");
+    project.remove_env(API_KEY_VARIABLE);
+}
+
+fn call_claude_bash(command: &str) -> MockReply {
+    MockReply::tool_call("Bash", json!({"command": command}))
+}
+
+fn call_claude_edit() -> MockReply {
+    let edit = json!({"file_path": ANSWER_PATH, "old_string": "no", "new_string": "ok"});
+    MockReply::tool_call("Edit", edit)
+}
+
+fn read_patch(project: &Project, run: &str, arm: &str) -> String {
+    project.read(&format!("{run}/trials/{arm}/task/1/attempt-1/patch.diff"))
 }
 
 #[test]
-fn a_recording_replays_on_other_versions_to_the_same_patch_with_no_upstream_call() {
-    let read = ("Read", json!({"file_path": "/workspace/answer.txt"}));
-    let (project, provider) = record(vec![
-        ("Bash", json!({"command": "ls"})),
-        read,
-        edit(),
-        ("Bash", json!({"command": "true"})),
-    ]);
-    let calls = provider.calls();
-    project
-        .run("run --arm claude-code@2.1.59 claude-code@2.1.71 --mode replay --recording live --out replay")
-        .exits(0)
-        .prints("2 replays: 2 reached the recorded patch, 0 diverged");
+fn a_recording_replays_on_other_versions_to_the_same_patch_with_no_provider() {
+    let mut project = create_project();
+    let tool_calls = vec![
+        call_claude_bash("ls"),
+        MockReply::tool_call("Read", json!({"file_path": ANSWER_PATH})),
+        call_claude_edit(),
+        call_claude_bash("true"),
+    ];
+    let provider =
+        MockProvider::start_with_calls(&mut project, MockProtocol::AnthropicMessages, tool_calls);
+    record(&mut project, CLAUDE_CODE_2_1_123);
+    let requests_while_recording = provider.request_count();
 
-    let patch = |run: &str, version: &str| {
-        project.read(&format!("{run}/trials/claude-code@{version}/task/1/attempt-1/patch.diff"))
-    };
-    assert!(patch("live", "2.1.123").contains("+ok"));
-    assert_eq!(patch("replay", "2.1.59"), patch("live", "2.1.123"));
-    assert_eq!(provider.calls(), calls);
+    let arms = format!("{CLAUDE_CODE_2_1_59} {CLAUDE_CODE_2_1_71}");
     project
-        .run("run --arm aider --recording live")
-        .exits(2)
-        .says("choose a version of claude-code");
+        .run(&format!("run --arm {arms} --mode replay --recording live --out replay"))
+        .expect_code(0)
+        .expect_stdout("2 replays: 2 reached the recorded patch, 0 diverged");
+
+    let recorded_patch = read_patch(&project, "live", CLAUDE_CODE_2_1_123);
+    assert!(recorded_patch.contains("+ok"), "{recorded_patch}");
+    assert_eq!(read_patch(&project, "replay", CLAUDE_CODE_2_1_59), recorded_patch);
+    assert_eq!(provider.request_count(), requests_while_recording);
+
+    // Another harness has other tools, so it cannot use this recording.
+    project
+        .run(&format!("run --arm {AIDER} --recording live"))
+        .expect_code(2)
+        .expect_stderr("choose a version of claude-code");
 }
 
 #[test]
 fn an_edit_after_cat_diverges_on_an_older_version_at_that_step() {
-    let (project, _provider) = record(vec![("Bash", json!({"command": "cat answer.txt"})), edit()]);
+    let mut project = create_project();
+    let tool_calls = vec![call_claude_bash("cat answer.txt"), call_claude_edit()];
+    MockProvider::start_with_calls(&mut project, MockProtocol::AnthropicMessages, tool_calls);
+    record(&mut project, CLAUDE_CODE_2_1_123);
+
     project
-        .run("run --arm claude-code@2.1.71 --mode replay --recording live")
-        .exits(0)
-        .prints("diverged at step 2 (Edit): it failed");
+        .run(&format!("run --arm {CLAUDE_CODE_2_1_71} --mode replay --recording live"))
+        .expect_code(0)
+        .expect_stdout("diverged at step 2 (Edit): it failed");
 }
 
 #[test]
-fn a_file_that_ends_up_different_is_laid_to_the_call_that_wrote_it() {
-    let random = (
-        "Bash",
-        json!({"command": "echo ok > answer.txt; head -c 9 /dev/urandom | base64 > nonce.txt"}),
-    );
-    let (project, _provider) = record(vec![("Bash", json!({"command": "ls"})), random]);
+fn a_file_that_ends_up_different_is_traced_to_the_call_that_wrote_it() {
+    let mut project = create_project();
+    project.write_agent("agent.yaml", &stock_agent_script());
+    let write_random_file = "echo ok > answer.txt; head -c 9 /dev/urandom | base64 > nonce.txt";
+    let tool_calls = vec![MockReply::bash("ls"), MockReply::bash(write_random_file)];
+    MockProvider::start_with_calls(&mut project, MockProtocol::OpenaiChat, tool_calls);
+    record(&mut project, "agent.yaml");
+
     project
-        .run("run --arm claude-code@2.1.123 --recording live")
-        .prints("diverged at step 2 (Bash): nonce.txt ends up different");
+        .run("run --arm agent.yaml --recording live")
+        .expect_code(0)
+        .expect_stdout("diverged at step 2 (bash): nonce.txt ends up different");
 }

@@ -1,0 +1,73 @@
+//! These tests cover what a CI pipeline uses: stored baselines, and the GitHub Action's script.
+
+use serde_json::json;
+
+use crate::support::project::Project;
+use crate::support::versions::{CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_71};
+use crate::support::{process, repository};
+
+/// A baseline of one scenario is smaller than this, so that it is pleasant to commit.
+const BASELINE_BYTES_LIMIT: usize = 8_000;
+
+fn run_task(project: &Project, arm: &str, folder: &str) {
+    project.run(&format!("run --arm {arm} --scenario task --out {folder}")).expect_code(0);
+}
+
+#[test]
+fn a_baseline_is_stable_and_holds_what_a_later_comparison_needs() {
+    let project = Project::with_docker();
+    project.run("scenarios new task").expect_code(0);
+
+    // Two runs of one version result in the same small file.
+    for folder in ["first", "second"] {
+        run_task(&project, CLAUDE_CODE_2_1_59, folder);
+        project.run(&format!("baseline {folder} --out {folder}.json")).expect_code(0);
+    }
+    assert_eq!(project.read("first.json"), project.read("second.json"));
+    assert!(project.read("first.json").len() < BASELINE_BYTES_LIMIT);
+    project
+        .run("compare first.json second")
+        .expect_code(0)
+        .expect_stdout("Nothing changed inside the harness");
+
+    // The baseline remembers the harness's settings and the resources.
+    project.update_settings(json!({"resources": {"cpus": 1}}));
+    run_task(&project, CLAUDE_CODE_2_1_71, "newer");
+    project
+        .run("compare first.json newer")
+        .expect_code(1)
+        .expect_stdout("sampling.effort went from unset to medium")
+        .expect_stdout("the resources differ");
+
+    // It also remembers the content of the scenario.
+    project.write("task/workspace/extra.txt", "");
+    run_task(&project, CLAUDE_CODE_2_1_59, "edited");
+    project
+        .run("compare first.json edited")
+        .expect_code(3)
+        .expect_stdout("task is left out: it was edited");
+}
+
+#[test]
+fn the_github_actions_script_publishes_the_verdict() {
+    let project = Project::with_docker();
+    project.update_settings(json!({"scenarios": ["bug_fix"]}));
+    let binary_folder = project.binary.parent().unwrap();
+    let mut script = project.build_command_for(repository::path("scripts/github-gate"));
+    script.env("PATH", format!("{}:/usr/bin:/bin", binary_folder.display()));
+    script.envs([
+        ("BASELINE", "oracle"),
+        ("CANDIDATE", "nop"),
+        ("MODE", ""),
+        ("OUT", "run"),
+        ("FAIL_ON_INCONCLUSIVE", "true"),
+        ("RUNNER_TEMP", "."),
+        ("GITHUB_OUTPUT", "output"),
+        ("GITHUB_STEP_SUMMARY", "summary"),
+    ]);
+
+    process::run(&mut script).expect_code(1);
+
+    assert_eq!(project.read("output"), "verdict=regression\n");
+    assert!(project.read("summary").contains("- success fell in bug_fix"));
+}
