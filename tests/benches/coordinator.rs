@@ -9,7 +9,7 @@ use canarygrid_proto::coordinator_message::Kind as ToWorker;
 use canarygrid_proto::worker_message::Kind as FromWorker;
 use canarygrid_proto::workers_client::WorkersClient;
 use canarygrid_proto::{Heartbeat, Hello, Upload, WorkerMessage};
-use canarygrid_scenarios::{Entry, Tree};
+use canarygrid_scenarios::{Tree, TreeEntry};
 use canarygrid_store::{ATTEMPT, Attempt, Outcome, PATCH, TRANSCRIPT, WIRE_LOG};
 use futures::stream;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -86,9 +86,9 @@ fn measure_trials_per_second(scratch: &Scratch, trials: usize) -> Result<f64> {
 /// Packs the files that a worker uploads for a small attempt that passed.
 fn pack_attempt() -> Result<Vec<u8>> {
     let mut files = Tree::default();
-    files.insert(ATTEMPT, Entry::text(json!(Attempt::new(Outcome::Passed)).to_string()));
+    files.insert(ATTEMPT, TreeEntry::text(json!(Attempt::new(Outcome::Passed)).to_string()));
     for name in [TRANSCRIPT, WIRE_LOG, PATCH] {
-        files.insert(name, Entry::text(" ".repeat(REPORTED_FILE_BYTES)));
+        files.insert(name, TreeEntry::text(" ".repeat(REPORTED_FILE_BYTES)));
     }
     Ok(files.pack()?)
 }

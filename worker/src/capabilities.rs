@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use bytes::Bytes;
-use canarygrid_gateway::{Provider, mask};
+use canarygrid_gateway::{Provider, mask_secret};
 use canarygrid_store::Requirement;
 
 use crate::attempt_error::AttemptError;
@@ -48,7 +48,7 @@ impl Capabilities {
     /// Returns `bytes` with the value of every secret masked.
     pub(crate) fn mask_secrets(&self, mut bytes: Bytes) -> Bytes {
         for secret in self.secrets.values() {
-            bytes = mask(bytes, secret);
+            bytes = mask_secret(bytes, secret);
         }
         bytes
     }

@@ -9,7 +9,7 @@ use canarygrid_proto::workers_client::WorkersClient;
 use canarygrid_proto::{
     Backoff, CancelRequest, ChargeRequest, Lease, Spent, SubmitRequest, Upload, WatchRequest,
 };
-use canarygrid_scenarios::{Entry, Scenario, Tree};
+use canarygrid_scenarios::{Scenario, Tree, TreeEntry};
 use canarygrid_store::{
     ATTEMPT, Attempt, Features, Outcome, Plan, PlannedScenario, RunFolder, Store, Trial,
     TrialFolder,
@@ -130,8 +130,8 @@ impl TestGrid {
         path: &str,
     ) -> Result<bool, Status> {
         let mut files = Tree::default();
-        files.insert(ATTEMPT, Entry::text(serde_json::to_vec(attempt).unwrap()));
-        files.insert(path, Entry::text(""));
+        files.insert(ATTEMPT, TreeEntry::text(serde_json::to_vec(attempt).unwrap()));
+        files.insert(path, TreeEntry::text(""));
 
         let upload = Upload { lease: Some(lease.clone()), data: files.pack().unwrap() };
         let mut client = WorkersClient::new(self.channel());

@@ -10,7 +10,7 @@ use canarygrid_evidence::Findings;
 use canarygrid_report::Ruling;
 use canarygrid_scenarios::Digest;
 use canarygrid_store::Plan;
-use canarygrid_wire::{Mode, Source};
+use canarygrid_wire::{Mode, UsageSource};
 use serde::{Deserialize, Serialize};
 
 use crate::run_index::RunIndexEntry;
@@ -53,7 +53,7 @@ pub(crate) struct ArmOverview {
     pub(crate) failed: usize,
     /// These are the means per scored trial. The map is empty until the run has ended.
     pub(crate) means: BTreeMap<Metric, f64>,
-    pub(crate) tokens_source: Source,
+    pub(crate) tokens_source: UsageSource,
 }
 
 /// This says whether a run is in progress, and otherwise how it ended.

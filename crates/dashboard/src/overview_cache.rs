@@ -118,7 +118,7 @@ pub(crate) fn analyze_run(
     if state.has_ended() {
         let stored = serde_json::json!(StoredOverview { cache_key, overview: overview.clone() });
         // A store that cannot be written makes the dashboard slower, but it still works.
-        run.folder.keep_derived(OVERVIEW_FILE, stored.to_string().as_bytes()).ok();
+        run.folder.put_derived(OVERVIEW_FILE, stored.to_string().as_bytes()).ok();
     } else if let Some(grid) = &context.grid {
         add_queue_status(&mut overview, grid);
     }
@@ -179,7 +179,7 @@ fn read_stored_overview(context: &ViewContext, name: &str) -> Result<Option<RunO
 }
 
 fn read_run_state(context: &ViewContext, folder: &RunFolder) -> Result<StoredRunState> {
-    let submission = folder.last_sitting()?;
+    let submission = folder.last_submission()?;
     let state = match &submission {
         Some(submission) => read_submission_state(submission)?,
         None => RunState::Queued,

@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use canarygrid_transcript::{Metrics, Speaker, Step, ToolCall, Trajectory};
-use canarygrid_wire::{Call, Fault, Lane};
+use canarygrid_wire::{Call, CallFault, Lane};
 use jiff::Timestamp;
 use serde_json::Value;
 
@@ -113,9 +113,11 @@ impl TimelineBuilder {
 
     fn build_unanswered_event(&self, call: &Call) -> TimelineEvent {
         let problem = match (&call.fault, call.status) {
-            (Some(Fault::Provider(cause)), _) => cause.clone(),
+            (Some(CallFault::Provider(cause)), _) => cause.clone(),
             (None, Some(status)) => format!("the provider answered with status {status}"),
-            (Some(Fault::Abandoned), _) | (None, None) => "the harness hung up first".to_owned(),
+            (Some(CallFault::Abandoned), _) | (None, None) => {
+                "the harness hung up first".to_owned()
+            }
         };
         TimelineEvent {
             lane: None,

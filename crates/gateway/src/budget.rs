@@ -41,7 +41,7 @@ pub trait Ledger: Send + Sync {
 /// Checks that `model` has a price, if the budget needs one in order to enforce a cap in dollars.
 pub fn check_priced(budget: &Budget, prices: &Prices, model: &str) -> Result<(), Halt> {
     let needs_price = budget.caps_dollars() && !budget.allow_unmetered;
-    let has_price = prices.of(model, Usage::default()).is_some();
+    let has_price = prices.cost(model, Usage::default()).is_some();
     if needs_price && !has_price {
         return Err(Halt::Unpriced(model.to_owned()));
     }
@@ -71,7 +71,7 @@ impl Meter {
     /// Adds the usage of one call to `model`. A model with no price adds tokens but no dollars.
     pub fn charge(&self, model: &str, usage: Usage) {
         let tokens = usage.input().saturating_add(usage.output);
-        let usd = self.prices.of(model, usage).unwrap_or(0.0);
+        let usd = self.prices.cost(model, usage).unwrap_or(0.0);
         self.spent.send_modify(|spent| *spent += Charge { tokens, usd });
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use canarygrid_analysis::{Change, Metric};
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 
 /// This is written in place of a value that is unknown. An unknown value is never written as zero.
 pub(crate) const UNKNOWN: &str = "?";
@@ -21,14 +21,14 @@ pub struct MetricValue {
     /// An unknown value is `None`, and is displayed as `?`.
     pub value: Option<f64>,
     /// This says where the token counts came from, and so whether tokens and cost are estimates.
-    pub tokens_source: Source,
+    pub tokens_source: UsageSource,
 }
 
 impl MetricValue {
     fn is_estimate(self) -> bool {
         let depends_on_tokens =
             matches!(self.metric, Metric::TokensIn | Metric::TokensOut | Metric::CostUsd);
-        depends_on_tokens && self.tokens_source == Source::Estimated
+        depends_on_tokens && self.tokens_source == UsageSource::Estimated
     }
 }
 
@@ -52,7 +52,11 @@ impl fmt::Display for MetricValue {
 }
 
 /// Formats the value of a metric as [`MetricValue`] displays it.
-pub(crate) fn format_metric(metric: Metric, value: Option<f64>, tokens_source: Source) -> String {
+pub(crate) fn format_metric(
+    metric: Metric,
+    value: Option<f64>,
+    tokens_source: UsageSource,
+) -> String {
     MetricValue { metric, value, tokens_source }.to_string()
 }
 

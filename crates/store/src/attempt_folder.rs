@@ -10,7 +10,7 @@
 use std::fmt;
 use std::path::Path;
 
-use canarygrid_scenarios::{Entry, Tree};
+use canarygrid_scenarios::{Tree, TreeEntry};
 use canarygrid_wire::Charge;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -99,7 +99,7 @@ impl AttemptFolder {
         for path in self.file_paths()? {
             if is_wanted(&path) {
                 let bytes = self.file(&path)?.unwrap_or_default();
-                files.insert(&path, Entry::text(bytes));
+                files.insert(&path, TreeEntry::text(bytes));
             }
         }
         Ok(files)
@@ -118,7 +118,7 @@ impl AttemptFolder {
     /// Stores the regular files of a worker's report, except its copy of the attempt's record.
     pub(crate) fn put_files(&self, files: &Tree) -> Result<(), StoreError> {
         for (path, entry) in files.below("") {
-            if let Entry::File { bytes, .. } = entry
+            if let TreeEntry::File { bytes, .. } = entry
                 && path != ATTEMPT
             {
                 self.location.join_checked(&path.to_string_lossy())?.create(bytes)?;

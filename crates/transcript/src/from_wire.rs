@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use canarygrid_wire::{Call, Lane, Part, Request, Role, Source, WireLog};
+use canarygrid_wire::{Call, Lane, Part, Request, Role, UsageSource, WireLog};
 use jiff::Timestamp;
 
 use crate::atif::{Agent, Speaker, ToolCall, Trajectory};
@@ -27,7 +27,7 @@ pub fn from_wire(
         unanswered.add_step(Speaker::User, prompt);
         unanswered
     });
-    root.extra.duration_source = Some(Source::Wire);
+    root.extra.duration_source = Some(UsageSource::Wire);
     root.extra.compactions = Some(lanes.get(&Lane::Compaction).map_or(0, count_replies));
 
     for (lane, mut transcript) in lanes {

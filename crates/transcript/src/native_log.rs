@@ -1,7 +1,7 @@
 //! This module adds a harness's own log to the transcript of a trial, for a harness whose actions
 //! do not show on the wire. The harness's manifest names the format, and the worker supplies the log.
 
-use canarygrid_wire::{Source, Spend};
+use canarygrid_wire::{Spend, UsageSource};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -51,7 +51,7 @@ fn estimate_call_durations(transcript: &mut Trajectory, ended_at: Timestamp) {
             call.extra.duration_ms = wait_ms.map(|wait_ms| wait_ms / call_count);
         }
     }
-    transcript.extra.duration_source = Some(Source::Estimated);
+    transcript.extra.duration_source = Some(UsageSource::Estimated);
 }
 
 /// Replaces everything in the transcript but its agent with the last session in `log`.

@@ -116,7 +116,7 @@ fn strip_date(model: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::{Source, Spend};
+    use canarygrid_wire::{Spend, UsageSource};
 
     use super::*;
 
@@ -124,7 +124,7 @@ mod tests {
         Usage { uncached_input: 6, cache_read: 412_000, cache_write: 1000, output: 100 };
 
     fn cost(prices: &Prices, model: &str) -> Option<f64> {
-        let spend = Spend { usage: USAGE, source: Source::Wire };
+        let spend = Spend { usage: USAGE, source: UsageSource::Wire };
         prices.total(&[ModelSpend { model: Some(model.into()), spend }])
     }
 

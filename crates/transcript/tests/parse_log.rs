@@ -9,7 +9,7 @@ use canarygrid_transcript::Family::{Edit, Other, Read, Search, Shell};
 use canarygrid_transcript::{
     CaptureFormat, Family, ParsedLog, Session, Trajectory, parse_log, read_capture,
 };
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -104,7 +104,7 @@ fn a_stream_whose_result_is_cut_short_has_no_output_count() {
 fn tokens_that_a_log_lacks_are_unknown_rather_than_zero() {
     let transcript = first_transcript(&CURSOR.replace("\"usage\"", "\"other\""));
 
-    assert_eq!(transcript.spend().source, Source::Unknown);
+    assert_eq!(transcript.spend().source, UsageSource::Unknown);
     assert_eq!(transcript.input_tokens(), None);
 }
 
@@ -117,7 +117,7 @@ fn an_aider_history_holds_a_session_for_each_start_that_got_a_reply() {
         let spend = session.trajectory.spend();
         assert_eq!(spend.usage.input(), input);
         assert_eq!(spend.usage.cache_read, cache_read);
-        assert_eq!(spend.source, Source::Estimated);
+        assert_eq!(spend.source, UsageSource::Estimated);
     }
     assert_eq!(sessions[1].trajectory.final_message().unwrap(), "It is 1.");
 }

@@ -4,7 +4,7 @@
 //! Debian's essential packages are unpacked into a temporary seed image. That is enough to run
 //! `dpkg` and `apt`, which finish the job inside a container.
 
-use canarygrid_scenarios::{Digest, Entry};
+use canarygrid_scenarios::{Digest, TreeEntry};
 
 use super::error::InstallError;
 use super::installer::Installer;
@@ -57,7 +57,7 @@ impl Installer {
         let mut sandbox = self.start_sandbox(&seed.name, None, &Confinement::HostNetwork).await?;
         for package in packages {
             let path = format!("/packages/{}.deb", package.name);
-            sandbox.write(path, UserId::ROOT, Entry::text(package.archive));
+            sandbox.write(path, UserId::ROOT, TreeEntry::text(package.archive));
         }
         let command = script::build_command(UserId::ROOT, BUILD_SCRIPT)
             .with_arguments([mirror.as_str(), debian::SUITE]);

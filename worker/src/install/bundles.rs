@@ -4,7 +4,7 @@
 //! install records exactly what it got as a [`Bundle`]. From that, any worker can install the same
 //! program. So a volume is published under two keys: its source and version, and its `Bundle`.
 
-use canarygrid_harnesses::{Install, fill};
+use canarygrid_harnesses::{Install, fill_template};
 use canarygrid_scenarios::{Digest, Tree};
 use canarygrid_store::Bundle;
 use serde::{Deserialize, Serialize};
@@ -186,7 +186,7 @@ async fn resolve_version(
 }
 
 fn fill_version(template: &str, version: &str) -> String {
-    fill(template, &[("version", Some(version))]).unwrap_or_default()
+    fill_template(template, &[("version", Some(version))]).unwrap_or_default()
 }
 
 /// Returns the harness and version in characters that Docker allows in a volume's name.

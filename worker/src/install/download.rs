@@ -4,7 +4,7 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use canarygrid_scenarios::{Entry, Tree, is_plain_relative};
+use canarygrid_scenarios::{Tree, TreeEntry, is_plain_relative};
 use flate2::read::GzDecoder;
 use liblzma::read::XzDecoder;
 use sha2::{Digest, Sha256};
@@ -63,7 +63,7 @@ fn read_files(name: &str, bytes: &[u8]) -> io::Result<Tree> {
         Some("tar") => unpack(bytes),
         _ => {
             let mut files = Tree::default();
-            files.insert(name, Entry::File { bytes: bytes.to_vec(), executable: true });
+            files.insert(name, TreeEntry::File { bytes: bytes.to_vec(), executable: true });
             Ok(files)
         }
     }
@@ -83,7 +83,7 @@ fn unpack(archive: impl Read) -> io::Result<Tree> {
 }
 
 /// Returns the regular files and symbolic links of a tar archive.
-fn read_entries(archive: impl Read) -> io::Result<Vec<(PathBuf, Entry)>> {
+fn read_entries(archive: impl Read) -> io::Result<Vec<(PathBuf, TreeEntry)>> {
     let mut entries = Vec::new();
     for member in tar::Archive::new(archive.take(Tree::MAX_PACKED_BYTES)).entries()? {
         let mut member = member?;
@@ -92,12 +92,15 @@ fn read_entries(archive: impl Read) -> io::Result<Vec<(PathBuf, Entry)>> {
 
         let entry = match member.header().entry_type() {
             tar::EntryType::Symlink => {
-                Entry::Symlink(member.link_name()?.unwrap_or_default().into_owned())
+                TreeEntry::Symlink(member.link_name()?.unwrap_or_default().into_owned())
             }
             tar::EntryType::Regular => {
                 let mut bytes = Vec::new();
                 member.read_to_end(&mut bytes)?;
-                Entry::File { bytes, executable: member.header().mode()? & OWNER_MAY_EXECUTE != 0 }
+                TreeEntry::File {
+                    bytes,
+                    executable: member.header().mode()? & OWNER_MAY_EXECUTE != 0,
+                }
             }
             _ => continue,
         };
@@ -112,7 +115,7 @@ fn read_entries(archive: impl Read) -> io::Result<Vec<(PathBuf, Entry)>> {
 }
 
 /// Returns the top folder that holds every entry, if there is one.
-fn find_top_folder(entries: &[(PathBuf, Entry)]) -> Option<PathBuf> {
+fn find_top_folder(entries: &[(PathBuf, TreeEntry)]) -> Option<PathBuf> {
     let (first_path, _) = entries.first()?;
     let folder = PathBuf::from(first_path.parent()?.iter().next()?);
     let holds_every_entry = entries.iter().all(|(path, _)| path.starts_with(&folder));

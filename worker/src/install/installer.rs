@@ -2,7 +2,7 @@
 //! a sandbox, and filling a volume with files. The other files of this folder add its other
 //! methods.
 
-use canarygrid_scenarios::{Digest, Entry, Tree};
+use canarygrid_scenarios::{Digest, Tree, TreeEntry};
 use tokio::sync::OnceCell;
 
 use super::error::InstallError;
@@ -93,7 +93,7 @@ impl Installer {
 
     async fn install_guest(&self, image: &str) -> Result<Volume, InstallError> {
         let mut files = Tree::default();
-        files.insert("guest", Entry::File { bytes: GUEST_PROGRAM.to_vec(), executable: true });
+        files.insert("guest", TreeEntry::File { bytes: GUEST_PROGRAM.to_vec(), executable: true });
         self.ensure_volume("guest", &guest_volume_key(), &files, image).await
     }
 }

@@ -1,6 +1,6 @@
 //! This module fills a volume with a harness from PyPI, from npm, from a URL or from an image.
 
-use canarygrid_scenarios::Entry;
+use canarygrid_scenarios::TreeEntry;
 use canarygrid_store::Bundle;
 
 use super::error::InstallError;
@@ -106,7 +106,7 @@ impl BundleBuilder<'_> {
         let mut sandbox = self.start_sandbox(Some("node")).await?;
         if let Some(lock) = lock {
             let path = format!("{BUNDLE_FOLDER}/package-lock.json");
-            sandbox.write(path, UserId::INSTALLER, Entry::text(lock));
+            sandbox.write(path, UserId::INSTALLER, TreeEntry::text(lock));
         }
 
         let command = script::build_command(UserId::INSTALLER, NPM_SCRIPT)

@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use canarygrid_scenarios::Entry;
+use canarygrid_scenarios::TreeEntry;
 
 use super::error::InstallError;
 use crate::env::from_env;
@@ -67,8 +67,8 @@ fn copy_host_certificates(sandbox: &Sandbox) -> Vec<(&'static str, &'static str)
     };
 
     let apt_settings = format!("Acquire::https::CaInfo \"{CERTIFICATES_FILE}\";\n");
-    sandbox.write(CERTIFICATES_FILE, UserId::ROOT, Entry::text(certificates));
-    sandbox.write(APT_SETTINGS_FILE, UserId::ROOT, Entry::text(apt_settings));
+    sandbox.write(CERTIFICATES_FILE, UserId::ROOT, TreeEntry::text(certificates));
+    sandbox.write(APT_SETTINGS_FILE, UserId::ROOT, TreeEntry::text(apt_settings));
 
     let mut variables = CERTIFICATE_VARIABLES.map(|name| (name, CERTIFICATES_FILE)).to_vec();
     variables.push(("APT_CONFIG", APT_SETTINGS_FILE));

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bollard::query_parameters::AttachContainerOptions;
 use canarygrid_gateway::Gateway;
-use canarygrid_scenarios::Entry;
+use canarygrid_scenarios::TreeEntry;
 use futures::TryStreamExt;
 
 use super::command::{CommandOutput, EnvVars, SandboxCommand, UserId};
@@ -80,15 +80,15 @@ impl Sandbox {
     }
 
     /// Writes a file or a symbolic link, and replaces any that is there.
-    pub(crate) fn write(&self, path: impl Into<PathBuf>, owner: UserId, entry: Entry) {
+    pub(crate) fn write(&self, path: impl Into<PathBuf>, owner: UserId, entry: TreeEntry) {
         let path = path.into();
         let UserId(owner) = owner;
         let message = match entry {
-            Entry::File { bytes, executable } => {
+            TreeEntry::File { bytes, executable } => {
                 let mode = if executable { 0o755 } else { 0o644 };
                 GuestMessage::File { path, owner, mode, bytes }
             }
-            Entry::Symlink(target) => GuestMessage::MakeLink { path, owner, target },
+            TreeEntry::Symlink(target) => GuestMessage::MakeLink { path, owner, target },
         };
         self.guest.send(message);
     }
@@ -98,7 +98,7 @@ impl Sandbox {
         &self,
         folder: &str,
         owner: UserId,
-        entries: impl Iterator<Item = (&'a Path, &'a Entry)>,
+        entries: impl Iterator<Item = (&'a Path, &'a TreeEntry)>,
     ) {
         for (path, entry) in entries {
             self.write(Path::new(folder).join(path), owner, entry.clone());

@@ -2,7 +2,7 @@
 //! variables.
 
 use canarygrid_gateway::PORT;
-use canarygrid_harnesses::{Placeholder, fill};
+use canarygrid_harnesses::{Placeholder, fill_template};
 use canarygrid_wire::Protocol;
 
 use super::paths::SOLUTION_SCRIPT;
@@ -54,7 +54,7 @@ impl ManifestPlaceholders<'_> {
             };
             (placeholder.name(), value)
         });
-        fill(template, &values)
+        fill_template(template, &values)
     }
 
     /// Returns the variable with its value filled in, or `None` if a placeholder has no value.

@@ -1,7 +1,7 @@
 //! This module decides what the way in which an agent ended means for its trial: whether its work
 //! is graded, whether it has already failed, or whether the fault is not the agent's.
 
-use canarygrid_gateway::{Halt, Skipped};
+use canarygrid_gateway::{Halt, SkippedStep};
 use canarygrid_store::{Failure, InfraError};
 use canarygrid_wire::{Call, Mode};
 
@@ -43,7 +43,7 @@ pub(super) struct AgentObservations<'a> {
     /// If a budget made the gateway refuse a call, this says why.
     pub(super) halt: Option<Halt>,
     /// These are the scripted steps that the harness could not perform.
-    pub(super) skipped_steps: &'a [Skipped],
+    pub(super) skipped_steps: &'a [SkippedStep],
 }
 
 impl AgentObservations<'_> {
@@ -174,8 +174,8 @@ mod tests {
     fn only_a_skipped_step_that_matters_makes_a_failed_check_unsupported() {
         let output = output(CommandEnd::Exited(1), "");
         let skipped_steps = [
-            Skipped { number: 1, kind: "read", consequential: false },
-            Skipped { number: 2, kind: "edit", consequential: true },
+            SkippedStep { number: 1, kind: "read", consequential: false },
+            SkippedStep { number: 2, kind: "edit", consequential: true },
         ];
 
         let observations = AgentObservations { skipped_steps: &skipped_steps, ..observe(&output) };

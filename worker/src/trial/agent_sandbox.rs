@@ -8,9 +8,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_gateway::{Gateway, Halt, Model, PORT, Recording, Script, Skipped};
+use canarygrid_gateway::{BackEnd, Gateway, Halt, PORT, Recording, Script, SkippedStep};
 use canarygrid_harnesses::Placeholder;
-use canarygrid_scenarios::{Entry, HarborTask, WORKSPACE, shell_script};
+use canarygrid_scenarios::{HarborTask, TreeEntry, WORKSPACE, shell_script};
 use canarygrid_wire::{Mode, WireLog};
 
 use super::account::UserAccount;
@@ -44,7 +44,7 @@ pub(super) struct ClosedAgentSandbox<'a> {
     /// If a budget made the gateway refuse a call, this says why.
     pub(super) halt: Option<Halt>,
     /// These are the scripted steps that the harness could not perform.
-    pub(super) skipped_steps: Vec<Skipped>,
+    pub(super) skipped_steps: Vec<SkippedStep>,
 }
 
 /// The part of the layout that differs between a Harbor task and any other scenario.
@@ -108,7 +108,7 @@ impl<'a> AgentSandbox<'a> {
 
     /// Closes the gateway, and returns what it recorded for all the commands that have run.
     pub(super) async fn close(self) -> ClosedAgentSandbox<'a> {
-        let halt = self.gateway.halt();
+        let halt = self.gateway.halt_reason();
         let wire_log = self.gateway.close().await;
         ClosedAgentSandbox {
             sandbox: self.sandbox,
@@ -127,13 +127,13 @@ fn open_gateway(trial: &PreparedTrial<'_>, script: &Arc<Script>) -> Result<Gatew
 
     let back_end = if let Some(name) = &trial.arm.provider {
         let provider = trial.context.capabilities.find_provider(name)?;
-        Model::Live(provider.clone(), Arc::clone(&trial.meter))
+        BackEnd::Live(provider.clone(), Arc::clone(&trial.meter))
     } else if let Some(recording) = &trial.recording {
-        Model::Replay(Box::new(Recording::new(manifest, recording)))
+        BackEnd::Replay(Box::new(Recording::new(manifest, recording)))
     } else if trial.plan.mode == Mode::Scripted {
-        Model::Scripted(Arc::clone(script))
+        BackEnd::Scripted(Arc::clone(script))
     } else {
-        Model::Absent
+        BackEnd::Absent
     };
 
     let allowed_hosts = manifest.network.iter().chain(&definition.network).cloned().collect();
@@ -174,7 +174,7 @@ async fn set_up_harbor_workspace(
 fn write_home_files(values: &ManifestPlaceholders<'_>, sandbox: &Sandbox, owner: UserId) {
     for (path, template) in &values.trial.arm.manifest.home_files {
         if let Some(text) = values.fill(template) {
-            sandbox.write(Path::new(values.home).join(path), owner, Entry::text(text));
+            sandbox.write(Path::new(values.home).join(path), owner, TreeEntry::text(text));
         }
     }
     sandbox.write_all(values.home, owner, values.trial.overlay.home_entries());
@@ -185,6 +185,6 @@ fn write_solution_script(trial: &PreparedTrial<'_>, sandbox: &Sandbox) {
     if trial.arm.manifest.uses(Placeholder::Solution)
         && let Some(steps) = &trial.solution
     {
-        sandbox.write(SOLUTION_SCRIPT, UserId::ROOT, Entry::text(shell_script(steps)));
+        sandbox.write(SOLUTION_SCRIPT, UserId::ROOT, TreeEntry::text(shell_script(steps)));
     }
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use canarygrid_scenarios::{Entry, HarborTask};
+use canarygrid_scenarios::{HarborTask, TreeEntry};
 use canarygrid_store::Resources;
 
 use super::account::UserAccount;
@@ -65,7 +65,7 @@ pub(super) fn copy_task_folder(
 ) {
     for (path, entry) in trial.scenario.files.below(source) {
         let mut entry = entry.clone();
-        if let Entry::File { executable, .. } = &mut entry
+        if let TreeEntry::File { executable, .. } = &mut entry
             && path.extension().is_some_and(|extension| extension == "sh")
         {
             *executable = true;

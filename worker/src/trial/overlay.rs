@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_scenarios::{Entry, Scenario, Tree, WORKSPACE};
+use canarygrid_scenarios::{Scenario, Tree, TreeEntry, WORKSPACE};
 
 use crate::sandbox::{Sandbox, SandboxCommand, SandboxError, UserId};
 
@@ -28,12 +28,12 @@ impl OverlayFiles {
     }
 
     /// Returns the entries for the agent's home, by their paths in it.
-    pub(super) fn home_entries(&self) -> impl Iterator<Item = (&Path, &Entry)> {
+    pub(super) fn home_entries(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
         self.files.below(HOME_FOLDER)
     }
 
     /// Returns the entries for the workspace, by their paths in it.
-    pub(super) fn workspace_entries(&self) -> impl Iterator<Item = (&Path, &Entry)> {
+    pub(super) fn workspace_entries(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
         self.files.below("").filter(|(path, _)| !path.starts_with(HOME_FOLDER))
     }
 

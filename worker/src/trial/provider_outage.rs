@@ -3,7 +3,7 @@
 //! Harnesses exit with code 0 after a provider's error, so their exit code says nothing. What
 //! counts is whether the last call of the conversation was answered.
 
-use canarygrid_wire::{Call, Fault, Lane};
+use canarygrid_wire::{Call, CallFault, Lane};
 use serde_json::Value;
 
 use crate::log_tail::last_lines;
@@ -14,7 +14,7 @@ const BAD_REQUEST_STATUSES: [u16; 3] = [400, 413, 422];
 /// Returns a description of the provider's error, if the conversation ended with one.
 pub(super) fn find_provider_outage(calls: &[Call]) -> Option<String> {
     let last_call = find_last_model_call(calls)?;
-    if let Some(Fault::Provider(cause)) = &last_call.fault {
+    if let Some(CallFault::Provider(cause)) = &last_call.fault {
         return Some(cause.clone());
     }
     if last_call.succeeded() {
@@ -38,7 +38,7 @@ pub(super) fn find_provider_outage(calls: &[Call]) -> Option<String> {
 /// for a title, counts only if there is no other.
 fn find_last_model_call(calls: &[Call]) -> Option<&Call> {
     let mut model_calls =
-        calls.iter().filter(|call| call.lane.is_some() && call.fault != Some(Fault::Abandoned));
+        calls.iter().filter(|call| call.lane.is_some() && call.fault != Some(CallFault::Abandoned));
     let last_in_conversation = model_calls.clone().rfind(|call| call.lane != Some(Lane::Side));
     last_in_conversation.or_else(|| model_calls.next_back())
 }
@@ -82,9 +82,9 @@ mod tests {
     #[test]
     fn an_abandoned_call_does_not_hide_the_error_before_it() {
         let mut broken = answered();
-        broken.fault = Some(Fault::Provider("connection reset".to_owned()));
+        broken.fault = Some(CallFault::Provider("connection reset".to_owned()));
         let mut abandoned = answered();
-        abandoned.fault = Some(Fault::Abandoned);
+        abandoned.fault = Some(CallFault::Abandoned);
 
         assert_eq!(find_provider_outage(&[broken, abandoned]).as_deref(), Some("connection reset"));
     }

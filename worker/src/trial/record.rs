@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytes::Bytes;
-use canarygrid_scenarios::{Entry, Tree};
+use canarygrid_scenarios::{Tree, TreeEntry};
 use canarygrid_store::{ATTEMPT, Attempt, Outcome, SkippedStep, is_storable};
 use canarygrid_wire::{Charge, Spend};
 use jiff::Timestamp;
@@ -108,7 +108,7 @@ impl AttemptReport {
         let mut tree = Tree::default();
         for (path, bytes) in self.files {
             if is_storable(&path) {
-                tree.insert(path, Entry::text(capabilities.mask_secrets(bytes.into())));
+                tree.insert(path, TreeEntry::text(capabilities.mask_secrets(bytes.into())));
             }
         }
         tree.pack().unwrap_or_default().into()

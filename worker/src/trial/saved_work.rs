@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use canarygrid_scenarios::{Entry, Tree, WORKSPACE};
+use canarygrid_scenarios::{Tree, TreeEntry, WORKSPACE};
 use canarygrid_store::{ATTEMPT, Attempt, CHECK_LOG, FINAL_MESSAGE, Failure, Outcome, PATCH};
 use canarygrid_wire::Mode;
 
@@ -102,7 +102,7 @@ fn read_ending(earlier: &Attempt) -> AgentEnding {
 /// Copies every file into `record`, except the two that the new attempt writes for itself.
 fn copy_agent_files(earlier_files: &Tree, record: &mut AttemptRecord) {
     for (path, entry) in earlier_files.below("") {
-        if let Entry::File { bytes, .. } = entry
+        if let TreeEntry::File { bytes, .. } = entry
             && let Some(path) = path.to_str()
             && path != ATTEMPT
             && path != CHECK_LOG
@@ -116,7 +116,7 @@ async fn apply_patch(sandbox: &mut Sandbox, patch: &[u8]) -> Result<(), AttemptE
     if patch.is_empty() {
         return Ok(());
     }
-    sandbox.write(PATCH_FILE, UserId::GRADER, Entry::text(patch));
+    sandbox.write(PATCH_FILE, UserId::GRADER, TreeEntry::text(patch));
     let command = SandboxCommand::shell(UserId::GRADER, WORKSPACE, APPLY_SCRIPT, APPLY_TIMEOUT);
     let output = sandbox.run(command.with_arguments([PATCH_FILE])).await?;
 

@@ -38,7 +38,7 @@ pub(super) fn build_transcript(
             None => STDOUT_LOG.to_owned(),
         };
         let log = files.get(&log_path).map(Vec::as_slice).unwrap_or_default();
-        reader.format.complete(&mut transcript, &String::from_utf8_lossy(log), ended_at);
+        reader.format.add_to_transcript(&mut transcript, &String::from_utf8_lossy(log), ended_at);
     }
     transcript
 }

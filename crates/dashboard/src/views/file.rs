@@ -14,7 +14,7 @@ impl View for FileAddress {
 
         // The file comes from the attempt that is the trial's result, or else from the last
         // attempt.
-        if let Some(attempt) = run.last_word(&trial)?
+        if let Some(attempt) = run.final_attempt(&trial)?
             && let Some(bytes) = attempt.folder.file(&self.path)?
         {
             return Ok(ViewResponse::PlainText(bytes));

@@ -49,7 +49,7 @@ pub(super) fn read_trial(
 ) -> Result<(Run, TrialDetails)> {
     let run = context.runs.open(&address.run)?;
     let trial = address.to_trial();
-    match run.dossier(&trial, &context.prices)? {
+    match run.trial_details(&trial, &context.prices)? {
         Some(details) => Ok((run, details)),
         None => Err(ViewError::not_found(format!("{trial} in {}", address.run))),
     }

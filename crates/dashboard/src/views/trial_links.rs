@@ -39,7 +39,7 @@ impl<'a> TrialLinks<'a> {
 
     fn find_trial(&self, row: &TrialRow) -> Option<TrialAddress> {
         for (name, run) in &self.runs {
-            if let Some(trial) = run.trial_behind(row) {
+            if let Some(trial) = run.find_trial_of_row(row) {
                 return Some(TrialAddress::new(name, trial));
             }
         }

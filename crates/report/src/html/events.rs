@@ -4,7 +4,7 @@
 //! open to see its text, arguments and result.
 
 use canarygrid_analysis::Metric;
-use canarygrid_evidence::{Action, Event, TrialDetails};
+use canarygrid_evidence::{Action, TimelineEvent, TrialDetails};
 use canarygrid_transcript::Speaker;
 use maud::{Markup, html};
 use serde_json::Value;
@@ -54,7 +54,7 @@ impl<'a> EventRenderer<'a> {
         shown_positions: impl Iterator<Item = usize>,
         links: Links<'a>,
     ) -> Self {
-        let shown: Vec<&Event> =
+        let shown: Vec<&TimelineEvent> =
             shown_positions.map(|position| &details.events[position]).collect();
         let start_ms = shown.iter().filter_map(|event| event.start_ms).min().unwrap_or(0);
         let end_ms = shown.iter().filter_map(|event| event.end_ms()).max().unwrap_or(0);
@@ -79,7 +79,7 @@ impl<'a> EventRenderer<'a> {
         }
     }
 
-    fn render_time_bar(&self, event: &Event) -> Markup {
+    fn render_time_bar(&self, event: &TimelineEvent) -> Markup {
         html! {
             svg.bar aria-hidden="true" {
                 @if let (Some(start_ms), Some(duration_ms)) = (event.start_ms, event.duration_ms) {
@@ -125,7 +125,7 @@ impl<'a> EventRenderer<'a> {
 }
 
 /// Returns the CSS class that gives this kind of event its colour.
-pub(super) fn choose_event_class(event: &Event) -> &'static str {
+pub(super) fn choose_event_class(event: &TimelineEvent) -> &'static str {
     match &event.action {
         Action::Prompt { .. } => "prompt",
         Action::Model { .. } | Action::Unanswered { .. } => "model",
@@ -134,7 +134,7 @@ pub(super) fn choose_event_class(event: &Event) -> &'static str {
 }
 
 /// Renders the name of the speaker or the tool, and the first line of the event's text.
-fn render_headline(event: &Event) -> Markup {
+fn render_headline(event: &TimelineEvent) -> Markup {
     let (name, text) = match &event.action {
         Action::Prompt { speaker: Speaker::System, text } => ("System", text),
         Action::Prompt { text, .. } => ("User", text),
@@ -155,7 +155,7 @@ fn render_headline(event: &Event) -> Markup {
 }
 
 /// Returns a text such as `1,200 in, 80 out`, if the event is a model call with known usage.
-fn describe_tokens(event: &Event) -> Option<String> {
+fn describe_tokens(event: &TimelineEvent) -> Option<String> {
     let Action::Model { spend: Some(spend), .. } = event.action else {
         return None;
     };
@@ -182,7 +182,7 @@ fn render_fields(fields: &[EventField], max_field_bytes: usize) -> Markup {
     }
 }
 
-fn list_fields(event: &Event) -> Vec<EventField<'_>> {
+fn list_fields(event: &TimelineEvent) -> Vec<EventField<'_>> {
     let mut fields = Vec::new();
     match &event.action {
         Action::Prompt { text, .. } => {

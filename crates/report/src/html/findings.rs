@@ -3,7 +3,7 @@
 
 use canarygrid_analysis::{Comparison, Side};
 use canarygrid_evidence::Findings;
-use canarygrid_wire::{Mode, Source};
+use canarygrid_wire::{Mode, UsageSource};
 use maud::{Markup, html};
 
 use super::failures::render_failures;
@@ -94,7 +94,7 @@ fn render_verdict_sentence(ruling: Ruling, comparison: &Comparison) -> Markup {
 fn render_accuracy_note(sides: &[Side]) -> Markup {
     let has_fixed_replies = list_trials(sides).any(|trial| trial.mode != Mode::Live);
     let has_estimates =
-        list_trials(sides).any(|trial| trial.measures.tokens_source == Source::Estimated);
+        list_trials(sides).any(|trial| trial.measures.tokens_source == UsageSource::Estimated);
     html! {
         @if has_fixed_replies || has_estimates {
             p.note.provenance {

@@ -2,7 +2,7 @@
 //! each measure. A row links to two trials that show its change side by side.
 
 use canarygrid_analysis::{Comparison, ScenarioTiers, Side, Tier};
-use canarygrid_wire::{Mode, Source};
+use canarygrid_wire::{Mode, UsageSource};
 use maud::{Markup, html};
 
 use super::example_trials::{choose_example_trials, sort_scenarios_worst_first};
@@ -59,7 +59,7 @@ fn render_table(comparison: &Comparison, sides: [&Side; 2], links: Links) -> Mar
 fn render_header(comparison: &Comparison) -> Markup {
     let least_exact_source =
         comparison.baseline.tokens_source.max(comparison.candidate.tokens_source);
-    let has_estimates = least_exact_source == Source::Estimated;
+    let has_estimates = least_exact_source == UsageSource::Estimated;
     html! {
         tr {
             th { "scenario" }

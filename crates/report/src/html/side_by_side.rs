@@ -2,7 +2,7 @@
 //! the first row in which the trials diverge is marked.
 
 use canarygrid_analysis::FingerprintChange;
-use canarygrid_evidence::{Alignment, Departure, TrialDetails};
+use canarygrid_evidence::{Alignment, CallDifference, TrialDetails};
 use maud::{Markup, Render, html};
 
 use super::events::{EventRenderer, Expansion};
@@ -175,7 +175,7 @@ impl SideBySide<'_> {
 
 /// Says how the trials differ in a row. The first such row gets a sentence, and later ones a
 /// symbol.
-fn render_departure(departure: Departure, is_first: bool) -> Markup {
+fn render_departure(departure: CallDifference, is_first: bool) -> Markup {
     if is_first {
         html! { p { (badge(Tone::Different, "first divergence")) " " (departure.describe()) } }
     } else {

@@ -2,7 +2,7 @@
 //! an overview of the whole trial if the window leaves some events out.
 
 use canarygrid_analysis::Status;
-use canarygrid_evidence::{Event, TrialDetails};
+use canarygrid_evidence::{TimelineEvent, TrialDetails};
 use maud::{Markup, html};
 
 use super::events::{EventRenderer, Expansion, choose_event_class};
@@ -40,7 +40,7 @@ pub(super) fn render_timeline(details: &TrialDetails, window: Window, links: Lin
 }
 
 /// Draws the whole trial as a strip of slices, and underlines the events within `window`.
-fn render_overview(events: &[Event], window: Window, links: Links) -> Markup {
+fn render_overview(events: &[TimelineEvent], window: Window, links: Links) -> Markup {
     let total = events.len();
     let slice_length = total.div_ceil(MAX_SLICES);
     let window_start = format_share(window.range().start, total);
@@ -57,10 +57,10 @@ fn render_overview(events: &[Event], window: Window, links: Links) -> Markup {
 
 /// Draws the slice that starts at position `first`, in a trial of `total` events. A slice that
 /// holds a failed call is taller, and links to that call.
-fn render_slice(slice: &[Event], first: usize, total: usize, links: Links) -> Markup {
+fn render_slice(slice: &[TimelineEvent], first: usize, total: usize, links: Links) -> Markup {
     let x = format_share(first, total);
     let width = format_share(slice.len(), total);
-    let failure = slice.iter().position(Event::failed);
+    let failure = slice.iter().position(TimelineEvent::failed);
     let address = links(Target::Rows(first + failure.unwrap_or(0)));
     html! {
         a href=[address] tabindex="-1" {
@@ -77,7 +77,7 @@ fn render_slice(slice: &[Event], first: usize, total: usize, links: Links) -> Ma
 
 /// A slice takes the colour of its longest tool call. With no tool call, it takes the colour of its
 /// longest event.
-fn choose_slice_class(slice: &[Event]) -> &'static str {
+fn choose_slice_class(slice: &[TimelineEvent]) -> &'static str {
     let longest = slice.iter().max_by_key(|event| (event.tool().is_some(), event.duration_ms));
     longest.map_or("", choose_event_class)
 }

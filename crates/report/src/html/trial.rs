@@ -3,7 +3,7 @@
 
 use canarygrid_analysis::{Metric, TrialRow};
 use canarygrid_evidence::TrialDetails;
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 use maud::{Markup, html};
 
 use super::diff::render_patch;
@@ -40,7 +40,7 @@ pub fn trial(details: &TrialDetails, window: Window, links: Links) -> Markup {
 
 /// Renders the trial's status, mode and model, and any message about what went wrong.
 pub(super) fn render_outcome(trial: &TrialRow) -> Markup {
-    let has_estimates = trial.measures.tokens_source == Source::Estimated;
+    let has_estimates = trial.measures.tokens_source == UsageSource::Estimated;
     html! {
         p.labels {
             (badge(trial.status, &describe_outcome(trial)))
@@ -116,7 +116,7 @@ fn render_attempts(details: &TrialDetails) -> Markup {
         ul.note {
             @for attempt in &details.attempts {
                 @let ended_at = attempt.ended_at.strftime("%F %T UTC").to_string();
-                @let is_infra_error = attempt.outcome.breakdown().is_some();
+                @let is_infra_error = attempt.outcome.infra_error_reason().is_some();
                 li {
                     "Attempt " (attempt.number) " ended on " (attempt.worker) " at " (ended_at)
                     @if let Some(reason) = attempt.outcome.reason() { ": " (reason) }

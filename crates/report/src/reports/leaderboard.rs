@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use canarygrid_analysis::{Leaderboard, Length, Metric, Standing};
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 
 use super::comparison::describe_left_out;
 use crate::document::{Cell, Document};
@@ -57,7 +57,7 @@ fn build_ranking_row(entry: &Standing) -> Vec<Cell> {
         Cell::figure(format_rate(entry.pass_all_k)),
         Cell::figure_or_unknown(entry.first_try.map(format_rate)),
         Cell::figure_or_unknown(entry.usd_per_success.map(format_dollars)),
-        Cell::figure(format_metric(Metric::DurationMs, entry.duration_ms, Source::Unknown)),
+        Cell::figure(format_metric(Metric::DurationMs, entry.duration_ms, UsageSource::Unknown)),
     ]
 }
 

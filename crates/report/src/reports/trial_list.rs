@@ -2,7 +2,7 @@
 //! module, followed by each arm's working habits and one row for every trial.
 
 use canarygrid_analysis::{Measures, Metric, Side, Status, Tier, TrialRow};
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 
 use super::run_summary::{
     MAIN_METRICS, build_mean_cell, describe_outcome, list_trials, run_summary,
@@ -42,7 +42,7 @@ pub fn trial_list(sides: &[Side]) -> Document {
     trials_header.push("tools");
     document.table(trials_header, list_trials(sides).map(build_trial_row));
 
-    if list_trials(sides).any(|trial| trial.measures.tokens_source == Source::Estimated) {
+    if list_trials(sides).any(|trial| trial.measures.tokens_source == UsageSource::Estimated) {
         document.paragraph("A ~ marks an estimate, and a ? what is unknown.");
     }
     document

@@ -1,6 +1,6 @@
 //! This module defines a whole transcript, which ATIF calls a trajectory, and adds up its tokens.
 
-use canarygrid_wire::{Lane, Mode, Source, Spend};
+use canarygrid_wire::{Lane, Mode, Spend, UsageSource};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
@@ -48,7 +48,7 @@ pub struct TrajectoryExtra {
     pub lane: Option<Lane>,
     /// This says where the durations of the tool calls came from.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub duration_source: Option<Source>,
+    pub duration_source: Option<UsageSource>,
     /// This is how long the agent ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration_ms: Option<u64>,

@@ -4,7 +4,7 @@
 //! The two differ in one way: ATIF's input count includes the cached tokens, and `Spend` counts
 //! each kind of token apart.
 
-use canarygrid_wire::{Source, Spend, Usage};
+use canarygrid_wire::{Spend, Usage, UsageSource};
 use serde::{Deserialize, Serialize};
 
 /// These are the tokens that one reply used. A count that is absent is unknown, not zero.
@@ -26,7 +26,7 @@ pub struct Metrics {
 struct MetricsExtra {
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_write_tokens: Option<u64>,
-    source: Option<Source>,
+    source: Option<UsageSource>,
 }
 
 /// These are the totals of a whole transcript. They are written for other tools to read.
@@ -60,7 +60,7 @@ impl Metrics {
         let cache_write = self.extra.cache_write_tokens;
         Spend {
             usage: split_input_tokens(input, self.cached_tokens, cache_write, output),
-            source: self.extra.source.unwrap_or(Source::Harness),
+            source: self.extra.source.unwrap_or(UsageSource::Harness),
         }
     }
 

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use canarygrid_wire::{Source, Spend};
+use canarygrid_wire::{Spend, UsageSource};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
@@ -186,7 +186,7 @@ impl TranscriptBuilder {
         {
             extra.duration_ms = millis_between(earliest, latest);
         }
-        extra.duration_source = Some(Source::Harness);
+        extra.duration_source = Some(UsageSource::Harness);
 
         self.transcript.update_totals();
         self.transcript

@@ -4,7 +4,7 @@
 //! whole event. Indexing a [`Value`] already returns null for a missing field, and these methods
 //! treat a wrong type in the same way.
 
-use canarygrid_wire::{Source, Spend, Usage};
+use canarygrid_wire::{Spend, Usage, UsageSource};
 use serde_json::Value;
 
 /// These methods read a JSON value of any type without failing.
@@ -75,6 +75,6 @@ impl UsageKeys {
         let cache_read = counts[self.cache_read].as_count().unwrap_or(0);
         let cache_write = counts[self.cache_write].as_count().unwrap_or(0);
         let usage = Usage { uncached_input, cache_read, cache_write, output };
-        Spend { usage, source: Source::Harness }
+        Spend { usage, source: UsageSource::Harness }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The cheapest gates come first, and the first one that fails decides the outcome.
 
-use canarygrid_scenarios::{Gates, PathPattern};
+use canarygrid_scenarios::{CompletionGates, PathPattern};
 use canarygrid_store::Failure;
 
 use super::check::run_check;
@@ -68,7 +68,7 @@ async fn check_commands(
 }
 
 /// Checks that the agent changed only the paths that it may change, and all that it must change.
-fn check_paths(gates: &Gates, changed_paths: &[String]) -> Option<TrialFailure> {
+fn check_paths(gates: &CompletionGates, changed_paths: &[String]) -> Option<TrialFailure> {
     let protected = &gates.integrity.protected;
     if let Some(path) = changed_paths.iter().find(|path| matches_any(protected, path)) {
         let detail = format!("{path} is protected; leave it as it was");
@@ -137,7 +137,7 @@ mod tests {
             "integrity": {"allowed": ["src", "README.md"], "protected": ["src/generated"]},
             "sufficiency": {"touches": ["src/*.py"]},
         });
-        let gates: Gates = serde_json::from_value(gates).unwrap();
+        let gates: CompletionGates = serde_json::from_value(gates).unwrap();
         let changed_paths: Vec<String> = changed_paths.iter().map(ToString::to_string).collect();
         check_paths(&gates, &changed_paths).map(|failure| failure.reason)
     }

@@ -1,7 +1,7 @@
 //! This module grades a Harbor task by Harbor's rules. The task's tests run beside whatever the
 //! agent left running, and they write a reward to a file.
 
-use canarygrid_gateway::{Gateway, Model};
+use canarygrid_gateway::{BackEnd, Gateway};
 use canarygrid_scenarios::HarborTask;
 use canarygrid_store::{CHECK_LOG, Failure};
 use serde_json::Value;
@@ -74,7 +74,7 @@ async fn run_tests(
     // This gateway serves no model. It is only the proxy through which the tests reach their hosts.
     let allowed_hosts = task.verifier.network.clone();
     let clock = trial.context.clock.clone();
-    let proxy = Gateway::with_clock(&trial.arm.manifest, "", Model::Absent, allowed_hosts, clock);
+    let proxy = Gateway::with_clock(&trial.arm.manifest, "", BackEnd::Absent, allowed_hosts, clock);
     Ok(sandbox.run_with_gateway(command, &proxy).await?)
 }
 

@@ -3,7 +3,7 @@
 //! The judge sees the task, the design, the tests and the patch. It sees nothing of the agent or of
 //! its transcript.
 
-use canarygrid_scenarios::{Entry, Scenario};
+use canarygrid_scenarios::{Scenario, TreeEntry};
 use canarygrid_store::Failure;
 use canarygrid_wire::Usage;
 use serde_json::json;
@@ -95,7 +95,7 @@ fn build_question(scenario: &Scenario, diff: &str) -> String {
 fn describe_tests(scenario: &Scenario) -> String {
     let mut description = format!("$ {}\n", scenario.definition.success);
     for (path, entry) in scenario.hidden_tests() {
-        if let Entry::File { bytes, .. } = entry
+        if let TreeEntry::File { bytes, .. } = entry
             && let Ok(text) = str::from_utf8(bytes)
         {
             description.push_str(&format!("--- {}\n{text}\n", path.display()));

@@ -1,7 +1,7 @@
 //! This module grades every scenario that is not a Harbor task. It makes sure that the agent can
 //! influence the result only through the files that it left in the workspace.
 
-use canarygrid_scenarios::{Entry, WORKSPACE};
+use canarygrid_scenarios::{TreeEntry, WORKSPACE};
 use canarygrid_store::{Failure, PATCH};
 
 use super::check::run_check;
@@ -67,7 +67,7 @@ async fn lay_out_for_checks(
     sandbox.remove_unsafe_links(WORKSPACE, HIDDEN_TESTS);
     sandbox.write_all(HIDDEN_TESTS, UserId::ROOT, trial.scenario.hidden_tests());
 
-    let message = Entry::File { bytes: final_message.into(), executable: false };
+    let message = TreeEntry::File { bytes: final_message.into(), executable: false };
     sandbox.write(FINAL_MESSAGE_FILE, UserId::ROOT, message);
     sandbox.make_folder(GRADER_HOME, UserId::GRADER, 0o700);
     Ok(())

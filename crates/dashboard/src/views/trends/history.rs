@@ -3,7 +3,7 @@
 
 use canarygrid_analysis::Metric;
 use canarygrid_report::{MetricValue, format_rate};
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -44,7 +44,7 @@ impl TrendMetric {
         }
     }
 
-    pub(super) fn format_value(self, value: f64, tokens_source: Source) -> String {
+    pub(super) fn format_value(self, value: f64, tokens_source: UsageSource) -> String {
         match self {
             Self::Success => format_rate(value),
             Self::Mean(metric) => {
@@ -93,10 +93,10 @@ impl SeriesHistory {
         if self.has_values(input_tokens) { input_tokens } else { TrendMetric::Success }
     }
 
-    /// Returns [`Source::Estimated`] if the tokens of any arm in any run are an estimate.
-    pub(super) fn tokens_source(&self) -> Source {
-        let has_estimates = self.arms().any(|arm| arm.tokens_source == Source::Estimated);
-        if has_estimates { Source::Estimated } else { Source::Wire }
+    /// Returns [`UsageSource::Estimated`] if the tokens of any arm in any run are an estimate.
+    pub(super) fn tokens_source(&self) -> UsageSource {
+        let has_estimates = self.arms().any(|arm| arm.tokens_source == UsageSource::Estimated);
+        if has_estimates { UsageSource::Estimated } else { UsageSource::Wire }
     }
 
     fn arms(&self) -> impl Iterator<Item = &ArmOverview> {

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use canarygrid_report::format_count;
 use canarygrid_report::html::{mode_label, scrolling};
-use canarygrid_wire::Source;
+use canarygrid_wire::UsageSource;
 use maud::{Markup, html};
 use serde_json::json;
 
@@ -177,7 +177,7 @@ fn render_large_chart(
     metric: TrendMetric,
 ) -> Markup {
     let chart = build_chart(history, metric, ChartSize::Large);
-    let has_estimates = history.tokens_source() == Source::Estimated;
+    let has_estimates = history.tokens_source() == UsageSource::Estimated;
     let run_list = RunListAddress { series: address.series.clone(), page: None };
     html! {
         figure {

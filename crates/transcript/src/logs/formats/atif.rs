@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use canarygrid_wire::{Source, Spend};
+use canarygrid_wire::{Spend, UsageSource};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -157,7 +157,7 @@ fn read_spend(metrics: &Value, prefix: &str) -> Spend {
         .into_iter()
         .find_map(|key| metrics["extra"][format!("{prefix}{key}")].as_count());
     let usage = split_input_tokens(input, cache_read, cache_write, output);
-    Spend { usage, source: Source::Harness }
+    Spend { usage, source: UsageSource::Harness }
 }
 
 /// Returns `None` for an unknown spend, which compares as less than any known one.

@@ -3,7 +3,7 @@
 //! The output lists the agent's actions and one total of tokens. It has no times, no model and no
 //! version, and it does not show which actions belong to one reply.
 
-use canarygrid_wire::{Source, Spend};
+use canarygrid_wire::{Spend, UsageSource};
 use serde_json::{Value, json};
 
 use crate::atif::split_input_tokens;
@@ -114,5 +114,5 @@ pub(super) fn read_spend(counts: &Value) -> Spend {
     let cache_read = counts["cached_input_tokens"].as_count();
     let cache_write = counts["cache_write_input_tokens"].as_count();
     let usage = split_input_tokens(input, cache_read, cache_write, output);
-    Spend { usage, source: Source::Harness }
+    Spend { usage, source: UsageSource::Harness }
 }

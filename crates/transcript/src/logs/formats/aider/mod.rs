@@ -6,7 +6,7 @@
 mod actions;
 
 pub(crate) use actions::add_aider_actions;
-use canarygrid_wire::{Source, Spend};
+use canarygrid_wire::{Spend, UsageSource};
 
 use crate::atif::{Speaker, split_input_tokens};
 use crate::logs::builder::TranscriptBuilder;
@@ -132,7 +132,7 @@ fn parse_spend(counts: &str) -> Spend {
     let cache_read = find_count(counts, " cache hit");
     let cache_write = find_count(counts, " cache write");
     let usage = split_input_tokens(input, cache_read, cache_write, output);
-    Spend { usage, source: Source::Estimated }
+    Spend { usage, source: UsageSource::Estimated }
 }
 
 /// Returns the number that stands before `label`.
