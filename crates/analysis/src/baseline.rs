@@ -1,23 +1,36 @@
-//! A baseline file: trials reduced to what a comparison needs, small enough to commit and review.
+//! This module writes and reads baseline files. Such a file holds trials that are reduced to what a
+//! comparison needs, so it is small enough to commit and to review.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use canarygrid_transcript::Family;
-use canarygrid_wire::{Mode, Source};
+use canarygrid_wire::{Mode, UsageSource};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{Fingerprint, Metric, Side, Status, TrialRow};
+use crate::json_layout::format_for_review;
+use crate::side::join_distinct;
+use crate::{Fingerprint, Measures, Metric, Side, Status, TrialRow};
 
 const FORMAT: u32 = 1;
-const MARK: &str = "canarygrid_baseline";
 
+/// This key holds the format, and tells a baseline from any other JSON.
+const FORMAT_KEY: &str = "canarygrid_baseline";
+
+/// The key is looked for in this many bytes at the start of a file.
+const FORMAT_KEY_SEARCH_BYTES: usize = 200;
+
+/// This error says why a baseline file cannot be read.
 #[derive(Debug, thiserror::Error)]
 pub enum BaselineError {
+    /// The file is not the JSON of a baseline.
     #[error("{0}; restore the baseline from version control, or write it again")]
     Damaged(#[from] serde_json::Error),
+    /// The file has a format that this version does not know.
     #[error("the baseline has format {0}, and this canarygrid reads {FORMAT}; upgrade canarygrid")]
     Newer(u32),
+    /// The lists of the named scenario disagree on the number of trials.
     #[error("the lists under `{0}` differ in length; restore the baseline, or write it again")]
     Ragged(String),
 }
@@ -36,192 +49,180 @@ struct StoredArm {
     model: Option<String>,
     mode: Mode,
     resources: Option<String>,
-    tokens_source: Source,
+    tokens_source: UsageSource,
     labels: BTreeSet<String>,
     scenarios: BTreeMap<String, StoredScenario>,
     fingerprints: BTreeMap<String, Fingerprint>,
 }
 
-/// Each list has one entry per trial, so that a metric's change is one line of a diff.
+/// Each list has one entry for each trial, so that a change to a metric is one line of a diff.
+type Columns<Key> = BTreeMap<Key, Vec<Option<f64>>>;
+
 #[derive(Serialize, Deserialize)]
 struct StoredScenario {
     digest: Option<String>,
     success: Vec<Option<bool>>,
-    metrics: BTreeMap<Metric, Vec<Option<f64>>>,
-    families: BTreeMap<Family, Vec<Option<f64>>>,
-    tools: BTreeMap<String, Vec<Option<f64>>>,
+    metrics: Columns<Metric>,
+    families: Columns<Family>,
+    tools: Columns<String>,
 }
 
+/// Returns whether the text begins like a baseline file.
 pub fn is_baseline(text: &str) -> bool {
-    text[..text.floor_char_boundary(200)].contains(MARK)
+    text[..text.floor_char_boundary(FORMAT_KEY_SEARCH_BYTES)].contains(FORMAT_KEY)
 }
 
-/// Keeps the scored trials. The same trials in any order give the same bytes.
+/// Returns a baseline file of the scored trials. The same trials in any order give the same bytes.
 pub fn write_baseline(sides: &[Side]) -> String {
-    let mut text = String::new();
-    lay_out(
-        &json!(File {
-            canarygrid_baseline: FORMAT,
-            arms: Vec::from_iter(sides.iter().map(StoredArm::of))
-        }),
-        0,
-        &mut text,
-    );
-    text + "\n"
+    let arms: Vec<StoredArm> = sides.iter().map(StoredArm::from_side).collect();
+    format_for_review(&json!(File { canarygrid_baseline: FORMAT, arms }))
 }
 
+/// Returns one side for each arm of a baseline file.
 pub fn read_baseline(text: &str) -> Result<Vec<Side>, BaselineError> {
     let text = text.trim_start_matches('\u{feff}');
-    match serde_json::from_str::<File<serde::de::IgnoredAny>>(text)?.canarygrid_baseline {
-        FORMAT => serde_json::from_str::<File<Vec<StoredArm>>>(text)?
-            .arms
-            .into_iter()
-            .map(StoredArm::into_side)
-            .collect(),
-        newer => Err(BaselineError::Newer(newer)),
+
+    // The format is read first, because the arms of a newer format may not parse.
+    let format = serde_json::from_str::<File<IgnoredAny>>(text)?.canarygrid_baseline;
+    if format != FORMAT {
+        return Err(BaselineError::Newer(format));
     }
+
+    let file: File<Vec<StoredArm>> = serde_json::from_str(text)?;
+    file.arms.into_iter().map(StoredArm::into_side).collect()
 }
 
 impl StoredArm {
-    fn of(side: &Side) -> Self {
+    fn from_side(side: &Side) -> Self {
         let summary = side.summary();
-        let scenarios = side.by_scenario().into_iter().filter_map(|(name, mut trials)| {
+
+        let mut scenarios = BTreeMap::new();
+        for (name, mut trials) in side.by_scenario() {
             trials.retain(|trial| trial.status.is_scored());
-            (!trials.is_empty())
-                .then(|| (name.to_owned(), StoredScenario::of(trials, summary.mode)))
-        });
-        let first_fingerprint = side
-            .fingerprints
-            .first_key_value()
-            .map(|(scenario, it)| (scenario.clone(), it.clone().abridged()));
+            if !trials.is_empty() {
+                scenarios
+                    .insert(name.to_owned(), StoredScenario::from_trials(&trials, summary.mode));
+            }
+        }
+
+        // A comparison uses only one fingerprint of each side.
+        let mut fingerprints = BTreeMap::new();
+        if let Some((scenario, fingerprint)) = side.fingerprints.first_key_value() {
+            fingerprints.insert(scenario.clone(), fingerprint.clone().abridged());
+        }
+
         Self {
-            scenarios: scenarios.collect(),
-            fingerprints: first_fingerprint.into_iter().collect(),
-            resources: side.resources.clone(),
-            labels: side.labels.clone(),
             name: summary.name,
             harness: summary.harness,
             version: summary.version,
             model: summary.model,
             mode: summary.mode,
+            resources: side.resources.clone(),
             tokens_source: summary.tokens_source,
+            labels: side.labels.clone(),
+            scenarios,
+            fingerprints,
         }
     }
 
     fn into_side(self) -> Result<Side, BaselineError> {
         let mut trials = Vec::new();
-        for (name, stored) in &self.scenarios {
-            let mut lists = stored
-                .metrics
-                .values()
-                .chain(stored.families.values())
-                .chain(stored.tools.values());
-            if lists.any(|list| list.len() != stored.success.len()) {
+        for (name, scenario) in &self.scenarios {
+            if !scenario.has_lists_of_equal_length() {
                 return Err(BaselineError::Ragged(name.clone()));
             }
-            for (index, success) in stored.success.iter().enumerate() {
-                let mut trial = TrialRow {
-                    status: success.map_or(Status::Ungraded, |passed| {
-                        if passed { Status::Passed } else { Status::Failed }
-                    }),
-                    mode: self.mode,
-                    harness: self.harness.clone(),
-                    version: self.version.clone(),
-                    model: self.model.clone(),
-                    scenario_digest: stored.digest.clone(),
-                    ..TrialRow::new(&self.name, name, index as u32 + 1)
-                };
-                let measures = &mut trial.measures;
-                (measures.values, measures.families) =
-                    (entry(&stored.metrics, index), entry(&stored.families, index));
-                (measures.tools, measures.tokens_source) =
-                    (entry(&stored.tools, index), self.tokens_source);
-                trials.push(trial);
+            for index in 0..scenario.success.len() {
+                trials.push(self.restore_trial(name, scenario, index));
             }
         }
+
         Ok(Side {
+            name: self.name,
+            trials,
             fingerprints: self.fingerprints,
             resources: self.resources,
+            run: Some(FORMAT_KEY.to_owned()),
             labels: self.labels,
-            run: Some(MARK.to_owned()),
-            ..Side::new(&self.name, trials)
         })
+    }
+
+    fn restore_trial(&self, name: &str, scenario: &StoredScenario, index: usize) -> TrialRow {
+        TrialRow {
+            status: match scenario.success[index] {
+                Some(true) => Status::Passed,
+                Some(false) => Status::Failed,
+                None => Status::Ungraded,
+            },
+            measures: Measures {
+                values: read_row(&scenario.metrics, index),
+                families: read_row(&scenario.families, index),
+                tools: read_row(&scenario.tools, index),
+                tokens_source: self.tokens_source,
+                ..Measures::default()
+            },
+            mode: self.mode,
+            harness: self.harness.clone(),
+            version: self.version.clone(),
+            model: self.model.clone(),
+            scenario_digest: scenario.digest.clone(),
+            ..TrialRow::new(&self.name, name, index as u32 + 1)
+        }
     }
 }
 
 impl StoredScenario {
-    fn of(trials: Vec<&TrialRow>, mode: Mode) -> Self {
+    fn from_trials(trials: &[&TrialRow], mode: Mode) -> Self {
+        let mut trials: Vec<TrialRow> = trials.iter().copied().cloned().collect();
+
         // Without a live model, times are only noise, and would change the file at every writing.
-        let kept = |metric: &Metric, _: &mut f64| {
-            mode == Mode::Live || !(metric.is_latency() || *metric == Metric::DurationMs)
-        };
-        let mut trials: Vec<TrialRow> = trials.into_iter().cloned().collect();
-        trials.iter_mut().for_each(|trial| trial.measures.values.retain(kept));
+        if mode != Mode::Live {
+            for trial in &mut trials {
+                trial.measures.values.retain(|metric, _| !metric.kind().is_time());
+            }
+        }
         trials.sort_by_cached_key(|TrialRow { status, measures, .. }| {
             (*status, format!("{:?}", (&measures.values, &measures.families, &measures.tools)))
         });
-        let digests: BTreeSet<&str> =
-            trials.iter().filter_map(|trial| trial.scenario_digest.as_deref()).collect();
+
         Self {
-            digest: (!digests.is_empty()).then(|| Vec::from_iter(digests).join(", ")),
+            digest: join_distinct(
+                trials.iter().filter_map(|trial| trial.scenario_digest.as_deref()),
+            ),
             success: trials.iter().map(|trial| trial.status.success()).collect(),
-            metrics: columns(&trials, |trial| &trial.measures.values),
-            families: columns(&trials, |trial| &trial.measures.families),
-            tools: columns(&trials, |trial| &trial.measures.tools),
+            metrics: build_columns(&trials, |measures| &measures.values),
+            families: build_columns(&trials, |measures| &measures.families),
+            tools: build_columns(&trials, |measures| &measures.tools),
         }
+    }
+
+    fn has_lists_of_equal_length(&self) -> bool {
+        let mut lists =
+            self.metrics.values().chain(self.families.values()).chain(self.tools.values());
+        lists.all(|list| list.len() == self.success.len())
     }
 }
 
-fn columns<K: Ord + Clone>(
+fn build_columns<Key: Ord + Clone>(
     trials: &[TrialRow],
-    of: impl Fn(&TrialRow) -> &BTreeMap<K, f64>,
-) -> BTreeMap<K, Vec<Option<f64>>> {
-    let mut columns = BTreeMap::new();
+    select_values: impl Fn(&Measures) -> &BTreeMap<Key, f64>,
+) -> Columns<Key> {
+    let mut columns = Columns::new();
     for (index, trial) in trials.iter().enumerate() {
-        for (key, value) in of(trial) {
-            columns.entry(key.clone()).or_insert_with(|| vec![None; trials.len()])[index] =
-                Some(*value);
+        for (key, value) in select_values(&trial.measures) {
+            let column = columns.entry(key.clone()).or_insert_with(|| vec![None; trials.len()]);
+            column[index] = Some(*value);
         }
     }
     columns
 }
 
-fn entry<K: Ord + Clone>(
-    columns: &BTreeMap<K, Vec<Option<f64>>>,
-    index: usize,
-) -> BTreeMap<K, f64> {
-    columns.iter().filter_map(|(key, list)| Some((key.clone(), (*list.get(index)?)?))).collect()
-}
-
-/// JSON with a line for each field, but each list of plain values on one line.
-fn lay_out(value: &Value, depth: usize, text: &mut String) {
-    let (brackets, entries): (_, Vec<(String, &Value)>) = match value {
-        Value::Object(fields) if fields.len() > 1 || fields.values().any(Value::is_object) => (
-            ['{', '}'],
-            fields.iter().map(|(name, field)| (format!("{}: ", json!(name)), field)).collect(),
-        ),
-        Value::Array(items) if items.iter().any(Value::is_object) => {
-            (['[', ']'], items.iter().map(|item| (String::new(), item)).collect())
+/// Returns the known values of the trial at `index`.
+fn read_row<Key: Ord + Clone>(columns: &Columns<Key>, index: usize) -> BTreeMap<Key, f64> {
+    let mut row = BTreeMap::new();
+    for (key, column) in columns {
+        if let Some(Some(value)) = column.get(index) {
+            row.insert(key.clone(), *value);
         }
-        Value::Array(items) => {
-            let spelled = |item: &Value| {
-                item.as_f64().map_or_else(|| item.to_string(), |number| number.to_string())
-            };
-            return text.push_str(&format!(
-                "[{}]",
-                items.iter().map(spelled).collect::<Vec<_>>().join(", ")
-            ));
-        }
-        plain => return text.push_str(&plain.to_string()),
-    };
-    text.push(brackets[0]);
-    for (position, (label, entry)) in entries.iter().enumerate() {
-        text.push_str(&format!(
-            "{}\n{}{label}",
-            if position == 0 { "" } else { "," },
-            "  ".repeat(depth + 1)
-        ));
-        lay_out(entry, depth + 1, text);
     }
-    text.push_str(&format!("\n{}{}", "  ".repeat(depth), brackets[1]));
+    row
 }

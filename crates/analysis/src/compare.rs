@@ -1,99 +1,78 @@
-//! The one comparator, across versions and across harnesses.
+//! This module compares a candidate with a baseline, whether they are two versions or two harnesses.
+//!
+//! It pairs the sides' scenarios, lets the gate or the tiers judge them, compares the fingerprints,
+//! and combines what they all found into one verdict.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
-use crate::gate::{gate, infrastructure_doubts};
-use crate::metric::mean;
-use crate::reasons::{blocked, caveats, gaps, red_flags};
+use crate::caveats::list_caveats;
+use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
+use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
+use crate::reasons::{explain_blocked_change, explain_missing_evidence, explain_red_tiers};
+use crate::tiers::{compare_scenario, compare_suite};
 use crate::{
-    ArmSummary, Blocking, Change, FingerprintChange, GateResult, Look, Margins, Metric,
-    ScenarioTiers, Side, Status, Thresholds, Tier, TrialRow, diff,
+    ArmSummary, BlockingRules, FingerprintChange, GateResult, InterimAnalysis, LeftOut, Margins,
+    Metric, MetricChange, Rule, ScenarioTiers, Side, Thresholds, Tier, Verdict, diff,
 };
 
-/// The version of the JSON that a [`Judgement`] is written as.
-const FORMAT: u32 = 1;
+/// This is the version of the JSON that a [`Judgement`] is written as.
+const JSON_FORMAT: u32 = 1;
 
-/// Ordered so that the worst of several is their maximum.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Pass,
-    Inconclusive,
-    Regression,
-}
-
-/// What decides a verdict.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    Gate,
-    Tiers,
-}
-
+/// A policy holds the user's choices about how to reach a verdict.
 #[derive(Debug, Clone, Default)]
 pub struct Policy {
-    /// By default the tiers decide unless the trials were live.
+    /// This rule judges live trials, and it is the gate by default. The tiers judge all others.
     pub rule: Option<Rule>,
+    /// These are the limits of the tiers.
     pub thresholds: Thresholds,
-    pub blocking: Blocking,
+    /// These say which changes to a fingerprint are regressions.
+    pub blocking: BlockingRules,
+    /// These are the margins of the gate.
     pub margins: Margins,
-    /// Set when the trials are judged more than once as they come in.
-    pub look: Option<Look>,
+    /// This is the current interim analysis, if the trials are judged more than once as they arrive.
+    pub look: Option<InterimAnalysis>,
 }
 
+/// A judgement holds one or more comparisons and their overall verdict.
 #[derive(Debug, Clone, Serialize)]
 pub struct Judgement {
     format: u32,
-    /// The worst among the comparisons.
+    /// This is the worst verdict of any comparison. It is inconclusive if there are none.
     pub verdict: Verdict,
+    /// There is one comparison for each pair of sides.
     pub comparisons: Vec<Comparison>,
 }
 
+/// A comparison holds everything that was found about one candidate and its baseline.
 #[derive(Debug, Clone, Serialize)]
 pub struct Comparison {
+    /// This says whether the candidate is safe to take.
     pub verdict: Verdict,
+    /// This rule judged the trials.
     pub rule: Rule,
-    /// The worst among the scenarios.
+    /// This is the worst tier of any scenario.
     pub tier: Tier,
+    /// This summarizes the baseline.
     pub baseline: ArmSummary,
+    /// This summarizes the candidate.
     pub candidate: ArmSummary,
-    /// Why the verdict is not a pass.
+    /// These say why the verdict is not a pass.
     pub reasons: Vec<String>,
-    /// What limits the comparison, whatever its verdict.
+    /// These say what limits the comparison, whatever its verdict is.
     pub caveats: Vec<String>,
-    /// Present when the gate decided.
+    /// This is the gate's own result, if the gate was the rule.
     pub gate: Option<GateResult>,
-    /// What differs inside the harness. `None` where a side has no record of the wire.
+    /// These are the differences between the fingerprints. It is `None` if a side has no fingerprint.
     pub changes: Option<Vec<FingerprintChange>>,
-    /// Means over the compared scenarios.
-    pub suite: BTreeMap<Metric, Change>,
+    /// This holds each metric's means over the compared scenarios.
+    pub suite: BTreeMap<Metric, MetricChange>,
+    /// These scenarios were compared.
     pub scenarios: Vec<ScenarioTiers>,
+    /// These scenarios could not be compared.
     pub left_out: Vec<LeftOut>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-pub struct LeftOut {
-    pub scenario: String,
-    pub why: String,
-}
-
-/// One scenario's scored trials: the baseline's, then the candidate's.
-pub(crate) struct Paired<'a> {
-    pub(crate) scenario: &'a str,
-    pub(crate) sides: [Vec<&'a TrialRow>; 2],
-}
-
-impl Verdict {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Inconclusive => "inconclusive",
-            Self::Regression => "regression",
-        }
-    }
 }
 
 /// Compares each pair of a baseline and a candidate.
@@ -103,58 +82,54 @@ pub fn judge<'a>(
 ) -> Judgement {
     let comparisons: Vec<Comparison> = pairs
         .into_iter()
-        .map(|(baseline, candidate)| compare([baseline, candidate], policy))
+        .map(|(baseline, candidate)| compare_sides(baseline, candidate, policy))
         .collect();
-    let verdict = comparisons
-        .iter()
-        .map(|comparison| comparison.verdict)
-        .max()
-        .unwrap_or(Verdict::Inconclusive);
-    Judgement { format: FORMAT, verdict, comparisons }
+
+    let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
+    let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);
+    Judgement { format: JSON_FORMAT, verdict, comparisons }
 }
 
-fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
-    let [baseline, candidate] = sides.map(Side::summary);
+fn compare_sides(baseline_side: &Side, candidate_side: &Side, policy: &Policy) -> Comparison {
+    let baseline = baseline_side.summary();
+    let candidate = candidate_side.summary();
     let mode = baseline.mode;
-    let (paired, left_out) = pair_up(sides);
-    let tiers = |pair: &Paired| {
-        policy.thresholds.scenario(pair.scenario, pair.sides.each_ref().map(Vec::as_slice), mode)
-    };
-    let scenarios: Vec<ScenarioTiers> = paired.iter().map(tiers).collect();
-
     let rule = if mode == Mode::Live { policy.rule.unwrap_or(Rule::Gate) } else { Rule::Tiers };
-    let alpha_scale = policy.look.map_or(1.0, |look| look.alpha_scale);
-    let gate = (rule == Rule::Gate).then(|| gate(&paired, &policy.margins, alpha_scale));
-    let changes = changes(sides, &paired);
 
-    let comparable = (&baseline.harness, &baseline.model) == (&candidate.harness, &candidate.model);
-    let blocked = changes
-        .iter()
-        .flatten()
-        .filter(|change| comparable && policy.blocking.blocks(change))
-        .map(blocked);
-    let mut findings: Vec<(Verdict, Vec<String>)> = vec![(Verdict::Regression, blocked.collect())];
-    match &gate {
-        Some(gate) => {
-            findings.push((gate.verdict, gate.reasons.clone()));
-            findings.push((Verdict::Inconclusive, infrastructure_doubts(&baseline, &candidate)));
-        }
-        None => findings.push((Verdict::Regression, red_flags(&scenarios, mode))),
+    let ScenarioPairing { paired, left_out } = pair_scenarios(baseline_side, candidate_side);
+    let scenarios: Vec<ScenarioTiers> =
+        paired.iter().map(|pair| compare_scenario(pair, &policy.thresholds, mode)).collect();
+    let changes = compare_fingerprints(baseline_side, candidate_side, &paired);
+    let gate = match rule {
+        Rule::Gate => Some(run_gate(&paired, policy)),
+        Rule::Tiers => None,
+    };
+
+    let mut outcome = ExplainedVerdict { verdict: Verdict::Pass, reasons: Vec::new() };
+    // Different harnesses or models are expected to send different requests.
+    if baseline.harness == candidate.harness && baseline.model == candidate.model {
+        let blocked = changes.iter().flatten().filter(|change| policy.blocking.blocks(change));
+        outcome.add(Verdict::Regression, blocked.map(explain_blocked_change).collect());
     }
-    findings.push((Verdict::Inconclusive, gaps(&baseline, &candidate, &scenarios, rule)));
-    let found =
-        findings.iter().filter(|(_, reasons)| !reasons.is_empty()).map(|(verdict, _)| *verdict);
-    let verdict =
-        found.chain(gate.as_ref().map(|gate| gate.verdict)).max().unwrap_or(Verdict::Pass);
+    if let Some(gate) = &gate {
+        outcome.add(gate.verdict, gate.reasons.clone());
+        outcome.add(Verdict::Inconclusive, find_infra_error_reasons(&baseline, &candidate));
+    } else {
+        outcome.add(Verdict::Regression, explain_red_tiers(&scenarios, mode));
+    }
+    let missing_evidence = explain_missing_evidence(&baseline, &candidate, &scenarios, rule);
+    outcome.add(Verdict::Inconclusive, missing_evidence);
+
+    let sides = [baseline_side, candidate_side];
     Comparison {
-        verdict,
+        verdict: outcome.verdict,
         rule,
         tier: scenarios.iter().map(|scenario| scenario.tier).max().unwrap_or(Tier::Green),
-        reasons: findings.into_iter().flat_map(|(_, reasons)| reasons).collect(),
-        caveats: caveats(sides, [&baseline, &candidate], &scenarios, rule),
+        reasons: outcome.reasons,
+        caveats: list_caveats(sides, [&baseline, &candidate], &scenarios, rule),
         gate,
         changes,
-        suite: suite(&scenarios, &policy.thresholds, mode),
+        suite: compare_suite(&scenarios, &policy.thresholds, mode),
         baseline,
         candidate,
         scenarios,
@@ -162,83 +137,46 @@ fn compare(sides: [&Side; 2], policy: &Policy) -> Comparison {
     }
 }
 
-/// From a scenario that both sides ran, or else only in what no scenario affects.
-fn changes(sides: [&Side; 2], paired: &[Paired]) -> Option<Vec<FingerprintChange>> {
-    let [ours, theirs] = sides.map(|side| &side.fingerprints);
-    if let Some((before, after)) =
-        paired.iter().find_map(|pair| ours.get(pair.scenario).zip(theirs.get(pair.scenario)))
-    {
-        return Some(diff(before, after));
+/// This collects the reasons against a pass, and the worst verdict that any of them calls for.
+struct ExplainedVerdict {
+    verdict: Verdict,
+    reasons: Vec<String>,
+}
+
+impl ExplainedVerdict {
+    /// Adds reasons that call for `verdict`. An empty list changes nothing.
+    fn add(&mut self, verdict: Verdict, reasons: Vec<String>) {
+        if !reasons.is_empty() {
+            self.verdict = self.verdict.max(verdict);
+            self.reasons.extend(reasons);
+        }
     }
-    let mut changes = diff(ours.values().next()?, theirs.values().next()?);
-    changes.retain(|change| change.component.ignores_the_task());
+}
+
+fn run_gate(paired: &[PairedScenario], policy: &Policy) -> GateResult {
+    let alpha_scale = policy.look.map_or(1.0, |analysis| analysis.alpha_scale);
+    let gate = Gate { margins: &policy.margins, alpha_scale, permutations: PERMUTATIONS };
+    gate.judge_trials(paired)
+}
+
+/// Compares the fingerprints of a scenario that both sides ran. If there is no such scenario, it
+/// compares only the components that are the same in every scenario.
+fn compare_fingerprints(
+    baseline: &Side,
+    candidate: &Side,
+    paired: &[PairedScenario],
+) -> Option<Vec<FingerprintChange>> {
+    for scenario in paired {
+        if let Some(before) = baseline.fingerprints.get(scenario.name)
+            && let Some(after) = candidate.fingerprints.get(scenario.name)
+        {
+            return Some(diff(before, after));
+        }
+    }
+
+    let before = baseline.fingerprints.values().next()?;
+    let after = candidate.fingerprints.values().next()?;
+    let mut changes = diff(before, after);
+    changes.retain(|change| change.component.is_same_in_every_scenario());
     Some(changes)
-}
-
-fn pair_up(sides: [&Side; 2]) -> (Vec<Paired<'_>>, Vec<LeftOut>) {
-    let grouped = sides.map(Side::by_scenario);
-    let names: BTreeSet<&str> = grouped.iter().flat_map(BTreeMap::keys).copied().collect();
-    let (mut paired, mut left_out) = (Vec::new(), Vec::new());
-    for scenario in names {
-        let trials =
-            grouped.each_ref().map(|side| side.get(scenario).map_or(&[][..], Vec::as_slice));
-        let digests: BTreeSet<&String> = trials
-            .iter()
-            .copied()
-            .flatten()
-            .filter_map(|trial| trial.scenario_digest.as_ref())
-            .collect();
-        let why =
-            match sides.iter().zip(trials).find_map(|(side, trials)| why_unusable(side, trials)) {
-                None if digests.len() > 1 => Some("it was edited between the trials".to_owned()),
-                None if trials
-                    .iter()
-                    .copied()
-                    .flatten()
-                    .any(|trial| trial.mode != trials[0][0].mode) =>
-                {
-                    Some("its trials ran in different modes".to_owned())
-                }
-                why => why,
-            };
-        match why {
-            Some(why) => left_out.push(LeftOut { scenario: scenario.to_owned(), why }),
-            None => {
-                let sides = trials.map(|trials| {
-                    trials.iter().copied().filter(|trial| trial.status.is_scored()).collect()
-                });
-                paired.push(Paired { scenario, sides });
-            }
-        }
-    }
-    (paired, left_out)
-}
-
-fn why_unusable(side: &Side, trials: &[&TrialRow]) -> Option<String> {
-    let Some(best) = trials.iter().min_by_key(|trial| (trial.status, &trial.detail)) else {
-        return Some(format!("{} did not run it", side.name));
-    };
-    let detail = best.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    match best.status {
-        Status::Passed | Status::Failed | Status::Ungraded => None,
-        Status::Unsupported => Some(format!("unsupported by {}{detail}", side.name)),
-        Status::InfrastructureError => {
-            Some(format!("an infrastructure error for {}{detail}", side.name))
-        }
-        Status::Pending => Some(format!("{} has not run it yet", side.name)),
-    }
-}
-
-fn suite(
-    scenarios: &[ScenarioTiers],
-    thresholds: &Thresholds,
-    mode: Mode,
-) -> BTreeMap<Metric, Change> {
-    let overall = |metric| {
-        let changes = || scenarios.iter().filter_map(|scenario| scenario.metrics.get(&metric));
-        let baseline = mean(changes().map(|change| change.baseline))?;
-        let candidate = mean(changes().map(|change| change.candidate))?;
-        Some((metric, thresholds.change(metric, baseline, candidate, mode)?))
-    };
-    Metric::ALL.into_iter().filter_map(overall).collect()
 }

@@ -1,4 +1,4 @@
-//! Forms arms from trials that were not planned as a comparison.
+//! This module forms arms from trials that were not planned as a comparison, such as everyday logs.
 
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -6,24 +6,32 @@ use jiff::tz::TimeZone;
 
 use crate::TrialRow;
 
+/// A grouping says which property of a trial decides its arm.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Grouping {
+    /// Each version of a harness is an arm.
     Version,
+    /// Each model is an arm.
     Model,
+    /// The trials before this time are one arm, and those since are another.
     SplitAt(Timestamp),
 }
 
 impl Grouping {
-    /// Renames each row's arm, and orders the rows so that the oldest arm is the baseline.
-    /// A row that lacks the property is left out.
+    /// Renames each row's arm, and sorts the rows so that the oldest arm comes first and becomes the
+    /// baseline. A row that lacks the property is left out.
     pub fn apply(self, rows: Vec<TrialRow>) -> Vec<TrialRow> {
-        let rename = |row: TrialRow| Some(TrialRow { arm: self.arm_of(&row)?, ..row });
-        let mut rows: Vec<TrialRow> = rows.into_iter().filter_map(rename).collect();
-        rows.sort_by_cached_key(|row| natural_order(&row.arm));
-        rows
+        let mut renamed = Vec::new();
+        for row in rows {
+            if let Some(arm) = self.name_arm(&row) {
+                renamed.push(TrialRow { arm, ..row });
+            }
+        }
+        renamed.sort_by_cached_key(|row| natural_sort_key(&row.arm));
+        renamed
     }
 
-    /// The column of the trial table that the grouping needs.
+    /// Returns the column of the trial table that the grouping needs.
     pub fn column(self) -> &'static str {
         match self {
             Self::Version => "version",
@@ -32,31 +40,43 @@ impl Grouping {
         }
     }
 
-    fn arm_of(self, row: &TrialRow) -> Option<String> {
+    fn name_arm(self, row: &TrialRow) -> Option<String> {
         match self {
             Self::Version => {
                 let harness = row.harness.as_ref().unwrap_or(&row.arm);
-                Some(format!("{harness}@{}", row.version.as_ref()?))
+                let version = row.version.as_ref()?;
+                Some(format!("{harness}@{version}"))
             }
             Self::Model => row.model.clone(),
-            Self::SplitAt(moment) => {
-                let side = if row.started_at? < moment { "before" } else { "since" };
-                Some(format!("{side} {}", moment.to_string().trim_end_matches("T00:00:00Z")))
+            Self::SplitAt(time) => {
+                let period = if row.started_at? < time { "before" } else { "since" };
+                Some(format!("{period} {}", time.to_string().trim_end_matches("T00:00:00Z")))
             }
         }
     }
 }
 
-/// Sorts 2.1.92 before 2.1.107.
-fn natural_order(name: &str) -> Vec<(usize, Vec<u8>)> {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let digits = |run: &[u8]| run.iter().filter(|byte| byte.is_ascii_digit()).count();
-    runs.map(|run| (digits(run), run.to_vec())).collect()
+/// Returns a key that sorts 2.1.92 before 2.1.107.
+///
+/// It splits the name into numbers and the text between them. Each piece is paired with its count of
+/// digits, so that a longer number sorts after a shorter one.
+fn natural_sort_key(name: &str) -> Vec<(usize, Vec<u8>)> {
+    name.as_bytes()
+        .chunk_by(|left, right| left.is_ascii_digit() == right.is_ascii_digit())
+        .map(|piece| (piece.iter().filter(|byte| byte.is_ascii_digit()).count(), piece.to_vec()))
+        .collect()
 }
 
-/// An ISO 8601 date or time, in UTC unless it has an offset.
+/// Parses an ISO 8601 date or time, which is in UTC unless it has an offset. The error is a message
+/// for the user.
 pub fn parse_time(text: &str) -> Result<Timestamp, String> {
-    text.parse().or_else(|_| TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?)).map_err(|_| {
-        format!("{text:?} is not a date; write it as 2026-03-04 or 2026-03-04T15:00:00Z")
-    })
+    if let Ok(timestamp) = text.parse() {
+        return Ok(timestamp);
+    }
+    if let Ok(without_offset) = text.parse::<DateTime>()
+        && let Ok(timestamp) = TimeZone::UTC.to_timestamp(without_offset)
+    {
+        return Ok(timestamp);
+    }
+    Err(format!("{text:?} is not a date; write it as 2026-03-04 or 2026-03-04T15:00:00Z"))
 }

@@ -1,74 +1,82 @@
-//! Several live arms side by side, on the scenarios that they share.
+//! This module ranks several live arms on the scenarios that they all ran.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
-use crate::metric::mean;
-use crate::statistics::{ROUNDING, Tally, chance_of_so_few, median, normal_quantile};
+use crate::pairing::explain_edited_scenario;
+use crate::statistics::{
+    ContingencyTable, Proportion, ROUNDING_TOLERANCE, hypergeometric_probability, median,
+    sorted_mean, stratified_fisher_p_value, wilson_interval,
+};
 use crate::{LeftOut, Metric, Side, Status, TrialRow};
 
-const COST: Metric = Metric::CostUsd;
-const STEPS: Metric = Metric::Steps;
-
-/// The chance of telling any two equal arms apart, and of an interval missing.
+/// This is the probability of ranking any two equal arms apart, and of an interval being wrong.
 const ALPHA: f64 = 0.05;
 
-/// Rates run from 0 to 1. Every scenario counts alike, however many trials it has.
+/// A leaderboard ranks arms by success. Rates run from 0 to 1, and every scenario has the same
+/// weight, however many trials it has.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Leaderboard {
+    /// The arms share this many scenarios.
     pub scenarios: usize,
-    /// The k of pass@k and pass^k: the fewest graded trials that any arm has of any scenario.
+    /// This is the k of pass@k and pass^k: the fewest graded trials that any arm has of any scenario.
     pub k: usize,
-    /// Best first, and empty if the arms share no scenario.
-    pub standings: Vec<Standing>,
-    /// Arms that have no graded live trial.
+    /// The best arm comes first. The list is empty if the arms share no scenario.
+    pub standings: Vec<LeaderboardEntry>,
+    /// These arms have no graded live trial.
     pub unranked: Vec<String>,
+    /// These scenarios could not be used.
     pub left_out: Vec<LeftOut>,
 }
 
+/// An entry holds the rank and the figures of one arm.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Standing {
+pub struct LeaderboardEntry {
+    /// This is the name of the arm.
     pub arm: String,
+    /// This is the name of the model.
     pub model: Option<String>,
-    /// One more than the number of arms that are significantly better.
+    /// This is one more than the number of arms that are significantly better.
     pub rank: usize,
-    /// The arms whose success cannot be told from this one's.
+    /// The success of these arms does not differ significantly from this one's.
     pub tied_with: Vec<String>,
+    /// This is the success rate.
     pub success: f64,
-    /// At 95%, for these scenarios.
+    /// This is the 95% confidence interval of the success rate on these scenarios.
     pub interval: [f64; 2],
-    /// The chance that at least one of k trials succeeds.
+    /// This is the probability that at least one of k trials succeeds.
     pub pass_at_k: f64,
-    /// The chance that all k do.
+    /// This is the probability that all of k trials succeed.
     pub pass_all_k: f64,
-    /// The share of trials that succeeded without retrying a failed call.
+    /// This share of the trials succeeded without retrying a failed call.
     pub first_try: Option<f64>,
-    /// Failed trials are paid for too.
+    /// This is the cost of one success in US dollars, including that of the failed trials.
     pub usd_per_success: Option<f64>,
+    /// This is the mean duration of a trial.
     pub duration_ms: Option<f64>,
-    pub success_by_length: BTreeMap<Length, f64>,
+    /// This holds the success rate on the scenarios of each length.
+    pub success_by_length: BTreeMap<ScenarioLength, f64>,
 }
 
-/// Of a scenario: its median number of steps over all arms, so that it is the same for each.
+/// A scenario's length is its median number of steps over all arms, so it is the same for each arm.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Length {
+pub enum ScenarioLength {
+    /// The scenario takes up to 10 steps.
     Short,
+    /// The scenario takes 11 to 30 steps.
     Medium,
+    /// The scenario takes over 30 steps.
     Long,
 }
 
-/// An arm's graded live trials, by scenario.
-struct Entrant<'a> {
-    side: &'a Side,
-    scenarios: BTreeMap<&'a str, Vec<&'a TrialRow>>,
-}
-
-impl Length {
+impl ScenarioLength {
+    /// These are all the lengths, in order.
     pub const ALL: [Self; 3] = [Self::Short, Self::Medium, Self::Long];
 
+    /// Returns the name that reports use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Short => "up to 10 steps",
@@ -77,7 +85,7 @@ impl Length {
         }
     }
 
-    fn of(steps: f64) -> Self {
+    fn from_steps(steps: f64) -> Self {
         match steps {
             ..=10.0 => Self::Short,
             ..=30.0 => Self::Medium,
@@ -86,120 +94,164 @@ impl Length {
     }
 }
 
-/// Scripted trials show no skill, so they are never ranked.
-pub fn leaderboard(sides: &[Side]) -> Leaderboard {
-    let mut entrants = Vec::from_iter(sides.iter().map(Entrant::of));
-    entrants.sort_by_key(|entrant| &entrant.side.name);
-    let unranked = entrants.extract_if(.., |entrant| entrant.scenarios.is_empty());
-    let unranked = unranked.map(|entrant| entrant.side.name.clone()).collect();
+/// This holds an arm's graded live trials, by scenario.
+struct GradedArm<'a> {
+    side: &'a Side,
+    scenarios: BTreeMap<&'a str, Vec<&'a TrialRow>>,
+}
 
-    let names = BTreeSet::from_iter(entrants.iter().flat_map(|arm| arm.scenarios.keys().copied()));
-    let (mut lengths, mut left_out) = (Vec::new(), Vec::new());
-    for scenario in names {
-        if let Some(why) = why_unshared(scenario, &entrants) {
+/// Ranks the sides. Scripted trials show no skill, so they are never ranked.
+pub fn build_leaderboard(sides: &[Side]) -> Leaderboard {
+    let mut arms: Vec<GradedArm> = sides.iter().map(GradedArm::new).collect();
+    arms.sort_by_key(|arm| &arm.side.name);
+    let without_trials = arms.extract_if(.., |arm| arm.scenarios.is_empty());
+    let unranked = without_trials.map(|arm| arm.side.name.clone()).collect();
+
+    let scenarios: BTreeSet<&str> =
+        arms.iter().flat_map(|arm| arm.scenarios.keys().copied()).collect();
+    let mut lengths = Vec::new();
+    let mut left_out = Vec::new();
+    for scenario in scenarios {
+        let trials: Vec<&TrialRow> =
+            arms.iter().filter_map(|arm| arm.scenarios.get(scenario)).flatten().copied().collect();
+        let obstacle =
+            explain_missing_arm(scenario, &arms).or_else(|| explain_edited_scenario(&trials));
+        if let Some(why) = obstacle {
             left_out.push(LeftOut { scenario: scenario.to_owned(), why });
-            entrants.iter_mut().for_each(|entrant| drop(entrant.scenarios.remove(scenario)));
+            for arm in &mut arms {
+                arm.scenarios.remove(scenario);
+            }
         } else {
-            let steps =
-                trials_of(scenario, &entrants).filter_map(|trial| trial.measures.get(STEPS));
-            lengths.push(median(steps).map(Length::of));
+            let steps = trials.iter().filter_map(|trial| trial.measures.get(Metric::Steps));
+            lengths.push(median(steps).map(ScenarioLength::from_steps));
         }
     }
-    let k = entrants.iter().flat_map(Entrant::tallies).map(|tally| tally.trials).min().unwrap_or(0);
-    let mut standings = Vec::from_iter(
-        entrants.iter().filter_map(|entrant| entrant.standing(&entrants, k, &lengths)),
-    );
-    standings.sort_by(|a, b| a.rank.cmp(&b.rank).then(b.success.total_cmp(&a.success)));
+
+    let k = arms.iter().flat_map(GradedArm::passes).map(|passes| passes.trials).min().unwrap_or(0);
+    let mut standings: Vec<LeaderboardEntry> =
+        arms.iter().filter_map(|arm| arm.build_entry(&arms, k, &lengths)).collect();
+    standings.sort_by(|left, right| {
+        left.rank.cmp(&right.rank).then(right.success.total_cmp(&left.success))
+    });
     Leaderboard { scenarios: lengths.len(), k, standings, unranked, left_out }
 }
 
-fn trials_of<'a>(scenario: &str, entrants: &[Entrant<'a>]) -> impl Iterator<Item = &'a TrialRow> {
-    entrants.iter().filter_map(move |entrant| entrant.scenarios.get(scenario)).flatten().copied()
+fn explain_missing_arm(scenario: &str, arms: &[GradedArm]) -> Option<String> {
+    let missing = arms.iter().find(|arm| !arm.scenarios.contains_key(scenario))?;
+    Some(format!("{} has no graded live trial of it", missing.side.name))
 }
 
-fn why_unshared(scenario: &str, entrants: &[Entrant]) -> Option<String> {
-    if let Some(absent) = entrants.iter().find(|arm| !arm.scenarios.contains_key(scenario)) {
-        return Some(format!("{} has no graded live trial of it", absent.side.name));
-    }
-    let digests = trials_of(scenario, entrants).filter_map(|trial| trial.scenario_digest.as_ref());
-    (BTreeSet::from_iter(digests).len() > 1).then(|| "it was edited between the trials".to_owned())
-}
-
-impl<'a> Entrant<'a> {
-    fn of(side: &'a Side) -> Self {
+impl<'a> GradedArm<'a> {
+    fn new(side: &'a Side) -> Self {
         let mut scenarios = side.by_scenario();
-        scenarios.retain(|_, trials| {
+        for trials in scenarios.values_mut() {
             trials.retain(|trial| trial.mode == Mode::Live && trial.status.success().is_some());
-            !trials.is_empty()
-        });
+        }
+        scenarios.retain(|_, trials| !trials.is_empty());
         Self { side, scenarios }
     }
 
-    fn tallies(&self) -> impl Iterator<Item = Tally> {
-        let passes = |trials: &Vec<&TrialRow>| Tally::of(trials.iter().copied().map(passed));
-        self.scenarios.values().map(passes)
+    /// Counts the trials that passed in each scenario.
+    fn passes(&self) -> impl Iterator<Item = Proportion> {
+        self.scenarios
+            .values()
+            .map(|trials| Proportion::count(trials.iter().copied().map(has_passed)))
     }
 
-    fn success(&self) -> Option<f64> {
-        mean(self.tallies().map(Tally::rate))
+    fn success_rate(&self) -> Option<f64> {
+        sorted_mean(self.passes().map(Proportion::rate))
     }
 
-    /// Unknown if it is in any scenario, since a mean over the rest would not be comparable.
-    fn mean(&self, value: impl Fn(&TrialRow) -> Option<f64>) -> Option<f64> {
-        let each =
-            self.scenarios.values().map(|trials| mean(trials.iter().copied().filter_map(&value)));
-        mean(each.collect::<Option<Vec<_>>>()?.into_iter())
+    /// Returns the mean of the scenarios' means. It is `None` if any scenario lacks the value,
+    /// because a mean over the others could not be compared between arms.
+    fn mean_over_scenarios(&self, read_value: impl Fn(&TrialRow) -> Option<f64>) -> Option<f64> {
+        let mut means = Vec::new();
+        for trials in self.scenarios.values() {
+            means.push(sorted_mean(trials.iter().copied().filter_map(&read_value))?);
+        }
+        sorted_mean(means)
     }
 
-    /// By the gate's exact test, with alpha divided among every ordered pair of the arms.
-    fn beats(&self, other: &Self, arms: usize) -> bool {
-        let strata = Vec::from_iter(self.tallies().zip(other.tallies()).map(<[Tally; 2]>::from));
-        self.success() > other.success()
-            && chance_of_so_few(&strata) <= ALPHA / (arms * (arms - 1)) as f64 + ROUNDING
+    /// Returns the probability that exactly `hits` of `k` trials of a scenario succeed.
+    fn probability_of_passes(&self, hits: usize, k: usize) -> Option<f64> {
+        sorted_mean(self.passes().map(|passes| hypergeometric_probability(passes, k, hits)))
     }
 
-    fn standing(&self, all: &[Self], k: usize, lengths: &[Option<Length>]) -> Option<Standing> {
-        let success = self.success()?;
-        let rivals = all.iter().filter(|rival| rival.side.name != self.side.name);
-        let (better, rest): (Vec<_>, Vec<_>) =
-            rivals.partition(|rival| rival.beats(self, all.len()));
-        let tied = rest.into_iter().filter(|rival| !self.beats(rival, all.len()));
-        // As many trials as would give an even suite the same precision.
-        let trials =
-            lengths.len() as f64 / mean(self.tallies().map(|tally| 1.0 / tally.trials as f64))?;
-        let success_at = |length| {
-            let fitting = self.tallies().zip(lengths).filter(|(_, own)| **own == Some(length));
-            Some((length, mean(fitting.map(|(tally, _)| tally.rate()))?))
-        };
-        let usd = self.mean(|trial| trial.measures.get(COST));
-        Some(Standing {
+    /// Applies the gate's exact test, with alpha divided among all ordered pairs of arms.
+    fn is_significantly_better(&self, other: &Self, arm_count: usize) -> bool {
+        let pairs = self.passes().zip(other.passes());
+        let tables: Vec<_> =
+            pairs.map(|(reference, tested)| ContingencyTable { reference, tested }).collect();
+        let alpha = ALPHA / (arm_count * (arm_count - 1)) as f64;
+        self.success_rate() > other.success_rate()
+            && stratified_fisher_p_value(&tables) <= alpha + ROUNDING_TOLERANCE
+    }
+
+    /// `lengths` has one item for each shared scenario.
+    fn build_entry(
+        &self,
+        arms: &[Self],
+        k: usize,
+        lengths: &[Option<ScenarioLength>],
+    ) -> Option<LeaderboardEntry> {
+        let success = self.success_rate()?;
+
+        let mut rank = 1;
+        let mut tied_with = Vec::new();
+        for other in arms.iter().filter(|other| other.side.name != self.side.name) {
+            if other.is_significantly_better(self, arms.len()) {
+                rank += 1;
+            } else if !self.is_significantly_better(other, arms.len()) {
+                tied_with.push(other.side.name.clone());
+            }
+        }
+
+        // This many trials would give the same precision if every scenario had equally many.
+        let mean_trial_weight =
+            sorted_mean(self.passes().map(|passes| 1.0 / passes.trials as f64))?;
+        let effective_trials = lengths.len() as f64 / mean_trial_weight;
+        let usd_per_trial = self.mean_over_scenarios(|trial| trial.measures.get(Metric::CostUsd));
+
+        Some(LeaderboardEntry {
             arm: self.side.name.clone(),
             model: self.side.summary().model,
-            rank: 1 + better.len(),
-            tied_with: tied.map(|rival| rival.side.name.clone()).collect(),
+            rank,
+            tied_with,
             success,
-            interval: wilson_interval(success, trials),
-            pass_at_k: 1.0 - mean(self.tallies().map(|tally| tally.chance(0, k)))?,
-            pass_all_k: mean(self.tallies().map(|tally| tally.chance(k, k)))?,
-            first_try: self.mean(|trial| {
-                Some(f64::from(trial.measures.get(Metric::RetryCount)? == 0.0 && passed(trial)))
+            interval: wilson_interval(success, effective_trials, ALPHA),
+            pass_at_k: 1.0 - self.probability_of_passes(0, k)?,
+            pass_all_k: self.probability_of_passes(k, k)?,
+            first_try: self.mean_over_scenarios(|trial| {
+                let retries = trial.measures.get(Metric::RetryCount)?;
+                Some(f64::from(retries == 0.0 && has_passed(trial)))
             }),
-            usd_per_success: usd.filter(|_| success > 0.0).map(|usd| usd / success),
-            duration_ms: self.mean(|trial| trial.measures.get(Metric::DurationMs)),
-            success_by_length: Length::ALL.into_iter().filter_map(success_at).collect(),
+            usd_per_success: if success > 0.0 {
+                usd_per_trial.map(|usd| usd / success)
+            } else {
+                None
+            },
+            duration_ms: self.mean_over_scenarios(|trial| trial.measures.get(Metric::DurationMs)),
+            success_by_length: self.compute_success_by_length(lengths),
         })
+    }
+
+    fn compute_success_by_length(
+        &self,
+        lengths: &[Option<ScenarioLength>],
+    ) -> BTreeMap<ScenarioLength, f64> {
+        let mut rates = BTreeMap::new();
+        for length in ScenarioLength::ALL {
+            let matching = self.passes().zip(lengths).filter(|(_, own)| **own == Some(length));
+            if let Some(rate) = sorted_mean(matching.map(|(passes, _)| passes.rate())) {
+                rates.insert(length, rate);
+            }
+        }
+        rates
     }
 }
 
-fn passed(trial: &TrialRow) -> bool {
+fn has_passed(trial: &TrialRow) -> bool {
     trial.status == Status::Passed
-}
-
-/// Errs on the wide side when scenarios differ in difficulty, and has width even at 0 or 1.
-fn wilson_interval(rate: f64, trials: f64) -> [f64; 2] {
-    let pull = normal_quantile(1.0 - ALPHA / 2.0).powi(2) / trials;
-    let reach = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt();
-    [-reach, reach].map(|reach| ((rate + pull / 2.0 + reach) / (1.0 + pull)).clamp(0.0, 1.0))
 }
 
 #[cfg(test)]
@@ -208,22 +260,25 @@ mod tests {
 
     /// Scenario n takes 8 + 30n steps. Each trial costs $2, and each first one retries a call.
     fn arm(name: &str, trials: u32, passes: &[u32]) -> Side {
-        let scenario = |(number, &passes): (u32, &u32)| {
-            (0..trials).map(move |trial| {
+        let mut rows = Vec::new();
+        for (number, &passes) in (0_u32..).zip(passes) {
+            for trial in 0..trials {
                 let mut row = TrialRow::new(name, &format!("task-{number}"), trial);
                 row.status = if trial < passes { Status::Passed } else { Status::Failed };
-                let (steps, retries) = (f64::from(8 + 30 * number), f64::from(trial == 0));
-                row.measures.values =
-                    [(COST, 2.0), (STEPS, steps), (Metric::RetryCount, retries)].into();
-                row
-            })
-        };
-        Side::new(name, (0..).zip(passes).flat_map(scenario).collect())
+                row.measures.values.extend([
+                    (Metric::CostUsd, 2.0),
+                    (Metric::Steps, f64::from(8 + 30 * number)),
+                    (Metric::RetryCount, f64::from(trial == 0)),
+                ]);
+                rows.push(row);
+            }
+        }
+        Side::new(name, rows)
     }
 
     #[test]
     fn the_columns_match_a_worked_example() {
-        let board = leaderboard(&[arm("a", 5, &[4, 1]), arm("b", 2, &[0, 0])]);
+        let board = build_leaderboard(&[arm("a", 5, &[4, 1]), arm("b", 2, &[0, 0])]);
         let [a, b] = &board.standings[..] else { panic!("{board:?}") };
         let figures = [a.success, a.interval[0], a.interval[1], a.pass_at_k, a.pass_all_k];
         assert_eq!(
@@ -232,29 +287,36 @@ mod tests {
         );
         assert_eq!((board.k, a.first_try, a.duration_ms), (2, Some(0.3), None));
         assert_eq!((a.usd_per_success, b.usd_per_success), (Some(4.0), None));
-        assert_eq!(a.success_by_length, [(Length::Short, 0.8), (Length::Long, 0.2)].into());
+        assert_eq!(
+            a.success_by_length,
+            [(ScenarioLength::Short, 0.8), (ScenarioLength::Long, 0.2)].into()
+        );
     }
 
     #[test]
     fn arms_that_cannot_be_told_apart_are_tied_in_any_order() {
         let mut sides =
             [arm("weak", 10, &[2, 1]), arm("good", 10, &[9, 8]), arm("best", 10, &[10, 9])];
-        let board = leaderboard(&sides);
-        let places =
-            board.standings.iter().map(|it| format!("{} {} {:?}", it.rank, it.arm, it.tied_with));
+        let board = build_leaderboard(&sides);
+        let places = board
+            .standings
+            .iter()
+            .map(|entry| format!("{} {} {:?}", entry.rank, entry.arm, entry.tied_with));
         assert_eq!(
-            Vec::from_iter(places),
+            places.collect::<Vec<_>>(),
             [r#"1 best ["good"]"#, r#"1 good ["best"]"#, "3 weak []"]
         );
         sides.reverse();
-        assert_eq!(leaderboard(&sides), board);
+        assert_eq!(build_leaderboard(&sides), board);
     }
 
     #[test]
     fn only_live_trials_of_shared_scenarios_count() {
         let mut scripted = arm("scripted", 5, &[5, 5]);
-        scripted.trials.iter_mut().for_each(|trial| trial.mode = Mode::Scripted);
-        let board = leaderboard(&[arm("a", 5, &[5, 0]), arm("b", 5, &[4]), scripted]);
+        for trial in &mut scripted.trials {
+            trial.mode = Mode::Scripted;
+        }
+        let board = build_leaderboard(&[arm("a", 5, &[5, 0]), arm("b", 5, &[4]), scripted]);
         assert_eq!((board.scenarios, board.standings[0].success), (1, 1.0));
         assert_eq!(board.left_out[0].why, "b has no graded live trial of it");
         assert_eq!(board.unranked, ["scripted"]);

@@ -1,43 +1,58 @@
-//! From transcripts to verdicts, as pure functions: no I/O and no clock.
+//! This crate turns transcripts into metrics, and metrics into verdicts. Its functions are pure:
+//! they do no I/O and read no clock.
+//!
+//! 1. [`extract`] measures one transcript, and the result goes into a [`TrialRow`].
+//! 2. One arm's rows form a [`Side`]. Rows can also come from a trial table ([`read_table`]) or from
+//!    a baseline file ([`read_baseline`]).
+//! 3. [`judge`] compares two sides. Scripted and replayed trials are held to fixed [`Thresholds`].
+//!    Live trials are noisy, so the gate judges them with statistical tests ([`GateResult`]).
+//! 4. A [`Fingerprint`] records what a harness sends to the model, and [`diff`] finds what changed.
+//!
+//! [`calibrate()`] estimates what the gate can detect, and [`build_leaderboard`] ranks several arms.
 
 mod baseline;
 mod calibrate;
+mod caveats;
 mod compare;
+mod compat;
 mod divergence;
-mod extract;
 mod fingerprint;
 mod gate;
 mod grouping;
-mod habits;
+mod json_layout;
 mod leaderboard;
 mod log_check;
-mod metric;
-mod random;
+mod metrics;
+mod pairing;
 mod reasons;
 mod side;
 mod statistics;
 mod table;
 mod tiers;
 mod trial;
+mod verdict;
 
 pub use baseline::{BaselineError, is_baseline, read_baseline, write_baseline};
 pub use calibrate::{
-    Acceptance, Calibration, CalibrationError, Injection, Need, Promise, Question, Rate,
-    Requirement, Sampling, Sensitivity, Shape, TierAlarms, acceptance, calibrate,
+    Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
+    ComparisonSize, RateKind, RequiredRate, Resampling, Sensitivity, SimulatedChange, TierAlarms,
+    TrialsNeeded, calibrate, measure_acceptance,
 };
 pub use canarygrid_transcript::Prices;
-pub use compare::{Comparison, Judgement, LeftOut, Policy, Rule, Verdict, judge};
-pub use divergence::{Course, Divergence, Replayed, divergence};
-pub use extract::extract;
+pub use compare::{Comparison, Judgement, Policy, judge};
+pub use compat::*;
+pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
-    Blocking, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
+    BlockingRules, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
 };
-pub use gate::{Effect, Finding, GateResult, Look, MarginError, Margins, Measure};
+pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};
-pub use leaderboard::{Leaderboard, Length, Standing, leaderboard};
-pub use log_check::{Agreement, LogCheck, Totals};
-pub use metric::{Measures, Metric};
+pub use leaderboard::{Leaderboard, LeaderboardEntry, ScenarioLength, build_leaderboard};
+pub use log_check::{Agreement, LogCheck, TranscriptTotals};
+pub use metrics::{Measures, Metric, extract};
+pub use pairing::LeftOut;
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
-pub use tiers::{Change, Limits, ScenarioTiers, Shift, Thresholds, Tier};
-pub use trial::{Discarded, Status, TrialRow};
+pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};
+pub use trial::{DiscardedAttempts, Status, TrialRow};
+pub use verdict::{Rule, Verdict};

@@ -1,44 +1,56 @@
-//! One arm's trials: a side of a comparison.
+//! This module groups trials by arm, and summarizes each arm for comparisons and reports.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use canarygrid_wire::{Mode, Source};
+use canarygrid_wire::{Mode, UsageSource};
 use serde::Serialize;
 
-use crate::metric::mean;
+use crate::statistics::sorted_mean;
 use crate::{Fingerprint, Metric, Status, TrialRow};
 
+/// A side holds one arm's trials, to serve as the baseline or the candidate of a comparison.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Side {
+    /// This is the name of the arm.
     pub name: String,
+    /// These are all the arm's trials, whether they are scored or not.
     pub trials: Vec<TrialRow>,
-    /// By scenario, where the source kept the wire.
+    /// This holds a fingerprint for each scenario whose wire log the source has stored.
     pub fingerprints: BTreeMap<String, Fingerprint>,
-    /// The sandbox's limits, in words.
+    /// This describes the sandbox's limits in words.
     pub resources: Option<String>,
-    /// Sides from one run were interleaved. `None` where the source does not say.
+    /// This names the run, if the source does. The trials of sides from one run were interleaved.
     pub run: Option<String>,
-    /// What must be said wherever the side is shown.
+    /// These notes must be shown wherever the side is shown.
     pub labels: BTreeSet<String>,
 }
 
+/// This summarizes one side. Where its trials differ in harness, version or model, the field lists
+/// all the values, separated by commas.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ArmSummary {
+    /// This is the name of the arm.
     pub name: String,
+    /// This is the name of the harness.
     pub harness: Option<String>,
+    /// This is the version of the harness.
     pub version: Option<String>,
+    /// This is the name of the model.
     pub model: Option<String>,
+    /// This is the mode of the first trial.
     pub mode: Mode,
-    /// Trials by the name of their status.
+    /// This counts the trials by the name of their status.
     pub trials: BTreeMap<&'static str, usize>,
-    /// Per scored trial.
+    /// This holds the mean of each metric over the scored trials.
     pub means: BTreeMap<Metric, f64>,
-    pub tokens_source: Source,
-    /// How many scripted steps of each kind the harness could not perform.
+    /// This is the least trusted source of any scored trial's tokens.
+    pub tokens_source: UsageSource,
+    /// This counts the scripted steps of each kind that the harness could not perform.
     pub skipped_steps: BTreeMap<String, usize>,
 }
 
 impl Side {
+    /// Returns a side of which only the name and the trials are known.
     pub fn new(name: &str, trials: Vec<TrialRow>) -> Self {
         Self {
             name: name.to_owned(),
@@ -50,27 +62,34 @@ impl Side {
         }
     }
 
-    /// Splits rows by arm, in the order that arms first appear. A copied trial counts once.
+    /// Splits rows by arm, in the order in which the arms first appear. A copied trial counts once.
     pub fn group(rows: impl IntoIterator<Item = TrialRow>) -> Vec<Self> {
         let mut sides: Vec<Self> = Vec::new();
-        let mut positions = BTreeMap::new();
-        let mut seen = HashSet::new();
-        for row in
-            rows.into_iter().filter(|row| row.trial_id.clone().is_none_or(|id| seen.insert(id)))
-        {
-            let position = *positions.entry(row.arm.clone()).or_insert_with(|| {
+        let mut positions_by_arm = BTreeMap::new();
+        let mut seen_trial_ids = HashSet::new();
+
+        for row in rows {
+            if let Some(trial_id) = &row.trial_id
+                && !seen_trial_ids.insert(trial_id.clone())
+            {
+                continue;
+            }
+
+            let position = *positions_by_arm.entry(row.arm.clone()).or_insert(sides.len());
+            if position == sides.len() {
                 sides.push(Self::new(&row.arm, Vec::new()));
-                sides.len() - 1
-            });
+            }
             sides[position].trials.push(row);
         }
         sides
     }
 
+    /// Counts the trials that have a status.
     pub fn count(&self, status: Status) -> usize {
         self.trials.iter().filter(|trial| trial.status == status).count()
     }
 
+    /// Returns the trials of each scenario.
     pub fn by_scenario(&self) -> BTreeMap<&str, Vec<&TrialRow>> {
         let mut scenarios: BTreeMap<&str, Vec<&TrialRow>> = BTreeMap::new();
         for trial in &self.trials {
@@ -79,37 +98,58 @@ impl Side {
         scenarios
     }
 
+    /// Returns a summary of the side's trials.
     pub fn summary(&self) -> ArmSummary {
-        let scored = || self.trials.iter().filter(|trial| trial.status.is_scored());
-        let distinct = |field: fn(&TrialRow) -> Option<&str>| {
-            let values: BTreeSet<&str> = self.trials.iter().filter_map(field).collect();
-            (!values.is_empty()).then(|| Vec::from_iter(values).join(", "))
-        };
-        let mean_of =
-            |metric| Some((metric, mean(scored().filter_map(|trial| trial.measures.get(metric)))?));
-        let mut skipped_steps = BTreeMap::new();
-        for kind in self.trials.iter().flat_map(|trial| &trial.skipped_steps) {
-            *skipped_steps.entry(kind.clone()).or_default() += 1;
-        }
+        let trials = &self.trials;
+        let tokens_sources = self.scored_trials().map(|trial| trial.measures.tokens_source);
+
         ArmSummary {
             name: self.name.clone(),
-            harness: distinct(|trial| trial.harness.as_deref()),
-            version: distinct(|trial| trial.version.as_deref()),
-            model: distinct(|trial| trial.model.as_deref()),
-            mode: self.trials.first().map_or(Mode::Live, |trial| trial.mode),
+            harness: join_distinct(trials.iter().filter_map(|trial| trial.harness.as_deref())),
+            version: join_distinct(trials.iter().filter_map(|trial| trial.version.as_deref())),
+            model: join_distinct(trials.iter().filter_map(|trial| trial.model.as_deref())),
+            mode: trials.first().map_or(Mode::Live, |trial| trial.mode),
             trials: Status::ALL.map(|status| (status.name(), self.count(status))).into(),
-            means: Metric::ALL.into_iter().filter_map(mean_of).collect(),
-            tokens_source: scored()
-                .map(|trial| trial.measures.tokens_source)
-                .max()
-                .unwrap_or(Source::Unknown),
-            skipped_steps,
+            means: self.compute_means(),
+            tokens_source: tokens_sources.max().unwrap_or(UsageSource::Unknown),
+            skipped_steps: self.count_skipped_steps(),
         }
+    }
+
+    fn scored_trials(&self) -> impl Iterator<Item = &TrialRow> {
+        self.trials.iter().filter(|trial| trial.status.is_scored())
+    }
+
+    fn compute_means(&self) -> BTreeMap<Metric, f64> {
+        let mut means = BTreeMap::new();
+        for metric in Metric::ALL {
+            let values = self.scored_trials().filter_map(|trial| trial.measures.get(metric));
+            if let Some(mean) = sorted_mean(values) {
+                means.insert(metric, mean);
+            }
+        }
+        means
+    }
+
+    fn count_skipped_steps(&self) -> BTreeMap<String, usize> {
+        let mut counts = BTreeMap::new();
+        for kind in self.trials.iter().flat_map(|trial| &trial.skipped_steps) {
+            *counts.entry(kind.clone()).or_default() += 1;
+        }
+        counts
     }
 }
 
 impl ArmSummary {
+    /// Returns how many trials have a status.
     pub fn count(&self, status: Status) -> usize {
         self.trials.get(status.name()).copied().unwrap_or(0)
     }
+}
+
+/// Joins the distinct values with commas, in sorted order, or returns `None` if there are none.
+pub(crate) fn join_distinct<'a>(values: impl Iterator<Item = &'a str>) -> Option<String> {
+    let distinct: BTreeSet<&str> = values.collect();
+    let sorted: Vec<&str> = distinct.into_iter().collect();
+    if sorted.is_empty() { None } else { Some(sorted.join(", ")) }
 }

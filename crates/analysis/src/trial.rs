@@ -1,59 +1,81 @@
-//! One row of the trial table, which every source is read into.
+//! This module defines a row of the trial table. Every source of trials is read into such rows.
 
 use canarygrid_wire::Mode;
 use jiff::Timestamp;
 
 use crate::Measures;
 
+/// A row holds what is known about one trial, in which one arm attempted one scenario once.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TrialRow {
+    /// This is the name of the arm.
     pub arm: String,
+    /// This is the name of the scenario.
     pub scenario: String,
+    /// This number tells the trial from the arm's other trials of the scenario.
     pub trial: u32,
+    /// This says how the trial ended.
     pub status: Status,
-    /// The class of a failure or an infrastructure error.
+    /// This names the kind of failure or infrastructure error, if there was one.
     pub reason: Option<String>,
-    /// What happened, for a reader.
+    /// This tells a reader what happened.
     pub detail: Option<String>,
+    /// These were measured of the one attempt that counts.
     pub measures: Measures,
+    /// This says where the model's replies came from.
     pub mode: Mode,
-    /// Rows that share one are copies of the same trial.
+    /// Rows with the same identifier are copies of one trial.
     pub trial_id: Option<String>,
+    /// This is the name of the harness.
     pub harness: Option<String>,
+    /// This is the version of the harness.
     pub version: Option<String>,
+    /// This is the name of the model.
     pub model: Option<String>,
+    /// This identifies the scenario's content, so that an edit to the scenario can be noticed.
     pub scenario_digest: Option<String>,
-    /// The kinds of the scripted steps that the harness could not perform.
+    /// These are the kinds of the scripted steps that the harness could not perform.
     pub skipped_steps: Vec<String>,
+    /// The trial started at this time.
     pub started_at: Option<Timestamp>,
-    pub discarded: Discarded,
+    /// This is what the trial's other attempts used.
+    pub discarded: DiscardedAttempts,
 }
 
-/// A trial's attempts that broke down or came second: paid for, and in none of its measures.
+/// These attempts at a trial ended in an infrastructure error, or finished after the attempt that
+/// counts. They were paid for, but they are in none of the trial's measures.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Discarded {
+pub struct DiscardedAttempts {
+    /// There were this many of them.
     pub attempts: u32,
+    /// They used this many tokens together.
     pub tokens: Option<f64>,
+    /// They cost this many US dollars together.
     pub cost_usd: Option<f64>,
 }
 
+/// A status says how a trial ended. Statuses that tell more about the arm are ordered first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Status {
+    /// The agent solved the scenario.
     Passed,
+    /// The agent did not solve the scenario.
     Failed,
-    /// It ran and was measured, but nothing says whether it succeeded.
+    /// The trial ran and was measured, but nothing says whether it succeeded.
     Ungraded,
+    /// The harness cannot do what the scenario needs.
     Unsupported,
+    /// The trial ended for a reason that is not the agent's.
     InfrastructureError,
-    /// Planned, and not run yet.
+    /// The trial is planned, and has not run yet.
     Pending,
 }
 
 impl TrialRow {
-    /// The scenario of logs from everyday work, where no two sessions had the same task.
+    /// This is the scenario of logs from everyday work, where no two sessions had the same task.
     pub const NO_SCENARIO: &str = "(no scenario)";
 
-    /// A live trial about which nothing more is known.
+    /// Returns a live, ungraded trial about which nothing more is known.
     pub fn new(arm: &str, scenario: &str, trial: u32) -> Self {
         Self {
             arm: arm.to_owned(),
@@ -71,12 +93,13 @@ impl TrialRow {
             scenario_digest: None,
             skipped_steps: Vec::new(),
             started_at: None,
-            discarded: Discarded::default(),
+            discarded: DiscardedAttempts::default(),
         }
     }
 }
 
 impl Status {
+    /// These are all the statuses, in order.
     pub const ALL: [Self; 6] = [
         Self::Passed,
         Self::Failed,
@@ -86,6 +109,7 @@ impl Status {
         Self::Pending,
     ];
 
+    /// Returns the name that reports, JSON and the trial table use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Passed => "passed",
@@ -97,11 +121,16 @@ impl Status {
         }
     }
 
+    /// Returns whether the trial succeeded, or `None` if it was not graded.
     pub fn success(self) -> Option<bool> {
-        matches!(self, Self::Passed | Self::Failed).then_some(self == Self::Passed)
+        match self {
+            Self::Passed => Some(true),
+            Self::Failed => Some(false),
+            _ => None,
+        }
     }
 
-    /// Whether the trial's measures say something about the arm.
+    /// Returns whether the trial's measures say something about the arm.
     pub fn is_scored(self) -> bool {
         matches!(self, Self::Passed | Self::Failed | Self::Ungraded)
     }

@@ -1,3 +1,5 @@
+//! These tests calibrate the gate on the trials of an invented agent.
+
 #![cfg(test)]
 
 use canarygrid_analysis::*;
@@ -6,7 +8,7 @@ use canarygrid_wire::Mode;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-/// An agent whose costs vary by about `noise`, with a blow-up now and then.
+/// Returns trials whose tool calls and tokens vary by about `noise`. A few take twice as much.
 fn agent(noise: f64) -> Vec<Side> {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
     let mut rows = Vec::new();
@@ -28,12 +30,12 @@ fn agent(noise: f64) -> Vec<Side> {
     Side::group(rows)
 }
 
-fn sampling(comparisons: usize) -> Sampling {
-    Sampling { comparisons: comparisons.try_into().unwrap(), seed: 1 }
+fn sampling(comparisons: usize) -> Resampling {
+    Resampling { comparisons: comparisons.try_into().unwrap(), seed: 1 }
 }
 
-fn ask(sides: &[Side]) -> Result<Calibration, CalibrationError> {
-    let question = Question {
+fn calibrate_on(sides: &[Side]) -> Result<Calibration, CalibrationError> {
+    let options = CalibrationOptions {
         scenarios: Some(8),
         trials: vec![1, 5],
         power: 80.0,
@@ -42,13 +44,13 @@ fn ask(sides: &[Side]) -> Result<Calibration, CalibrationError> {
         usd_per_trial: Some(0.5),
         sampling: sampling(50),
     };
-    calibrate(sides, &question, &Margins::default(), &Thresholds::default())
+    calibrate(sides, &options, &Margins::default(), &Thresholds::default())
 }
 
 #[test]
-fn the_gate_keeps_its_promises_where_the_tiers_cry_wolf() {
-    let acceptance = acceptance(&agent(0.15), sampling(60)).unwrap();
-    let broken = Vec::from_iter(acceptance.promises.iter().filter(|promise| !promise.holds));
+fn the_gate_keeps_its_promises_where_the_tiers_raise_false_alarms() {
+    let acceptance = measure_acceptance(&agent(0.15), sampling(60)).unwrap();
+    let broken: Vec<_> = acceptance.promises.iter().filter(|criterion| !criterion.holds).collect();
     assert!(acceptance.holds, "{broken:#?}");
     assert_eq!(acceptance.promises.len(), 20);
     assert!(acceptance.tiers[0].false_alarms > 90.0);
@@ -56,12 +58,12 @@ fn the_gate_keeps_its_promises_where_the_tiers_cry_wolf() {
 
 #[test]
 fn a_very_noisy_agent_breaks_promises_of_power() {
-    assert!(!acceptance(&agent(1.0), sampling(3)).unwrap().holds);
+    assert!(!measure_acceptance(&agent(1.0), sampling(3)).unwrap().holds);
 }
 
 #[test]
 fn noise_costs_sensitivity_trials_and_dollars() {
-    let [steady, noisy] = [0.05, 0.3].map(|noise| ask(&agent(noise)).unwrap());
+    let [steady, noisy] = [0.05, 0.3].map(|noise| calibrate_on(&agent(noise)).unwrap());
     let rise = |calibration: &Calibration| calibration.sensitivities[1].cost_rise.unwrap();
     assert!(rise(&steady) < rise(&noisy));
     assert!(steady.needs[0].trials.unwrap() < noisy.needs[0].trials.unwrap());
@@ -72,9 +74,9 @@ fn noise_costs_sensitivity_trials_and_dollars() {
 #[test]
 fn the_order_of_the_trials_changes_nothing() {
     let mut sides = agent(0.1);
-    let forwards = ask(&sides);
+    let forwards = calibrate_on(&sides);
     sides[0].trials.reverse();
-    assert_eq!(ask(&sides).unwrap(), forwards.unwrap());
+    assert_eq!(calibrate_on(&sides).unwrap(), forwards.unwrap());
 }
 
 #[test]
@@ -82,7 +84,7 @@ fn only_repeated_live_measured_trials_can_calibrate() {
     let after = |change: fn(&mut TrialRow)| {
         let mut sides = agent(0.1);
         sides[0].trials.iter_mut().for_each(change);
-        ask(&sides)
+        calibrate_on(&sides)
     };
     assert_eq!(after(|row| row.mode = Mode::Scripted), Err(CalibrationError::NoRepeats));
     assert_eq!(

@@ -1,13 +1,15 @@
+//! These tests measure small transcripts.
+
 #![cfg(test)]
 
 use canarygrid_analysis::*;
-use canarygrid_transcript::{Trajectory, read_capture};
+use canarygrid_transcript::{Trajectory, parse_log};
 use serde_json::{Value, json};
 
-/// A call's tool, its arguments, and whether it failed.
+/// This holds a call's tool, its arguments, and whether it failed.
 type Call = (&'static str, Value, bool);
 
-/// One step for each call, each using 100 tokens of input (40 from the cache) and 10 of output.
+/// Makes one step of each call. A step uses 100 input tokens, 40 of them cached, and 10 of output.
 fn transcript(calls: &[Call]) -> Trajectory {
     let step = |(name, arguments, failed): &Call| {
         json!({
@@ -19,7 +21,7 @@ fn transcript(calls: &[Call]) -> Trajectory {
     };
     let steps: Vec<Value> = calls.iter().map(step).collect();
     let file = json!({"agent": {"name": "a", "model_name": "gpt-4o"}, "steps": steps});
-    read_capture(&file.to_string()).unwrap().sessions.remove(0).trajectory
+    parse_log(&file.to_string()).unwrap().sessions.remove(0).trajectory
 }
 
 fn measure<const N: usize>(calls: &[Call], metrics: [Metric; N]) -> [Option<f64>; N] {
@@ -42,7 +44,7 @@ fn write(path: &str) -> Call {
 #[test]
 fn usage_gives_a_cost_and_a_hit_rate() {
     let metrics = [Metric::CostUsd, Metric::CacheHitRate, Metric::Steps, Metric::ReadsPerEdit];
-    // Twice 60 x $2.50 + 40 x $1.25 + 10 x $10, per million.
+    // Each of the two steps costs 60 x $2.50 + 40 x $1.25 + 10 x $10, per million.
     let expected = [Some(0.0006), Some(0.4), Some(2.0), None];
     assert_eq!(measure(&[shell("ls", false), shell("make", false)], metrics), expected);
 }

@@ -1,3 +1,5 @@
+//! These tests take fingerprints of small wire logs, and compare them.
+
 #![cfg(test)]
 
 use canarygrid_analysis::*;
@@ -56,7 +58,10 @@ fn tools_are_added_removed_reworded_or_reshaped() {
 fn a_request_that_rewrites_its_past_breaks_the_cache() {
     let steady = [prompted("a", ""), prompted("a", "")];
     let found = diff(&take(&steady), &take(&[prompted("a", ""), prompted("b", "")]));
-    assert!(found.iter().any(|change| change.token() == "cache.keeps_prefix=false"), "{found:?}");
+    assert!(
+        found.iter().any(|change| change.accept_entry() == "cache.keeps_prefix=false"),
+        "{found:?}"
+    );
 }
 
 #[test]

@@ -1,3 +1,5 @@
+//! These tests write and read trial tables.
+
 #![cfg(test)]
 
 use canarygrid_analysis::*;
@@ -67,7 +69,7 @@ proptest! {
         row.measures.values.insert(Metric::TokensIn, tokens.into());
         row.measures.values.insert(Metric::CostUsd, f64::from(tokens % 100_000) / 1000.0);
         row.started_at = jiff::Timestamp::from_second(tokens.into()).ok();
-        row.discarded = Discarded { attempts: 2, tokens: Some(tokens.into()), cost_usd: None };
+        row.discarded = DiscardedAttempts { attempts: 2, tokens: Some(tokens.into()), cost_usd: None };
         row.measures.tools.insert(name, 2.0);
         prop_assert_eq!(read_table(&write_table(&[row.clone()]).unwrap()).unwrap(), [row]);
     }

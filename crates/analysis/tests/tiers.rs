@@ -1,3 +1,5 @@
+//! These tests compare two sides, and check the tiers and the verdict.
+
 #![cfg(test)]
 
 use canarygrid_analysis::*;
@@ -108,7 +110,7 @@ fn tools_are_compared_by_name_within_a_harness_and_by_family_across_two() {
 #[test]
 fn thresholds_can_be_set_per_metric() {
     let thresholds =
-        Thresholds { tokens_in: Limits { yellow: 20.0, red: 50.0 }, ..Thresholds::default() };
+        Thresholds { tokens_in: TierLimits { yellow: 20.0, red: 50.0 }, ..Thresholds::default() };
     let side = |tokens| vec![trial(&[(Metric::TokensIn, tokens)])];
     assert_eq!(
         compare_under(&Policy { thresholds, ..Policy::default() }, side(100.0), side(125.0)).tier,

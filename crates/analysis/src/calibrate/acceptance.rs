@@ -1,152 +1,188 @@
-//! The error rates that the gate promises, measured on any trials.
+//! This module lists the error rates that the gate promises, and measures them on any trials.
 
 use std::num::NonZeroUsize;
 
 use serde::Serialize;
 
-use super::pool::{Known, Pool};
-use super::simulation::{Injection, Outcome, Shape, Simulator};
-use super::{CalibrationError, FORMAT, Sampling, percent_of};
-use crate::gate::SHUFFLES;
-use crate::{Margins, Side, Thresholds, Verdict};
+use super::JSON_FORMAT;
+use super::pool::{CalibrationError, KnownMeasures, build_pools};
+use super::resampling::{ComparisonSize, Resampling, SimulatedChange};
+use super::simulation::{RateKind, Simulator};
+use crate::gate::PERMUTATIONS;
+use crate::{Margins, Side, Thresholds};
 
-const SMALL: Shape = Shape::fixed(8, 5);
-const DEEP: Shape = Shape::fixed(8, 10);
-const WIDE: Shape = Shape::fixed(30, 5);
-const EARLY: Shape = Shape { scenarios: 30, trials: 10, stops_early: true };
-/// The shapes that stand for "any" in the promises about wrong verdicts.
-const SHAPES: [Shape; 5] = [Shape::fixed(8, 3), SMALL, DEEP, WIDE, EARLY];
+const ONE_TRIAL: ComparisonSize = ComparisonSize::fixed(8, 1);
+const FEW_TRIALS: ComparisonSize = ComparisonSize::fixed(8, 3);
+const TYPICAL: ComparisonSize = ComparisonSize::fixed(8, 5);
+const MANY_TRIALS: ComparisonSize = ComparisonSize::fixed(8, 10);
+const MANY_SCENARIOS: ComparisonSize = ComparisonSize::fixed(30, 5);
+const STOPS_EARLY: ComparisonSize = ComparisonSize { scenarios: 30, trials: 10, stops_early: true };
 
+/// The limits on wrong verdicts hold for any size, and are measured for these.
+const GATE_SIZES: [ComparisonSize; 5] =
+    [FEW_TRIALS, TYPICAL, MANY_TRIALS, MANY_SCENARIOS, STOPS_EARLY];
+
+/// The false alarms of the tiers are measured for these sizes.
+const TIER_SIZES: [ComparisonSize; 5] =
+    [ONE_TRIAL, FEW_TRIALS, TYPICAL, MANY_TRIALS, MANY_SCENARIOS];
+
+/// This says whether the gate meets its acceptance criteria on some trials.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Acceptance {
     format: u32,
-    /// Whether every promise is kept.
+    /// This is true if every criterion is met.
     pub holds: bool,
-    /// For each shape with nothing changed.
+    /// This many comparisons were simulated for each size with nothing changed.
     pub unchanged_comparisons: usize,
-    /// For each shape and change.
+    /// This many comparisons were simulated for each size and change.
     pub changed_comparisons: usize,
-    pub promises: Vec<Promise>,
-    /// How often the fixed tiers are red with nothing changed, for contrast.
+    /// These are the criteria, each with its measured rate.
+    pub promises: Vec<AcceptanceCriterion>,
+    /// These show, for contrast, how often the tiers are red with nothing changed.
     pub tiers: Vec<TierAlarms>,
 }
 
+/// This is one rate that the gate promises, with the rate that was measured.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Promise {
-    pub shape: Shape,
-    pub change: Injection,
-    pub rate: Rate,
-    pub required: Requirement,
-    /// In percent.
+pub struct AcceptanceCriterion {
+    /// The comparisons had this size.
+    pub shape: ComparisonSize,
+    /// This change was applied to the candidate.
+    pub change: SimulatedChange,
+    /// This rate was measured.
+    pub rate: RateKind,
+    /// The rate must meet this limit.
+    pub required: RequiredRate,
+    /// This is the measured rate, in percent.
     pub measured: f64,
+    /// This is true if the measured rate meets the limit.
     pub holds: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rate {
-    Regression,
-    Pass,
-    TrialsSaved,
-}
-
-/// In percent.
+/// This is a limit on a rate, in percent.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Requirement {
+pub enum RequiredRate {
+    /// The rate must not be lower than this.
     AtLeast(f64),
+    /// The rate must not be higher than this.
     AtMost(f64),
 }
 
+/// This says how often the tiers are red with nothing changed.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct TierAlarms {
-    pub shape: Shape,
-    /// In percent.
+    /// The comparisons had this size.
+    pub shape: ComparisonSize,
+    /// This is the rate, in percent.
     pub false_alarms: f64,
 }
 
+/// An experiment is one series of simulated comparisons, with the limits that its rates must meet.
+struct Experiment {
+    size: ComparisonSize,
+    change: SimulatedChange,
+    limits: Vec<(RateKind, RequiredRate)>,
+}
+
 impl Acceptance {
+    /// This many unchanged comparisons are simulated unless the user says otherwise.
     pub const DEFAULT_COMPARISONS: NonZeroUsize = NonZeroUsize::new(1000).expect("it is not zero");
 }
 
-/// Runs the very gate that judges, with default settings since the promises are about those.
-/// Promises about a measure that the trials lack are left out.
-pub fn acceptance(sides: &[Side], sampling: Sampling) -> Result<Acceptance, CalibrationError> {
-    let pools = Pool::all(sides)?;
-    let margins = &Margins::default();
-    let simulator = Simulator { pools: &pools, margins, shuffles: SHUFFLES, seed: sampling.seed };
-    let (unchanged, changed) = (sampling.unchanged(), sampling.changed());
-
-    let mut promises = Vec::new();
-    for (shape, change, rates) in cases(&Known::in_any(&pools)) {
-        let count = if change == Injection::Nothing { unchanged } else { changed };
-        let outcomes = Vec::from_iter(simulator.outcomes(shape, change).take(count));
-        promises.extend(rates.into_iter().map(|(rate, required)| {
-            let measured = rate.among(&outcomes, shape);
-            Promise { shape, change, rate, required, measured, holds: required.admits(measured) }
-        }));
+impl RequiredRate {
+    fn is_met_by(self, measured: f64) -> bool {
+        match self {
+            Self::AtLeast(minimum) => measured >= minimum,
+            Self::AtMost(maximum) => measured <= maximum,
+        }
     }
-    let tiers = [Shape::fixed(8, 1), Shape::fixed(8, 3), SMALL, DEEP, WIDE].map(|shape| {
-        let thresholds = Thresholds::default();
-        let false_alarms = percent_of(simulator.tier_alarms(shape, &thresholds).take(unchanged));
-        TierAlarms { shape, false_alarms }
+}
+
+/// Measures the real gate with its default settings, because the criteria are about those.
+/// Criteria about a measure that the trials lack are left out.
+pub fn measure_acceptance(
+    sides: &[Side],
+    resampling: Resampling,
+) -> Result<Acceptance, CalibrationError> {
+    let pools = build_pools(sides)?;
+    let margins = &Margins::default();
+    let simulator =
+        Simulator { pools: &pools, margins, permutations: PERMUTATIONS, seed: resampling.seed };
+    let unchanged_comparisons = resampling.unchanged_comparisons();
+    let changed_comparisons = resampling.changed_comparisons();
+
+    let mut criteria = Vec::new();
+    for Experiment { size, change, limits } in list_experiments(&KnownMeasures::find(&pools)) {
+        let count = match change {
+            SimulatedChange::Nothing => unchanged_comparisons,
+            _ => changed_comparisons,
+        };
+        let results: Vec<_> = simulator.simulate_gate(size, change).take(count).collect();
+        for (rate, required) in limits {
+            let measured = rate.measure(&results, size);
+            let holds = required.is_met_by(measured);
+            criteria.push(AcceptanceCriterion {
+                shape: size,
+                change,
+                rate,
+                required,
+                measured,
+                holds,
+            });
+        }
+    }
+
+    let thresholds = Thresholds::default();
+    let tiers = TIER_SIZES.map(|size| TierAlarms {
+        shape: size,
+        false_alarms: simulator.measure_tier_false_alarms(size, &thresholds, unchanged_comparisons),
     });
     Ok(Acceptance {
-        format: FORMAT,
-        holds: promises.iter().all(|promise| promise.holds),
-        unchanged_comparisons: unchanged,
-        changed_comparisons: changed,
-        promises,
+        format: JSON_FORMAT,
+        holds: criteria.iter().all(|criterion| criterion.holds),
+        unchanged_comparisons,
+        changed_comparisons,
+        promises: criteria,
         tiers: tiers.into(),
     })
 }
 
-type Case = (Shape, Injection, Vec<(Rate, Requirement)>);
+fn list_experiments(known: &KnownMeasures) -> Vec<Experiment> {
+    use RequiredRate::{AtLeast, AtMost};
 
-fn cases(known: &Known) -> Vec<Case> {
-    use Requirement::{AtLeast, AtMost};
-
-    let mut cases = Vec::from(SHAPES.map(|shape| {
-        let mut rates = vec![(Rate::Regression, AtMost(5.0))];
-        rates.extend((shape == SMALL).then_some((Rate::Pass, AtLeast(70.0))));
-        rates.extend((shape == EARLY).then_some((Rate::TrialsSaved, AtLeast(30.0))));
-        (shape, Injection::Nothing, rates)
-    }));
-    let caught = |shape, change, rate| (shape, change, vec![(Rate::Regression, AtLeast(rate))]);
-    for (shape, percent) in [(SMALL, 50.0), (WIDE, 25.0)] {
-        cases.extend(known.cost_rises(percent).map(|change| caught(shape, change, 85.0)));
+    let mut experiments = Vec::new();
+    for size in GATE_SIZES {
+        let mut limits = vec![(RateKind::Regression, AtMost(5.0))];
+        if size == TYPICAL {
+            limits.push((RateKind::Pass, AtLeast(70.0)));
+        }
+        if size == STOPS_EARLY {
+            limits.push((RateKind::TrialsSaved, AtLeast(30.0)));
+        }
+        experiments.push(Experiment { size, change: SimulatedChange::Nothing, limits });
     }
-    cases.extend(known.scenario_rise(100.0).map(|change| caught(DEEP, change, 75.0)));
+
+    for (size, percent) in [(TYPICAL, 50.0), (MANY_SCENARIOS, 25.0)] {
+        for change in known.suite_rises(percent) {
+            let limits = vec![(RateKind::Regression, AtLeast(85.0))];
+            experiments.push(Experiment { size, change, limits });
+        }
+    }
+
+    if let Some(change) = known.scenario_rise(100.0) {
+        let limits = vec![(RateKind::Regression, AtLeast(75.0))];
+        experiments.push(Experiment { size: MANY_TRIALS, change, limits });
+    }
+
     if let Some(change) = known.success_fall(20.0) {
-        cases.extend(SHAPES.map(|shape| {
-            let mut rates = vec![(Rate::Pass, AtMost(5.0))];
-            rates.extend((shape == WIDE).then_some((Rate::Regression, AtLeast(95.0))));
-            (shape, change, rates)
-        }));
-    }
-    cases
-}
-
-impl Rate {
-    /// In percent.
-    pub(super) fn among(self, outcomes: &[Outcome], shape: Shape) -> f64 {
-        let share = |verdict| percent_of(outcomes.iter().map(|outcome| outcome.verdict == verdict));
-        match self {
-            Self::Regression => share(Verdict::Regression),
-            Self::Pass => share(Verdict::Pass),
-            Self::TrialsSaved => {
-                let saved = outcomes.iter().map(|outcome| f64::from(shape.trials - outcome.trials));
-                100.0 * saved.sum::<f64>() / (f64::from(shape.trials) * outcomes.len() as f64)
+        for size in GATE_SIZES {
+            let mut limits = vec![(RateKind::Pass, AtMost(5.0))];
+            if size == MANY_SCENARIOS {
+                limits.push((RateKind::Regression, AtLeast(95.0)));
             }
+            experiments.push(Experiment { size, change, limits });
         }
     }
-}
-
-impl Requirement {
-    fn admits(self, measured: f64) -> bool {
-        match self {
-            Self::AtLeast(least) => measured >= least,
-            Self::AtMost(most) => measured <= most,
-        }
-    }
+    experiments
 }

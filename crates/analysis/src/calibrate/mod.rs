@@ -1,50 +1,22 @@
-//! What the gate can and cannot see on a team's own trials, found by resampling them.
+//! This module finds out what the gate can and cannot detect on a team's own trials.
+//!
+//! It simulates comparisons. Both sides are drawn from the same trials, so they differ only by
+//! chance, and a known change is then applied to the candidate. `sensitivity` uses such comparisons
+//! to say how many trials a change takes, and `acceptance` to verify the documented error rates.
 
 mod acceptance;
 mod pool;
+mod resampling;
 mod sensitivity;
 mod simulation;
 
-use std::num::NonZeroUsize;
+pub use acceptance::{
+    Acceptance, AcceptanceCriterion, RequiredRate, TierAlarms, measure_acceptance,
+};
+pub use pool::CalibrationError;
+pub use resampling::{ComparisonSize, Resampling, SimulatedChange};
+pub use sensitivity::{Calibration, CalibrationOptions, Sensitivity, TrialsNeeded, calibrate};
+pub use simulation::RateKind;
 
-pub use acceptance::{Acceptance, Promise, Rate, Requirement, TierAlarms, acceptance};
-pub use sensitivity::{Calibration, Need, Question, Sensitivity, calibrate};
-pub use simulation::{Injection, Shape};
-
-use crate::statistics::Tally;
-
-/// The version of the JSON that a [`Calibration`] or an [`Acceptance`] is written as.
-const FORMAT: u32 = 1;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
-pub enum CalibrationError {
-    #[error(
-        "no arm has two scored live trials of one scenario, so there is no noise to measure; run with --mode live and --trials 5"
-    )]
-    NoRepeats,
-    #[error("the trials have no success, tool calls or tokens to calibrate on")]
-    NothingMeasured,
-}
-
-/// How many imaginary comparisons are drawn, and from which seed.
-#[derive(Debug, Clone, Copy)]
-pub struct Sampling {
-    /// With nothing changed. Each change gets two fifths as many, as its rate needs less precision.
-    pub comparisons: NonZeroUsize,
-    pub seed: u64,
-}
-
-impl Sampling {
-    fn unchanged(self) -> usize {
-        self.comparisons.get()
-    }
-
-    fn changed(self) -> usize {
-        self.unchanged().saturating_mul(2).div_ceil(5)
-    }
-}
-
-fn percent_of(outcomes: impl Iterator<Item = bool>) -> f64 {
-    let Tally { hits, trials } = Tally::of(outcomes);
-    100.0 * hits as f64 / trials as f64
-}
+/// This is the version of the JSON that a [`Calibration`] or an [`Acceptance`] is written as.
+const JSON_FORMAT: u32 = 1;

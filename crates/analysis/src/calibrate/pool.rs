@@ -1,92 +1,138 @@
-//! A team's trials, as a population to draw imaginary runs from.
+//! This module arranges a team's trials into pools, from which simulated runs draw their trials.
 
 use canarygrid_wire::Mode;
 
-use super::{CalibrationError, Injection};
-use crate::gate::{COSTS, Observation};
-use crate::metric::mean;
+use super::resampling::SimulatedChange;
+use crate::gate::{Observation, observe, tested_metrics};
+use crate::statistics::sorted_mean;
 use crate::{Metric, Side, TrialRow};
 
-/// One arm's trials of one scenario, so that any split of them has nothing changed.
+/// This error says why the trials cannot be used for calibration.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum CalibrationError {
+    /// No scenario was repeated, so the trials show no noise.
+    #[error(
+        "no arm has two scored live trials of one scenario, so there is no noise to measure; run with --mode live and --trials 5"
+    )]
+    NoRepeats,
+    /// The trials know nothing that the gate checks.
+    #[error("the trials have no success, tool calls or tokens to calibrate on")]
+    NothingMeasured,
+}
+
+/// A pool holds one arm's trials of one scenario, so any two draws from it differ only by chance.
 pub(super) struct Pool {
-    pub(super) trials: Vec<(TrialRow, Observation)>,
+    pub(super) trials: Vec<PooledTrial>,
+}
+
+/// This holds one trial in two forms. The tiers read the row, and the gate reads the observation.
+pub(super) struct PooledTrial {
+    pub(super) row: TrialRow,
+    pub(super) observation: Observation,
+}
+
+/// Returns a pool for each repeated scenario of each arm. The order of the input changes nothing.
+pub(super) fn build_pools(sides: &[Side]) -> Result<Vec<Pool>, CalibrationError> {
+    let mut sides: Vec<&Side> = sides.iter().collect();
+    sides.sort_by_key(|side| &side.name);
+    let groups = sides.into_iter().flat_map(|side| side.by_scenario().into_values());
+    let pools: Vec<Pool> = groups.filter_map(Pool::new).collect();
+
+    if pools.is_empty() {
+        return Err(CalibrationError::NoRepeats);
+    }
+    if KnownMeasures::find(&pools).is_empty() {
+        return Err(CalibrationError::NothingMeasured);
+    }
+    Ok(pools)
+}
+
+/// Returns the rows of all the pools' trials.
+pub(super) fn pooled_rows(pools: &[Pool]) -> impl Iterator<Item = &TrialRow> {
+    pools.iter().flat_map(|pool| &pool.trials).map(|trial| &trial.row)
 }
 
 impl Pool {
-    /// In an order that does not depend on the input's.
-    pub(super) fn all(sides: &[Side]) -> Result<Vec<Self>, CalibrationError> {
-        let mut sides = Vec::from_iter(sides);
-        sides.sort_by_key(|side| &side.name);
-        let groups = sides.into_iter().flat_map(|side| side.by_scenario().into_values());
-        let pools: Vec<Self> = groups.filter_map(Self::of).collect();
-        if pools.is_empty() {
-            Err(CalibrationError::NoRepeats)
-        } else if Known::in_any(&pools).is_nothing() {
-            Err(CalibrationError::NothingMeasured)
-        } else {
-            Ok(pools)
+    /// Returns `None` unless at least two of the rows are scored live trials.
+    fn new(rows: Vec<&TrialRow>) -> Option<Self> {
+        let usable =
+            rows.into_iter().filter(|row| row.mode == Mode::Live && row.status.is_scored());
+        let mut trials: Vec<PooledTrial> =
+            usable.map(|row| PooledTrial { row: row.clone(), observation: observe(row) }).collect();
+        if trials.len() < 2 {
+            return None;
         }
-    }
 
-    fn of(mut rows: Vec<&TrialRow>) -> Option<Self> {
-        rows.retain(|row| row.mode == Mode::Live && row.status.is_scored());
-        rows.sort_by(|a, b| {
-            let by_values = Observation::of(a).order(&Observation::of(b));
-            by_values.then_with(|| (a.trial, &a.trial_id).cmp(&(b.trial, &b.trial_id)))
+        trials.sort_by(|left, right| {
+            let by_values = left.observation.compare(&right.observation);
+            let by_number = left.row.trial.cmp(&right.row.trial);
+            by_values.then(by_number).then_with(|| left.row.trial_id.cmp(&right.row.trial_id))
         });
-        let trials = rows.into_iter().map(|row| (row.clone(), Observation::of(row)));
-        let mut pool = Self { trials: trials.collect() };
-        (0..COSTS.len()).for_each(|cost| pool.widen(cost));
-        (pool.trials.len() > 1).then_some(pool)
+        let mut pool = Self { trials };
+        for metric in tested_metrics() {
+            pool.widen_spread(metric);
+        }
+        Some(pool)
     }
 
-    /// Draws from n values vary less than the agent does, by `(n - 1) / n`. This undoes that.
-    fn widen(&mut self, cost: usize) {
-        let known = || self.trials.iter().filter_map(|(_, trial)| trial.costs[cost]);
-        let (Some(centre), count @ 2..) = (mean(known()), known().count()) else { return };
-        let stretch = (count as f64 / (count - 1) as f64).sqrt();
-        for (row, trial) in &mut self.trials {
-            if let Some(value) = &mut trial.costs[cost] {
-                *value = centre + (*value - centre) * stretch;
-                row.measures.values.insert(COSTS[cost], value.exp());
+    /// Draws from n values vary less than the agent does, by a factor of `(n - 1) / n`. This moves
+    /// the values away from their mean to make up for that.
+    fn widen_spread(&mut self, metric: Metric) {
+        let logarithms: Vec<f64> =
+            self.trials.iter().filter_map(|trial| trial.observation.logarithm(metric)).collect();
+        let count = logarithms.len();
+        if count < 2 {
+            return;
+        }
+
+        let centre = sorted_mean(logarithms).unwrap_or_default();
+        let factor = (count as f64 / (count - 1) as f64).sqrt();
+        for trial in &mut self.trials {
+            if let Some(logarithm) = trial.observation.logarithm_mut(metric) {
+                *logarithm = centre + (*logarithm - centre) * factor;
+                trial.row.measures.values.insert(metric, logarithm.exp());
             }
         }
     }
 
+    /// Returns the share of the graded trials that passed, or `None` if none was graded.
     pub(super) fn success_rate(&self) -> Option<f64> {
-        mean(self.trials.iter().filter_map(|(_, trial)| trial.success.map(f64::from)))
+        sorted_mean(self.trials.iter().filter_map(|trial| trial.observation.success.map(f64::from)))
     }
 }
 
-/// The measures that some trial knows, and so the changes that can be simulated.
-pub(super) struct Known {
-    costs: Vec<Metric>,
-    success: bool,
+/// These are the measures that at least one trial knows. Only changes to them can be simulated.
+pub(super) struct KnownMeasures {
+    metrics: Vec<Metric>,
+    has_success: bool,
 }
 
-impl Known {
-    pub(super) fn in_any(pools: &[Pool]) -> Self {
-        let rows = || pools.iter().flat_map(|pool| &pool.trials).map(|(row, _)| row);
-        let is_known = |metric: &Metric| rows().any(|row| row.measures.get(*metric).is_some());
+impl KnownMeasures {
+    pub(super) fn find(pools: &[Pool]) -> Self {
+        let is_known =
+            |metric: &Metric| pooled_rows(pools).any(|row| row.measures.get(*metric).is_some());
         Self {
-            costs: COSTS.into_iter().filter(is_known).collect(),
-            success: rows().any(|row| row.status.success().is_some()),
+            metrics: tested_metrics().into_iter().filter(is_known).collect(),
+            has_success: pooled_rows(pools).any(|row| row.status.success().is_some()),
         }
     }
 
-    fn is_nothing(&self) -> bool {
-        self.costs.is_empty() && !self.success
+    fn is_empty(&self) -> bool {
+        self.metrics.is_empty() && !self.has_success
     }
 
-    pub(super) fn cost_rises(&self, percent: f64) -> impl Iterator<Item = Injection> {
-        self.costs.iter().map(move |&metric| Injection::SuiteCost { metric, percent })
+    /// Returns a rise over the suite for each known metric.
+    pub(super) fn suite_rises(&self, percent: f64) -> Vec<SimulatedChange> {
+        self.metrics.iter().map(|&metric| SimulatedChange::SuiteCost { metric, percent }).collect()
     }
 
-    pub(super) fn scenario_rise(&self, percent: f64) -> Option<Injection> {
-        (!self.costs.is_empty()).then_some(Injection::ScenarioCost { percent })
+    /// Returns a rise in one scenario, if any metric is known.
+    pub(super) fn scenario_rise(&self, percent: f64) -> Option<SimulatedChange> {
+        if self.metrics.is_empty() { None } else { Some(SimulatedChange::ScenarioCost { percent }) }
     }
 
-    pub(super) fn success_fall(&self, points: f64) -> Option<Injection> {
-        self.success.then_some(Injection::SuccessFall { points })
+    /// Returns a fall in success, if success is known.
+    pub(super) fn success_fall(&self, points: f64) -> Option<SimulatedChange> {
+        if self.has_success { Some(SimulatedChange::SuccessFall { points }) } else { None }
     }
 }

@@ -1,190 +1,204 @@
-//! What a number of trials can detect, and how many a given change takes.
+//! This module estimates what a number of trials can detect, and how many trials a change takes.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use serde::Serialize;
 
-use super::pool::{Known, Pool};
-use super::simulation::{Injection, Shape, Simulator};
-use super::{CalibrationError, FORMAT, Rate, Sampling, percent_of};
+use super::JSON_FORMAT;
+use super::pool::{CalibrationError, KnownMeasures, build_pools, pooled_rows};
+use super::resampling::{ComparisonSize, Resampling, SimulatedChange};
+use super::simulation::{RateKind, Simulator};
 use crate::{Margins, Side, Thresholds, Verdict};
 
-/// A tenth of the gate's. The tests stay exact, and lose a little power.
-const SHUFFLES: usize = 999;
-/// A larger suite is slow to simulate, and is taken only when asked for.
+/// This is a tenth of what the gate draws. The tests stay exact, and lose a little power.
+const PERMUTATIONS: usize = 999;
+
+/// A larger suite is slow to simulate, so it is used only if the user asks for it.
 const MAX_DEFAULT_SCENARIOS: usize = 30;
 
-/// The sizes that are tried, in percent or points.
-const SUITE_RISES: [f64; 7] = [20.0, 25.0, 30.0, 40.0, 50.0, 75.0, 100.0];
-const SCENARIO_RISES: [f64; 7] = [60.0, 75.0, 100.0, 150.0, 200.0, 300.0, 500.0];
-const SUCCESS_FALLS: [f64; 7] = [10.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0];
-const TRIALS: [u32; 11] = [3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50];
+// These values are tried from the smallest up. That is faster than bisecting, because the simulation
+// of a value that is too small ends early.
+const SUITE_RISE_PERCENTS: [f64; 7] = [20.0, 25.0, 30.0, 40.0, 50.0, 75.0, 100.0];
+const SCENARIO_RISE_PERCENTS: [f64; 7] = [60.0, 75.0, 100.0, 150.0, 200.0, 300.0, 500.0];
+const SUCCESS_FALL_POINTS: [f64; 7] = [10.0, 15.0, 20.0, 25.0, 30.0, 40.0, 50.0];
+const TRIAL_COUNTS: [u32; 11] = [3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 50];
 
+/// These options say what a calibration should find out.
 #[derive(Debug, Clone)]
-pub struct Question {
-    /// The size of the suite. By default that of the source, up to 30.
+pub struct CalibrationOptions {
+    /// This is the size of the suite. By default it is that of the source, up to 30.
     pub scenarios: Option<usize>,
-    /// The numbers of trials a side to describe.
+    /// The result describes each of these numbers of trials on a side.
     pub trials: Vec<u32>,
-    /// A change is detected if this many percent of comparisons call it a regression.
+    /// A change is detected if this many percent of the comparisons call it a regression.
     pub power: f64,
-    /// The rise in the suite's cost, in percent, to find the trials for.
+    /// The result says how many trials detect this rise in tool calls or tokens, in percent.
     pub cost_rise: f64,
-    /// The fall in success, in points, to find the trials for.
+    /// The result says how many trials detect this fall in success, in points.
     pub success_fall: f64,
-    /// The mean cost of one trial.
+    /// This is the mean cost of one trial, in US dollars.
     pub usd_per_trial: Option<f64>,
-    pub sampling: Sampling,
+    /// This says how many comparisons to simulate.
+    pub sampling: Resampling,
 }
 
+/// A calibration says what the gate can detect on trials like those of its source.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Calibration {
     format: u32,
-    /// How many trials were resampled.
+    /// This many trials were resampled.
     pub source_trials: usize,
-    /// How many pairs of an arm and a scenario they come from.
+    /// They come from this many pairs of an arm and a scenario.
     pub source_groups: usize,
-    /// The size of the suite that the figures are for.
+    /// The figures are for a suite of this many scenarios.
     pub scenarios: usize,
-    /// Behind each rate with nothing changed.
+    /// Each rate with nothing changed comes from this many comparisons.
     pub comparisons: usize,
-    /// In percent.
+    /// A change counts as detected if this many percent of the comparisons block it.
     pub power: f64,
+    /// There is one entry for each number of trials that was asked about.
     pub sensitivities: Vec<Sensitivity>,
-    pub needs: Vec<Need>,
+    /// There is one entry for each change that was asked about.
+    pub needs: Vec<TrialsNeeded>,
 }
 
-/// Rates are in percent. A size is the least that is detected, if any of those tried is.
+/// This says what one number of trials can detect. Rates are in percent. Each size is the smallest
+/// that is detected, or `None` if none of those that were tried is.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Sensitivity {
+    /// Each arm has this many trials of each scenario.
     pub trials: u32,
+    /// This is how often the gate blocks with nothing changed.
     pub gate_false_alarms: f64,
+    /// This is how often a tier is red with nothing changed.
     pub tier_false_alarms: f64,
-    /// With nothing changed.
+    /// This is how often the gate passes with nothing changed.
     pub passes: f64,
-    /// In percent, for whichever of tool calls and tokens is hardest.
+    /// This rise over the suite, in percent, is detected in tool calls and in tokens alike.
     pub cost_rise: Option<f64>,
-    /// In percent.
+    /// This rise in one scenario is detected, in percent.
     pub scenario_cost_rise: Option<f64>,
-    /// In points.
+    /// This fall in success is detected, in points.
     pub success_fall: Option<f64>,
-    /// For one comparison, both arms included.
+    /// One comparison costs this many US dollars, for both arms together.
     pub usd: Option<f64>,
 }
 
+/// This says how many trials it takes to detect one change.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Need {
-    pub change: Injection,
-    /// For each arm and scenario. `None` if [`Need::MAX_TRIALS`] are too few.
+pub struct TrialsNeeded {
+    /// This is the change to detect.
+    pub change: SimulatedChange,
+    /// Each arm needs this many trials of each scenario. It is `None` if
+    /// [`TrialsNeeded::MAX_TRIALS`] are too few.
     pub trials: Option<u32>,
-    /// For one comparison, both arms included.
+    /// One comparison costs this many US dollars, for both arms together.
     pub usd: Option<f64>,
 }
 
 impl Calibration {
+    /// This many unchanged comparisons are simulated unless the user says otherwise.
     pub const DEFAULT_COMPARISONS: NonZeroUsize = NonZeroUsize::new(250).expect("it is not zero");
 }
 
-impl Need {
-    pub const MAX_TRIALS: u32 = TRIALS[TRIALS.len() - 1];
+impl TrialsNeeded {
+    /// This is the largest number of trials that is tried.
+    pub const MAX_TRIALS: u32 = TRIAL_COUNTS[TRIAL_COUNTS.len() - 1];
 }
 
+/// Estimates what the gate can detect, by resampling the sides' live trials.
 pub fn calibrate(
     sides: &[Side],
-    question: &Question,
+    options: &CalibrationOptions,
     margins: &Margins,
-    tiers: &Thresholds,
+    thresholds: &Thresholds,
 ) -> Result<Calibration, CalibrationError> {
-    let pools = Pool::all(sides)?;
-    let names = pools.iter().flat_map(|pool| &pool.trials).map(|(row, _)| &row.scenario);
-    let own_scenarios = BTreeSet::from_iter(names).len();
-    let study = Study {
-        simulator: Simulator {
-            pools: &pools,
-            margins,
-            shuffles: SHUFFLES,
-            seed: question.sampling.seed,
-        },
-        question,
-        known: Known::in_any(&pools),
-        scenarios: question.scenarios.unwrap_or(own_scenarios.min(MAX_DEFAULT_SCENARIOS)),
-    };
-    let wanted = study
-        .known
-        .cost_rises(question.cost_rise)
-        .chain(study.known.success_fall(question.success_fall));
+    let pools = build_pools(sides)?;
+    let source_scenarios: BTreeSet<&String> =
+        pooled_rows(&pools).map(|row| &row.scenario).collect();
+    let scenarios = options.scenarios.unwrap_or(source_scenarios.len().min(MAX_DEFAULT_SCENARIOS));
+    let known = KnownMeasures::find(&pools);
+
+    let mut changes = known.suite_rises(options.cost_rise);
+    changes.extend(known.success_fall(options.success_fall));
+
+    let seed = options.sampling.seed;
+    let simulator = Simulator { pools: &pools, margins, permutations: PERMUTATIONS, seed };
+    let calibrator = Calibrator { simulator, options, thresholds, known, scenarios };
     Ok(Calibration {
-        format: FORMAT,
-        source_trials: pools.iter().map(|pool| pool.trials.len()).sum(),
+        format: JSON_FORMAT,
+        source_trials: pooled_rows(&pools).count(),
         source_groups: pools.len(),
-        scenarios: study.scenarios,
-        comparisons: question.sampling.unchanged(),
-        power: question.power,
-        sensitivities: question
+        scenarios,
+        comparisons: options.sampling.unchanged_comparisons(),
+        power: options.power,
+        sensitivities: options
             .trials
             .iter()
-            .map(|trials| study.sensitivity(*trials, tiers))
+            .map(|&trials| calibrator.measure_sensitivity(trials))
             .collect(),
-        needs: wanted.map(|change| study.need(change)).collect(),
+        needs: changes.into_iter().map(|change| calibrator.find_trials_needed(change)).collect(),
     })
 }
 
-struct Study<'a> {
+/// This holds what all the estimates of one calibration share.
+struct Calibrator<'a> {
     simulator: Simulator<'a>,
-    question: &'a Question,
-    known: Known,
+    options: &'a CalibrationOptions,
+    thresholds: &'a Thresholds,
+    known: KnownMeasures,
     scenarios: usize,
 }
 
-impl Study<'_> {
-    fn sensitivity(&self, trials: u32, tiers: &Thresholds) -> Sensitivity {
-        let (shape, count) =
-            (Shape::fixed(self.scenarios, trials), self.question.sampling.unchanged());
-        let unchanged =
-            Vec::from_iter(self.simulator.outcomes(shape, Injection::Nothing).take(count));
+impl Calibrator<'_> {
+    fn measure_sensitivity(&self, trials: u32) -> Sensitivity {
+        let size = ComparisonSize::fixed(self.scenarios, trials);
+        let count = self.options.sampling.unchanged_comparisons();
+        let unchanged: Vec<_> =
+            self.simulator.simulate_gate(size, SimulatedChange::Nothing).take(count).collect();
+        let is_detected = |change| self.detects(trials, change);
+
         Sensitivity {
             trials,
-            gate_false_alarms: Rate::Regression.among(&unchanged, shape),
-            tier_false_alarms: percent_of(self.simulator.tier_alarms(shape, tiers).take(count)),
-            passes: Rate::Pass.among(&unchanged, shape),
-            cost_rise: least(&SUITE_RISES, |percent| {
-                let mut changes = self.known.cost_rises(percent).peekable();
-                changes.peek().is_some() && changes.all(|change| self.detects(trials, change))
+            gate_false_alarms: RateKind::Regression.measure(&unchanged, size),
+            tier_false_alarms: self.simulator.measure_tier_false_alarms(
+                size,
+                self.thresholds,
+                count,
+            ),
+            passes: RateKind::Pass.measure(&unchanged, size),
+            cost_rise: SUITE_RISE_PERCENTS.into_iter().find(|&percent| {
+                let changes = self.known.suite_rises(percent);
+                !changes.is_empty() && changes.into_iter().all(is_detected)
             }),
-            scenario_cost_rise: least(&SCENARIO_RISES, |percent| {
-                self.known.scenario_rise(percent).is_some_and(|change| self.detects(trials, change))
-            }),
-            success_fall: least(&SUCCESS_FALLS, |points| {
-                self.known.success_fall(points).is_some_and(|change| self.detects(trials, change))
-            }),
-            usd: self.usd(trials),
+            scenario_cost_rise: SCENARIO_RISE_PERCENTS
+                .into_iter()
+                .find(|&percent| self.known.scenario_rise(percent).is_some_and(is_detected)),
+            success_fall: SUCCESS_FALL_POINTS
+                .into_iter()
+                .find(|&points| self.known.success_fall(points).is_some_and(is_detected)),
+            usd: self.estimate_usd(trials),
         }
     }
 
-    fn need(&self, change: Injection) -> Need {
-        let trials = least(&TRIALS, |trials| self.detects(trials, change));
-        Need { change, trials, usd: trials.and_then(|trials| self.usd(trials)) }
+    fn find_trials_needed(&self, change: SimulatedChange) -> TrialsNeeded {
+        let trials = TRIAL_COUNTS.into_iter().find(|&trials| self.detects(trials, change));
+        TrialsNeeded { change, trials, usd: trials.and_then(|trials| self.estimate_usd(trials)) }
     }
 
-    /// Gives up as soon as the misses rule out the power that was asked for.
-    fn detects(&self, trials: u32, change: Injection) -> bool {
-        let count = self.question.sampling.changed();
-        let allowed = (count as f64 * (100.0 - self.question.power) / 100.0) as usize;
-        let outcomes = self.simulator.outcomes(Shape::fixed(self.scenarios, trials), change);
-        outcomes
-            .take(count)
-            .filter(|outcome| outcome.verdict != Verdict::Regression)
-            .nth(allowed)
-            .is_none()
+    /// Returns whether the gate blocks the change often enough. It stops at the first miss too many.
+    fn detects(&self, trials: u32, change: SimulatedChange) -> bool {
+        let size = ComparisonSize::fixed(self.scenarios, trials);
+        let count = self.options.sampling.changed_comparisons();
+        let allowed_misses = (count as f64 * (100.0 - self.options.power) / 100.0) as usize;
+
+        let results = self.simulator.simulate_gate(size, change).take(count);
+        let mut misses = results.filter(|result| result.verdict != Verdict::Regression);
+        misses.nth(allowed_misses).is_none()
     }
 
-    fn usd(&self, trials: u32) -> Option<f64> {
-        Some(self.question.usd_per_trial? * 2.0 * self.scenarios as f64 * f64::from(trials))
+    fn estimate_usd(&self, trials: u32) -> Option<f64> {
+        Some(self.options.usd_per_trial? * 2.0 * self.scenarios as f64 * f64::from(trials))
     }
-}
-
-/// Climbing beats bisecting here, since a rung that fails is given up on early.
-fn least<T: Copy>(ladder: &[T], suffices: impl Fn(T) -> bool) -> Option<T> {
-    ladder.iter().copied().find(|rung| suffices(*rung))
 }

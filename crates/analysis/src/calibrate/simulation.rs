@@ -1,163 +1,209 @@
-//! Imaginary comparisons: both arms are drawn from the same trials, and one is then changed.
+//! This module simulates comparisons. It draws both sides from the same pools, changes the candidate,
+//! and lets the real gate or the real tiers judge the result.
+
+use std::iter;
 
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
-use super::pool::Pool;
-use crate::gate::{COSTS, Gate, Observation, Sample};
-use crate::metric::mean;
-use crate::random::Random;
-use crate::{Look, Margins, Metric, Thresholds, Tier, TrialRow, Verdict};
+use super::pool::{Pool, PooledTrial};
+use super::resampling::{ComparisonSize, SimulatedChange};
+use crate::gate::{Gate, Observation, ScenarioSample, tested_metrics};
+use crate::pairing::PairedScenario;
+use crate::statistics::{Proportion, SplitMix64, sorted_mean};
+use crate::tiers::compare_scenario;
+use crate::{InterimAnalysis, Margins, Metric, Thresholds, Tier, Verdict};
 
-/// The size of a comparison.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Shape {
-    pub scenarios: usize,
-    /// For each arm and scenario.
-    pub trials: u32,
-    /// Whether `trials` is only the most that are run.
-    pub stops_early: bool,
-}
-
-/// What is done to the candidate.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case", tag = "kind")]
-pub enum Injection {
-    Nothing,
-    /// One metric rises in every scenario.
-    SuiteCost {
-        metric: Metric,
-        percent: f64,
-    },
-    /// Tool calls and tokens all rise in one scenario, as when an agent takes a longer way.
-    ScenarioCost {
-        percent: f64,
-    },
-    SuccessFall {
-        points: f64,
-    },
-}
-
+/// A simulator draws runs from the pools, and judges them.
 pub(super) struct Simulator<'a> {
     pub(super) pools: &'a [Pool],
     pub(super) margins: &'a Margins,
-    pub(super) shuffles: usize,
+    pub(super) permutations: usize,
     pub(super) seed: u64,
 }
 
+/// This is how the gate ended one simulated comparison.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Outcome {
+pub(super) struct SimulatedResult {
     pub(super) verdict: Verdict,
-    /// The trials for each arm and scenario that it took.
-    pub(super) trials: u32,
+    /// The verdict took this many trials of each scenario and arm.
+    trials: u32,
 }
 
-/// One scenario of an imaginary run.
-struct Draw<'a> {
-    pool: &'a Pool,
-    sides: [Vec<&'a (TrialRow, Observation)>; 2],
+/// This names a rate that is measured over many simulated comparisons.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RateKind {
+    /// This is the share of the comparisons that end in a regression.
+    Regression,
+    /// This is the share of the comparisons that pass.
+    Pass,
+    /// This is the share of the trials that stopping early made unnecessary.
+    TrialsSaved,
 }
 
-impl Shape {
-    pub const fn fixed(scenarios: usize, trials: u32) -> Self {
-        Self { scenarios, trials, stops_early: false }
+impl RateKind {
+    /// Returns the rate in percent.
+    pub(super) fn measure(self, results: &[SimulatedResult], size: ComparisonSize) -> f64 {
+        let percent_with = |verdict| {
+            Proportion::count(results.iter().map(|result| result.verdict == verdict)).percent()
+        };
+        match self {
+            Self::Regression => percent_with(Verdict::Regression),
+            Self::Pass => percent_with(Verdict::Pass),
+            Self::TrialsSaved => {
+                let saved: f64 =
+                    results.iter().map(|result| f64::from(size.trials - result.trials)).sum();
+                100.0 * saved / (f64::from(size.trials) * results.len() as f64)
+            }
+        }
     }
+}
+
+/// This is one scenario of a simulated run.
+struct DrawnScenario<'a> {
+    pool: &'a Pool,
+    baseline: Vec<&'a PooledTrial>,
+    candidate: Vec<&'a PooledTrial>,
 }
 
 impl Simulator<'_> {
-    /// The gate's outcomes, without end. Every injection meets the same draws.
-    pub(super) fn outcomes(
+    /// Returns an endless series of the gate's results. Every change is applied to the same draws.
+    pub(super) fn simulate_gate(
         &self,
-        shape: Shape,
-        change: Injection,
-    ) -> impl Iterator<Item = Outcome> {
-        let names: Vec<String> = (0..shape.scenarios).map(|number| number.to_string()).collect();
-        let mut failures = Random::seeded(!self.seed);
-        self.runs(shape).map(move |run| {
-            let samples = names.iter().zip(&run).map(|(scenario, draw)| Sample {
-                scenario,
-                sides: draw.sides.each_ref().map(|side| side.iter().map(|trial| trial.1).collect()),
-            });
-            let mut samples = Vec::from_iter(samples);
-            inject(change, &mut samples, &run, &mut failures);
-            self.judge(samples, shape)
-        })
-    }
+        size: ComparisonSize,
+        change: SimulatedChange,
+    ) -> impl Iterator<Item = SimulatedResult> {
+        let names: Vec<String> = (0..size.scenarios).map(|number| number.to_string()).collect();
+        // A change has a generator of its own, so that it cannot alter the draws.
+        let mut random = SplitMix64::new(!self.seed);
 
-    /// Whether the fixed tiers are red with nothing changed, on the gate's draws.
-    pub(super) fn tier_alarms(
-        &self,
-        shape: Shape,
-        tiers: &Thresholds,
-    ) -> impl Iterator<Item = bool> {
-        let is_red = |draw: &Draw| {
-            let rows =
-                draw.sides.each_ref().map(|side| Vec::from_iter(side.iter().map(|trial| &trial.0)));
-            let sides = rows.each_ref().map(Vec::as_slice);
-            tiers.scenario("", sides, Mode::Live).tier == Tier::Red
-        };
-        self.runs(shape).map(move |run| run.iter().any(is_red))
-    }
-
-    fn runs(&self, shape: Shape) -> impl Iterator<Item = Vec<Draw<'_>>> {
-        let mut random = Random::seeded(self.seed);
-        let mut pools = Vec::from_iter(self.pools);
-        std::iter::repeat_with(move || {
-            // A suite larger than the team's repeats their scenarios.
-            let suite = random.choose(&mut pools, shape.scenarios).iter().cycle();
-            let draws = suite.take(shape.scenarios).map(|&pool| {
-                let mut trial = || &pool.trials[random.below(pool.trials.len())];
-                Draw { pool, sides: [(); 2].map(|()| (0..shape.trials).map(|_| trial()).collect()) }
-            });
-            draws.collect()
-        })
-    }
-
-    fn judge(&self, samples: Vec<Sample>, shape: Shape) -> Outcome {
-        let verdict = |samples, alpha_scale| {
-            Gate { margins: self.margins, alpha_scale, shuffles: self.shuffles }
-                .judge(samples)
-                .verdict
-        };
-        if !shape.stops_early {
-            return Outcome { verdict: verdict(samples, 1.0), trials: shape.trials };
-        }
-        let stop = Look::schedule(shape.trials).into_iter().find_map(|look| {
-            let mut so_far = samples.clone();
-            for side in so_far.iter_mut().flat_map(|sample| &mut sample.sides) {
-                side.truncate(look.trials as usize);
+        self.draw_runs(size).map(move |run| {
+            let mut samples: Vec<ScenarioSample> =
+                run.iter().zip(&names).map(|(drawn, name)| drawn.to_sample(name)).collect();
+            apply_change(change, &mut samples, &run, &mut random);
+            if size.stops_early {
+                self.judge_with_interim_analyses(&samples, size.trials)
+            } else {
+                SimulatedResult { verdict: self.judge(samples, 1.0), trials: size.trials }
             }
-            let verdict = verdict(so_far, look.alpha_scale);
-            look.is_final(verdict).then_some(Outcome { verdict, trials: look.trials })
-        });
-        stop.unwrap_or(Outcome { verdict: Verdict::Inconclusive, trials: shape.trials })
+        })
+    }
+
+    /// Returns the percentage of unchanged comparisons in which a tier is red, on the gate's draws.
+    pub(super) fn measure_tier_false_alarms(
+        &self,
+        size: ComparisonSize,
+        thresholds: &Thresholds,
+        comparisons: usize,
+    ) -> f64 {
+        let runs = self.draw_runs(size).take(comparisons);
+        let alarms = runs.map(|run| run.iter().any(|drawn| drawn.is_red(thresholds)));
+        Proportion::count(alarms).percent()
+    }
+
+    fn draw_runs(&self, size: ComparisonSize) -> impl Iterator<Item = Vec<DrawnScenario<'_>>> {
+        let mut random = SplitMix64::new(self.seed);
+        let mut pools: Vec<&Pool> = self.pools.iter().collect();
+
+        iter::repeat_with(move || {
+            // A suite that is larger than the team's repeats their scenarios.
+            let chosen = random.choose(&mut pools, size.scenarios);
+            let suite = chosen.iter().cycle().take(size.scenarios);
+            suite.map(|pool| DrawnScenario::draw(pool, size.trials, &mut random)).collect()
+        })
+    }
+
+    fn judge(&self, samples: Vec<ScenarioSample>, alpha_scale: f64) -> Verdict {
+        let gate = Gate { margins: self.margins, alpha_scale, permutations: self.permutations };
+        gate.judge_samples(samples).verdict
+    }
+
+    fn judge_with_interim_analyses(
+        &self,
+        samples: &[ScenarioSample],
+        max_trials: u32,
+    ) -> SimulatedResult {
+        for analysis in InterimAnalysis::schedule(max_trials) {
+            let mut samples_so_far = samples.to_vec();
+            for sample in &mut samples_so_far {
+                sample.baseline.truncate(analysis.trials as usize);
+                sample.candidate.truncate(analysis.trials as usize);
+            }
+
+            let verdict = self.judge(samples_so_far, analysis.alpha_scale);
+            if analysis.is_final(verdict) {
+                return SimulatedResult { verdict, trials: analysis.trials };
+            }
+        }
+        SimulatedResult { verdict: Verdict::Inconclusive, trials: max_trials }
     }
 }
 
-fn inject(change: Injection, samples: &mut [Sample], run: &[Draw], random: &mut Random) {
-    let candidates = samples.iter_mut().map(|sample| &mut sample.sides[1]);
+impl<'a> DrawnScenario<'a> {
+    /// Draws each side's trials with replacement.
+    fn draw(pool: &'a Pool, trials: u32, random: &mut SplitMix64) -> Self {
+        let mut draw_side =
+            || (0..trials).map(|_| &pool.trials[random.next_below(pool.trials.len())]).collect();
+        let baseline = draw_side();
+        let candidate = draw_side();
+        Self { pool, baseline, candidate }
+    }
+
+    fn to_sample<'name>(&self, scenario: &'name str) -> ScenarioSample<'name> {
+        ScenarioSample {
+            scenario,
+            baseline: self.baseline.iter().map(|trial| trial.observation).collect(),
+            candidate: self.candidate.iter().map(|trial| trial.observation).collect(),
+        }
+    }
+
+    fn is_red(&self, thresholds: &Thresholds) -> bool {
+        let pair = PairedScenario {
+            name: "",
+            baseline: self.baseline.iter().map(|trial| &trial.row).collect(),
+            candidate: self.candidate.iter().map(|trial| &trial.row).collect(),
+        };
+        compare_scenario(&pair, thresholds, Mode::Live).tier == Tier::Red
+    }
+}
+
+fn apply_change(
+    change: SimulatedChange,
+    samples: &mut [ScenarioSample],
+    run: &[DrawnScenario],
+    random: &mut SplitMix64,
+) {
     match change {
-        Injection::Nothing => {}
-        Injection::SuiteCost { metric, percent } => {
-            candidates.flatten().for_each(|trial| raise(trial, &[metric], percent));
+        SimulatedChange::Nothing => {}
+        SimulatedChange::SuiteCost { metric, percent } => {
+            for sample in samples {
+                raise_metric(&mut sample.candidate, metric, percent);
+            }
         }
-        // The scenarios were drawn in random order, so the first is as good as any.
-        Injection::ScenarioCost { percent } => {
-            candidates.take(1).flatten().for_each(|trial| raise(trial, &COSTS, percent));
+        SimulatedChange::ScenarioCost { percent } => {
+            // The scenarios were drawn in random order, so the first is as good as any.
+            if let Some(sample) = samples.first_mut() {
+                for metric in tested_metrics() {
+                    raise_metric(&mut sample.candidate, metric, percent);
+                }
+            }
         }
-        Injection::SuccessFall { points } => {
-            let rate = mean(run.iter().filter_map(|draw| draw.pool.success_rate()));
-            let chance = rate.map_or(0.0, |rate| points / 100.0 / rate);
-            for success in candidates.flatten().filter_map(|trial| trial.success.as_mut()) {
-                *success &= random.fraction() >= chance;
+        SimulatedChange::SuccessFall { points } => {
+            let success_rate =
+                sorted_mean(run.iter().filter_map(|drawn| drawn.pool.success_rate()));
+            let failure_probability = success_rate.map_or(0.0, |rate| points / 100.0 / rate);
+            for trial in samples.iter_mut().flat_map(|sample| &mut sample.candidate) {
+                if let Some(success) = &mut trial.success {
+                    *success &= random.next_fraction() >= failure_probability;
+                }
             }
         }
     }
 }
 
-fn raise(trial: &mut Observation, metrics: &[Metric], percent: f64) {
-    let costs = COSTS.iter().zip(&mut trial.costs).filter(|(metric, _)| metrics.contains(metric));
-    for cost in costs.filter_map(|(_, cost)| cost.as_mut()) {
-        *cost += (percent / 100.0).ln_1p();
+fn raise_metric(trials: &mut [Observation], metric: Metric, percent: f64) {
+    for logarithm in trials.iter_mut().filter_map(|trial| trial.logarithm_mut(metric)) {
+        *logarithm += (percent / 100.0).ln_1p();
     }
 }

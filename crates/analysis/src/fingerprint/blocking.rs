@@ -1,34 +1,39 @@
-//! Which changes inside a harness are regressions by themselves.
+//! This module says which changes to a fingerprint are regressions by themselves.
 //!
-//! A cut in reasoning effort can leave request size and success flat, so no metric would catch it.
+//! A cut in reasoning effort can leave tokens and success as they were, so no metric would catch it.
 
-use super::{Component, FingerprintChange};
+use super::change::FingerprintChange;
+use super::fields::Component;
 
+/// These rules hold the `gate.block_on` and `gate.accept` settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Blocking {
-    /// Components or fields.
+pub struct BlockingRules {
+    /// A change to one of these components or fields is a regression.
     pub block_on: Vec<String>,
-    /// Tokens of single changes, or fields and components to accept whatever they become.
+    /// Each entry accepts a single change, or every change to a field or a component.
     pub accept: Vec<String>,
 }
 
-impl Default for Blocking {
+impl Default for BlockingRules {
     fn default() -> Self {
         Self { block_on: vec![Component::Sampling.name().to_owned()], accept: Vec::new() }
     }
 }
 
-impl Blocking {
+impl BlockingRules {
+    /// Returns a message for the user about the first entry that names no component.
     pub fn validate(&self) -> Result<(), String> {
-        self.block_on
-            .iter()
-            .chain(&self.accept)
-            .try_for_each(|selector| Component::of(selector).map(drop))
+        for selector in self.block_on.iter().chain(&self.accept) {
+            Component::of(selector)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn blocks(&self, change: &FingerprintChange) -> bool {
-        let accepted =
-            self.accept.iter().any(|entry| *entry == change.token() || change.is_under(entry));
-        !accepted && self.block_on.iter().any(|selector| change.is_under(selector))
+        let is_accepted = self
+            .accept
+            .iter()
+            .any(|entry| *entry == change.accept_entry() || change.is_under(entry));
+        !is_accepted && self.block_on.iter().any(|selector| change.is_under(selector))
     }
 }

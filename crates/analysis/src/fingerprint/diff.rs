@@ -1,184 +1,145 @@
-//! The differences between two fingerprints, by component.
+//! This module finds the changes between two fingerprints.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::Serialize;
 use serde_json::Value;
 use similar::{Algorithm, ChangeTag};
 
-use super::take::OFFERED;
-use super::{Component, Fingerprint, Trait, digest};
+use super::change::{Difference, FingerprintChange};
+use super::fields::{Component, FieldValue, Fingerprint, OFFERED_TOOLS_FIELD};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct FingerprintChange {
-    pub component: Component,
-    pub field: String,
-    #[serde(flatten)]
-    pub difference: Difference,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(untagged)]
-pub enum Difference {
-    /// Null is unset.
-    Setting { before: Value, after: Value },
-    /// `moved` holds lines that are new to their place, and were elsewhere before.
-    Text { added: Vec<String>, removed: Vec<String>, moved: Vec<String> },
-}
-
-impl Difference {
-    /// One side of a setting, for a reader.
-    pub fn spell(value: &Value) -> String {
-        match value {
-            Value::Null => "unset".to_owned(),
-            Value::String(text) => text.clone(),
-            other => other.to_string(),
-        }
-    }
-}
-
-impl FingerprintChange {
-    /// Such as `sampling.effort`.
-    pub fn path(&self) -> String {
-        format!("{}.{}", self.component.name(), self.field)
-    }
-
-    /// Whether `selector` is this change's path, or a part of it that ends at a dot.
-    pub fn is_under(&self, selector: &str) -> bool {
-        self.path()
-            .strip_prefix(selector)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-    }
-
-    /// Names this change and no other, such as `sampling.effort=medium`.
-    pub fn token(&self) -> String {
-        let is_plain = |text: &String| {
-            text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter))
-        };
-        let value = match &self.difference {
-            Difference::Setting { after: Value::Null, .. } => "unset".to_owned(),
-            Difference::Setting { after: Value::String(text), .. } if is_plain(text) => {
-                text.clone()
-            }
-            Difference::Setting { after: after @ (Value::Number(_) | Value::Bool(_)), .. } => {
-                after.to_string()
-            }
-            Difference::Setting { after, .. } => digest(after),
-            Difference::Text { added, removed, .. } => digest(&(added, removed)),
-        };
-        format!("{}={value}", self.path())
-    }
-}
-
+/// Returns a change for each field that differs, ordered by component and then by field.
 pub fn diff(before: &Fingerprint, after: &Fingerprint) -> Vec<FingerprintChange> {
-    let fields = [before, after].into_iter().flat_map(|fingerprint| &fingerprint.0);
-    let fields: BTreeSet<(Component, &str)> = fields
-        .flat_map(|(component, traits)| traits.keys().map(|field| (*component, field.as_str())))
-        .collect();
+    let fields: BTreeSet<(Component, &str)> =
+        before.field_names().chain(after.field_names()).collect();
 
     let mut changes = Vec::new();
-    let mut prose = Vec::new();
+    let mut prose_positions = Vec::new();
     for (component, field) in fields {
-        let (old, new) = (before.get(component, field), after.get(component, field));
-        if old == new || belongs_to_a_tool_on_one_side(component, field, [before, after]) {
+        let old = before.get(component, field);
+        let new = after.get(component, field);
+        if old == new || describes_added_or_removed_tool(component, field, before, after) {
             continue;
         }
-        let difference = match [old, new].map(|side| side.map_or(Some(&[][..]), Trait::lines)) {
-            [Some(old_lines), Some(new_lines)] if matches!(old.or(new), Some(Trait::Prose(_))) => {
-                prose.push(changes.len());
-                in_order(old_lines, new_lines)
+
+        let is_prose = matches!(old.or(new), Some(FieldValue::Prose(_)));
+        let difference = match (read_lines(old), read_lines(new)) {
+            (Some(old_lines), Some(new_lines)) if is_prose => {
+                prose_positions.push(changes.len());
+                diff_ordered_lines(old_lines, new_lines)
             }
-            [Some(old_lines), Some(new_lines)] => Difference::Text {
-                added: surplus(new_lines, old_lines),
-                removed: surplus(old_lines, new_lines),
+            (Some(old_lines), Some(new_lines)) => Difference::Text {
+                added: subtract_lines(new_lines, old_lines),
+                removed: subtract_lines(old_lines, new_lines),
                 moved: Vec::new(),
             },
-            _ => Difference::Setting { before: as_setting(old), after: as_setting(new) },
+            _ => Difference::Setting { before: read_setting(old), after: read_setting(new) },
         };
         changes.push(FingerprintChange { component, field: field.to_owned(), difference });
     }
-    find_moves(&mut changes, &prose);
-    changes.retain(|change| match &change.difference {
-        Difference::Setting { before, after } => before != after,
-        Difference::Text { added, removed, moved } => {
-            [added, removed, moved].iter().any(|lines| !lines.is_empty())
-        }
-    });
+
+    mark_moved_lines(&mut changes, &prose_positions);
+    changes.retain(|change| !change.difference.is_empty());
     changes
 }
 
-/// `tools.offered` reports such a tool; its whole description would only bury the rest.
-fn belongs_to_a_tool_on_one_side(
+/// `tools.offered` already reports such a tool, and its whole description would hide the rest.
+fn describes_added_or_removed_tool(
     component: Component,
     field: &str,
-    sides: [&Fingerprint; 2],
+    before: &Fingerprint,
+    after: &Fingerprint,
 ) -> bool {
-    let Some((tool, _)) = field.rsplit_once('.').filter(|_| component == Component::Tools) else {
-        return false;
-    };
-    let offers = |side: &&Fingerprint| {
-        side.get(component, OFFERED)
-            .and_then(Trait::lines)
-            .is_some_and(|names| names.iter().any(|name| name == tool))
-    };
-    !sides.iter().all(offers)
+    match (component, field.rsplit_once('.')) {
+        (Component::Tools, Some((tool, _))) => {
+            !offers_tool(before, tool) || !offers_tool(after, tool)
+        }
+        _ => false,
+    }
 }
 
-fn as_setting(value: Option<&Trait>) -> Value {
-    match value.map(Trait::abridged) {
-        Some(Trait::Setting(value)) => value,
-        Some(Trait::Digest(digest)) => digest.into(),
+fn offers_tool(fingerprint: &Fingerprint, tool: &str) -> bool {
+    let offered = read_lines(fingerprint.get(Component::Tools, OFFERED_TOOLS_FIELD));
+    offered.unwrap_or_default().iter().any(|name| name == tool)
+}
+
+/// Returns a field's lines, or `None` if it is not text. A missing field is a text without lines.
+fn read_lines(value: Option<&FieldValue>) -> Option<&[String]> {
+    match value {
+        Some(value) => value.lines(),
+        None => Some(&[]),
+    }
+}
+
+/// Returns a field as one value. Text is reduced to its digest, and a missing field is null.
+fn read_setting(value: Option<&FieldValue>) -> Value {
+    match value.map(FieldValue::abridged) {
+        Some(FieldValue::Setting(value)) => value,
+        Some(FieldValue::Digest(digest)) => digest.into(),
         _ => Value::Null,
     }
 }
 
-fn in_order(old: &[String], new: &[String]) -> Difference {
-    let operations = similar::capture_diff_slices(Algorithm::Myers, old, new);
-    let tagged = |tag| {
-        let changes = operations.iter().flat_map(|operation| operation.iter_changes(old, new));
-        changes.filter(|change| change.tag() == tag).map(|change| change.value()).collect()
-    };
-    Difference::Text {
-        added: tagged(ChangeTag::Insert),
-        removed: tagged(ChangeTag::Delete),
-        moved: Vec::new(),
+fn diff_ordered_lines(old: &[String], new: &[String]) -> Difference {
+    let mut added = Vec::new();
+    let mut removed = Vec::new();
+    for operation in similar::capture_diff_slices(Algorithm::Myers, old, new) {
+        for change in operation.iter_changes(old, new) {
+            match change.tag() {
+                ChangeTag::Insert => added.push(change.value()),
+                ChangeTag::Delete => removed.push(change.value()),
+                ChangeTag::Equal => {}
+            }
+        }
     }
+    Difference::Text { added, removed, moved: Vec::new() }
 }
 
-/// Lines with how often each occurs.
-#[derive(Default, Clone)]
-struct Tally(BTreeMap<String, usize>);
+/// This counts how often each line occurs.
+#[derive(Default)]
+struct LineCounts(BTreeMap<String, usize>);
 
-impl Tally {
+impl LineCounts {
     fn add(&mut self, lines: &[String]) {
-        lines.iter().for_each(|line| *self.0.entry(line.clone()).or_default() += 1);
+        for line in lines {
+            *self.0.entry(line.clone()).or_default() += 1;
+        }
     }
 
-    fn take(&mut self, line: &str) -> bool {
-        self.0.get_mut(line).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    /// Removes one occurrence of a line, and returns whether there was one.
+    fn remove_one(&mut self, line: &str) -> bool {
+        match self.0.get_mut(line) {
+            Some(count) if *count > 0 => {
+                *count -= 1;
+                true
+            }
+            _ => false,
+        }
     }
 }
 
-/// The lines of `ours` that `theirs` has fewer of.
-pub(crate) fn surplus(ours: &[String], theirs: &[String]) -> Vec<String> {
-    let mut tally = Tally::default();
-    tally.add(theirs);
-    ours.iter().filter(|line| !tally.take(line)).cloned().collect()
+/// Returns what is left of `lines` after one occurrence is removed for each line of `subtracted`.
+pub(crate) fn subtract_lines(lines: &[String], subtracted: &[String]) -> Vec<String> {
+    let mut counts = LineCounts::default();
+    counts.add(subtracted);
+    lines.iter().filter(|line| !counts.remove_one(line)).cloned().collect()
 }
 
-/// A line that was removed in one place and added in another has only moved.
-fn find_moves(changes: &mut [FingerprintChange], prose: &[usize]) {
-    let (mut all_added, mut all_removed) = (Tally::default(), Tally::default());
-    for &index in prose {
-        if let Difference::Text { added, removed, .. } = &changes[index].difference {
+/// A line of prose that was removed in one place and added in another has only moved.
+fn mark_moved_lines(changes: &mut [FingerprintChange], prose_positions: &[usize]) {
+    let mut all_added = LineCounts::default();
+    let mut all_removed = LineCounts::default();
+    for &position in prose_positions {
+        if let Difference::Text { added, removed, .. } = &changes[position].difference {
             all_added.add(added);
             all_removed.add(removed);
         }
     }
-    for &index in prose {
-        if let Difference::Text { added, removed, moved } = &mut changes[index].difference {
-            moved.extend(added.extract_if(.., |line| all_removed.take(line)));
-            removed.retain(|line| !all_added.take(line));
+
+    for &position in prose_positions {
+        if let Difference::Text { added, removed, moved } = &mut changes[position].difference {
+            moved.extend(added.extract_if(.., |line| all_removed.remove_one(line)));
+            removed.retain(|line| !all_added.remove_one(line));
         }
     }
 }

@@ -1,24 +1,30 @@
-//! Hides what varies between two runs of one harness.
+//! This module hides the text that varies between two runs of one harness.
 
 use std::sync::LazyLock;
 
 use regex::{NoExpand, Regex};
+use serde_json::Value;
 
 const MONTHS: &str =
     "January|February|March|April|May|June|July|August|September|October|November|December";
 
 static IDS: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}").ok());
-/// Only such lines lose their dates: a knowledge cutoff that moves is news.
+
+/// Only lines that match this lose their dates, because a new knowledge cutoff is a real change.
 static ABOUT_TODAY: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?i)today|current|latest|\bdate\b|\byear\b").ok());
+
 static DATES: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(&format!(r"\b((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )?(({MONTHS}) (\d\d?, )?)?20\d\d(-\d\d-\d\d)?\b")).ok()
 });
-static TIMES: LazyLock<Option<Regex>> = LazyLock::new(|| {
+
+/// This matches times, durations, memory addresses and temporary paths.
+static VARYING_OUTPUT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"\b20\d\d-\d\d-\d\d[T ]?|\d\d:\d\d(:\d\d(\.\d+)?)?|\b\d+(\.\d+)? ?(ms|s|seconds)\b|0x[0-9a-f]{8,}|/tmp/\S+").ok()
 });
 
+/// A mask replaces identifiers, dates and the harness's version with fixed placeholders.
 #[derive(Debug, Clone, Default)]
 pub struct Mask {
     patterns: Vec<Regex>,
@@ -26,7 +32,8 @@ pub struct Mask {
 }
 
 impl Mask {
-    /// Text that matches one of `patterns` is dropped. Those that do not compile are ignored.
+    /// Returns a mask that also drops text which matches one of `patterns`. A pattern that does not
+    /// compile is ignored.
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>, version: Option<&str>) -> Self {
         // A bare number would match far more than a version stamp.
         let version = version.filter(|version| version.contains('.'));
@@ -37,39 +44,56 @@ impl Mask {
         }
     }
 
-    pub(crate) fn value(&self, text: &str) -> String {
-        let text = self
-            .patterns
-            .iter()
-            .fold(text.to_owned(), |text, pattern| replace(Some(pattern), &text, ""));
-        replace(IDS.as_ref(), &replace(self.version.as_ref(), &text, "<version>"), "<id>")
+    /// Masks everything except dates.
+    pub(super) fn value(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for pattern in &self.patterns {
+            text = replace(Some(pattern), &text, "");
+        }
+        let text = replace(self.version.as_ref(), &text, "<version>");
+        replace(IDS.as_ref(), &text, "<id>")
     }
 
-    /// The lines that are not blank.
+    /// Masks a text, including today's date, and returns the lines that are not blank.
     pub(crate) fn prose(&self, text: &str) -> Vec<String> {
-        let undated = |line: &str| {
-            let is_about_today = ABOUT_TODAY.as_ref().is_some_and(|about| about.is_match(line));
-            replace(DATES.as_ref().filter(|_| is_about_today), line, "<date>")
-        };
-        self.value(text)
-            .lines()
-            .map(str::trim_end)
-            .filter(|line| !line.is_empty())
-            .map(undated)
+        let masked = self.value(text);
+        masked.lines().map(str::trim_end).filter(|line| !line.is_empty()).map(mask_today).collect()
+    }
+
+    /// Masks a tool's output, which also holds times, addresses and temporary names.
+    pub fn output(&self, text: &str) -> Vec<String> {
+        self.prose(text)
+            .iter()
+            .map(|line| replace(VARYING_OUTPUT.as_ref(), line, "<varies>"))
             .collect()
     }
 
-    /// Tool output also holds times, addresses and temporary names.
-    pub fn output(&self, text: &str) -> Vec<String> {
-        self.prose(text).iter().map(|line| replace(TIMES.as_ref(), line, "<varies>")).collect()
+    /// Masks every string in a JSON value as prose.
+    pub(super) fn json(&self, value: &Value) -> Value {
+        match value {
+            Value::String(text) => self.prose(text).join("\n").into(),
+            Value::Array(items) => items.iter().map(|item| self.json(item)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(name, field)| (name.clone(), self.json(field))).collect()
+            }
+            other => other.clone(),
+        }
     }
 }
 
-fn replace(pattern: Option<&Regex>, text: &str, with: &str) -> String {
-    pattern.map_or_else(
-        || text.to_owned(),
-        |pattern| pattern.replace_all(text, NoExpand(with)).into_owned(),
-    )
+fn mask_today(line: &str) -> String {
+    if ABOUT_TODAY.as_ref().is_some_and(|pattern| pattern.is_match(line)) {
+        replace(DATES.as_ref(), line, "<date>")
+    } else {
+        line.to_owned()
+    }
+}
+
+fn replace(pattern: Option<&Regex>, text: &str, replacement: &str) -> String {
+    match pattern {
+        Some(pattern) => pattern.replace_all(text, NoExpand(replacement)).into_owned(),
+        None => text.to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -77,7 +101,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn noise_goes_and_news_stays() {
+    fn only_what_varies_between_runs_is_masked() {
         let mask = Mask::new(&["nonce=.*".to_owned()], Some("2.1.9"));
         let text = "nonce=7\nToday is Friday, December 25, 2026.\nThe current month is May 2027.\n\n\
                     Knowledge cutoff: May 2025\ncli/2.1.9, not 2.1.92\nuser_0abce95a5607bef28648";

@@ -1,266 +1,181 @@
-//! Reads a fingerprint off the wire log of one trial.
+//! This module reads a fingerprint from the wire log of one trial.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use canarygrid_wire::{Call, Lane, Message, Mode, Part, Request, Role, WireLog};
 use serde_json::{Value, json};
 
-use super::{Component, Fingerprint, Mask, Trait};
+use super::fields::{Component, FieldValue, Fingerprint, OFFERED_TOOLS_FIELD};
+use super::mask::Mask;
+use super::settings::{add_cache_breakpoints, add_headers, add_settings};
 
-pub(super) const OFFERED: &str = "offered";
-
-/// Request fields with a meaning of their own, by the names that the protocols give them.
-const SETTINGS: [(Component, &str, &[&str]); 16] = [
-    (Component::Sampling, "model", &["model"]),
-    (
-        Component::Sampling,
-        "effort",
-        &["output_config.effort", "reasoning_effort", "reasoning.effort"],
-    ),
-    (Component::Sampling, "thinking", &["thinking"]),
-    (Component::Sampling, "temperature", &["temperature"]),
-    (Component::Sampling, "top_p", &["top_p"]),
-    (Component::Sampling, "top_k", &["top_k"]),
-    (
-        Component::Sampling,
-        "max_tokens",
-        &["max_tokens", "max_completion_tokens", "max_output_tokens"],
-    ),
-    (Component::Sampling, "stop", &["stop", "stop_sequences"]),
-    (Component::Sampling, "verbosity", &["verbosity", "text.verbosity"]),
-    (Component::Sampling, "frequency_penalty", &["frequency_penalty"]),
-    (Component::Sampling, "presence_penalty", &["presence_penalty"]),
-    (Component::Compaction, "context_management", &["context_management"]),
-    (Component::Tools, "choice", &["tool_choice"]),
-    (Component::Tools, "parallel", &["parallel_tool_calls"]),
-    (Component::Cache, "key", &["prompt_cache_key"]),
-    (Component::Cache, "automatic", &["cache_control"]),
-];
-const CONVERSATION: [&str; 5] = ["tools", "system", "messages", "instructions", "input"];
-const PLUMBING_HEADERS: [&str; 3] = ["content-length", "host", "connection"];
-/// A longer tool result is kept as its two ends and its size.
+/// Of a long tool result, only this many lines are kept at each end.
 const RESULT_END_LINES: usize = 12;
+
+/// A side call is identified by this many characters from the start of its instructions.
 const SIDE_CALL_OPENING_CHARS: usize = 70;
 
+/// The gateway answers a call to a forbidden host with this HTTP status.
+const FORBIDDEN: u16 = 403;
+
 impl Fingerprint {
-    /// `None` if the harness never got as far as its main conversation.
+    /// Returns a trial's fingerprint, or `None` if the harness never began its main conversation.
     ///
-    /// What follows the first request depends on the model, so a live trial gives only the rest.
+    /// Whatever follows the first request depends on the model, so it is left out of a live trial.
     pub fn take(log: &WireLog, prompt: &str, mode: Mode, mask: &Mask) -> Option<Self> {
-        let calls = || log.calls().iter().enumerate();
-        let before_compaction = calls().take_while(|(_, call)| call.lane != Some(Lane::Compaction));
-        let main = before_compaction.filter(|(_, call)| call.lane == Some(Lane::Main));
-        let main: Vec<usize> = main
-            .map(|(index, _)| index)
-            .take(if mode == Mode::Live { 2 } else { usize::MAX })
-            .collect();
-        let (first, last) = (*main.first()?, *main.last()?);
-        let (opening, body) = (log.request(first)?, log.body(first)?);
+        let main_calls = find_main_calls(log);
+        let first = *main_calls.first()?;
+        let first_request = log.request(first)?;
+        let first_body = log.body(first)?;
 
         let mut fingerprint = Self::default();
-        fingerprint.add_settings(&body, mask);
-        fingerprint.add_headers(&log.calls()[first], mask);
-        fingerprint.add_pre_prompt(&opening, prompt, mask);
-        fingerprint.add_tools(&opening, mask);
-        fingerprint.set(Component::Cache, "breakpoints", Trait::Lines(breakpoints(&body)));
-        let hosts = calls().filter_map(|(_, call)| {
-            Some(format!(
-                "{}{}",
-                call.host()?,
-                if call.status == Some(403) { " (refused)" } else { "" }
-            ))
-        });
-        fingerprint.set(
-            Component::Telemetry,
-            "hosts",
-            Trait::Lines(Vec::from_iter(BTreeSet::from_iter(hosts))),
-        );
+        add_settings(&mut fingerprint, &first_body, mask);
+        add_headers(&mut fingerprint, &log.calls()[first], mask);
+        add_cache_breakpoints(&mut fingerprint, &first_body);
+        fingerprint.add_pre_prompt(&first_request, prompt, mask);
+        fingerprint.add_tools(&first_request, mask);
+        fingerprint.add_hosts(log);
+
         if mode != Mode::Live {
-            let kept = keeps_prefix(main.iter().filter_map(|&index| log.request(index)), mask);
-            fingerprint.set(Component::Cache, "keeps_prefix", Trait::Setting(json!(kept)));
-            fingerprint.add_later_turns(&opening, &log.request(last)?, mask);
-            let others = calls().filter(|(_, call)| {
-                matches!(call.lane, None | Some(Lane::Side)) && call.host().is_none()
-            });
-            let kinds: BTreeSet<String> =
-                others.map(|(index, call)| side_call(call, log.request(index), mask)).collect();
-            fingerprint.set(
-                Component::Telemetry,
-                "side_calls",
-                Trait::Lines(Vec::from_iter(kinds)),
-            );
+            let requests = main_calls.iter().filter_map(|&index| log.request(index));
+            let keeps_prefix = json!(each_request_extends_the_last(requests, mask));
+            fingerprint.set(Component::Cache, "keeps_prefix", FieldValue::Setting(keeps_prefix));
+
+            let last_request = log.request(*main_calls.last()?)?;
+            fingerprint.add_tool_results(&last_request, mask);
+            fingerprint.add_later_reminders(&first_request, &last_request, mask);
+            fingerprint.add_side_calls(log, mask);
         }
         Some(fingerprint)
     }
 
-    /// A field that we do not know goes under `telemetry`, where it shows but does not block.
-    fn add_settings(&mut self, body: &Value, mask: &Mask) {
-        let fields = body
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(name, _)| !CONVERSATION.contains(&name.as_str()));
-        let mut rest: BTreeMap<String, &Value> = BTreeMap::new();
-        for (name, value) in fields {
-            match value.as_object().filter(|_| {
-                ["output_config", "reasoning", "text", "metadata", "client_metadata"]
-                    .contains(&name.as_str())
-            }) {
-                Some(group) => rest
-                    .extend(group.iter().map(|(inner, value)| (format!("{name}.{inner}"), value))),
-                None => drop(rest.insert(name.clone(), value)),
-            }
-        }
-        for (component, field, names) in SETTINGS {
-            for value in names.iter().filter_map(|name| rest.remove(*name)) {
-                self.set(
-                    component,
-                    field,
-                    Trait::Setting(if field == "key" {
-                        masked(value, mask)
-                    } else {
-                        value.clone()
-                    }),
-                );
-            }
-        }
-        for (name, value) in rest {
-            self.set(Component::Telemetry, name, Trait::Setting(masked(value, mask)));
-        }
+    fn add_pre_prompt(&mut self, request: &Request, prompt: &str, mask: &Mask) {
+        let (system, others): (Vec<&Message>, _) =
+            request.messages.iter().partition(|message| message.role == Role::System);
+        self.set(Component::PrePrompt, "system", FieldValue::Prose(mask.prose(&join_text(system))));
+
+        let reminders = join_text(others).replace(prompt.trim(), "");
+        self.set(Component::PrePrompt, "reminders", FieldValue::Prose(mask.prose(&reminders)));
     }
 
-    fn add_headers(&mut self, call: &Call, mask: &Mask) {
-        for (name, value) in
-            call.headers.iter().filter(|(name, _)| !PLUMBING_HEADERS.contains(&name.as_str()))
-        {
-            let value = mask.value(value);
-            let features = || value.split(',').map(|feature| feature.trim().to_owned()).collect();
-            let value = if name.ends_with("-beta") {
-                Trait::Lines(features())
-            } else {
-                Trait::Setting(json!(value))
-            };
-            self.set(Component::Telemetry, format!("header.{name}"), value);
-        }
-    }
+    fn add_tools(&mut self, request: &Request, mask: &Mask) {
+        let names = request.tools.iter().map(|tool| tool.name.clone());
+        self.set(Component::Tools, OFFERED_TOOLS_FIELD, distinct_lines(names));
 
-    fn add_pre_prompt(&mut self, opening: &Request, prompt: &str, mask: &Mask) {
-        let (system, rest): (Vec<&Message>, _) =
-            opening.messages.iter().partition(|message| message.role == Role::System);
-        self.set(Component::PrePrompt, "system", Trait::Prose(mask.prose(&text_of(system))));
-        let injected = text_of(rest).replace(prompt.trim(), "");
-        self.set(Component::PrePrompt, "reminders", Trait::Prose(mask.prose(&injected)));
-    }
+        for tool in &request.tools {
+            let description = FieldValue::Prose(mask.prose(&tool.description));
+            self.set(Component::Tools, format!("{}.description", tool.name), description);
 
-    fn add_tools(&mut self, opening: &Request, mask: &Mask) {
-        let names = opening.tools.iter().map(|tool| tool.name.clone());
-        self.set(
-            Component::Tools,
-            OFFERED,
-            Trait::Lines(Vec::from_iter(BTreeSet::from_iter(names))),
-        );
-        for tool in &opening.tools {
-            self.set(
-                Component::Tools,
-                format!("{}.description", tool.name),
-                Trait::Prose(mask.prose(&tool.description)),
-            );
             let mut schema = Vec::new();
-            flatten("", &masked(&tool.schema, mask), &mut schema);
-            self.set(Component::Tools, format!("{}.schema", tool.name), Trait::Lines(schema));
+            flatten_json("", &mask.json(&tool.schema), &mut schema);
+            self.set(Component::Tools, format!("{}.schema", tool.name), FieldValue::Lines(schema));
         }
     }
 
-    /// What the harness made of each tool's result, and what it slipped in between turns.
-    fn add_later_turns(&mut self, opening: &Request, last: &Request, mask: &Mask) {
-        let called: HashMap<&str, &str> = (last.parts())
-            .filter_map(|part| {
-                if let Part::ToolCall(call) = part {
-                    Some((call.id.as_str(), call.name.as_str()))
-                } else {
-                    None
-                }
-            })
-            .collect();
-        let mut results: BTreeMap<&str, Vec<String>> = BTreeMap::new();
-        let mut refused = Vec::new();
-        for (number, result) in (1..).zip(last.tool_results()) {
-            let tool = called.get(result.call_id.as_str()).copied().unwrap_or("unknown");
-            results.entry(tool).or_default().extend(both_ends(mask.output(&result.content)));
-            refused.extend(
-                (result.is_error == Some(true)).then(|| format!("call {number}, to {tool}")),
-            );
-        }
-        for (tool, lines) in results {
-            self.set(Component::Safety, format!("{tool}.results"), Trait::Lines(lines));
-        }
-        self.set(Component::Safety, "errors", Trait::Lines(refused));
+    fn add_hosts(&mut self, log: &WireLog) {
+        let hosts = log.calls().iter().filter_map(|call| {
+            let note = if call.status == Some(FORBIDDEN) { " (refused)" } else { "" };
+            Some(format!("{}{note}", call.host()?))
+        });
+        self.set(Component::Telemetry, "hosts", distinct_lines(hosts));
+    }
 
-        let said = |request: &Request| {
-            mask.output(&text_of(
-                request.messages.iter().filter(|message| message.role != Role::Assistant),
-            ))
+    /// Adds what the harness told the model about each tool call.
+    fn add_tool_results(&mut self, request: &Request, mask: &Mask) {
+        let mut tools_by_call_id = HashMap::new();
+        for part in request.parts() {
+            if let Part::ToolCall(call) = part {
+                tools_by_call_id.insert(call.id.as_str(), call.name.as_str());
+            }
+        }
+
+        let mut lines_by_tool: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        let mut errors = Vec::new();
+        for (number, result) in (1..).zip(request.tool_results()) {
+            let tool = tools_by_call_id.get(result.call_id.as_str()).copied().unwrap_or("unknown");
+            lines_by_tool
+                .entry(tool)
+                .or_default()
+                .extend(keep_both_ends(mask.output(&result.content)));
+            if result.is_error == Some(true) {
+                errors.push(format!("call {number}, to {tool}"));
+            }
+        }
+
+        for (tool, lines) in lines_by_tool {
+            self.set(Component::Safety, format!("{tool}.results"), FieldValue::Lines(lines));
+        }
+        self.set(Component::Safety, "errors", FieldValue::Lines(errors));
+    }
+
+    /// Adds the text that the harness inserted between turns.
+    fn add_later_reminders(&mut self, first: &Request, last: &Request, mask: &Mask) {
+        let read_lines = |request: &Request| {
+            let messages =
+                request.messages.iter().filter(|message| message.role != Role::Assistant);
+            mask.output(&join_text(messages))
         };
-        let known = BTreeSet::from_iter(said(opening));
-        let later = said(last).into_iter().filter(|line| !known.contains(line));
-        self.set(Component::PrePrompt, "later_reminders", Trait::Lines(later.collect()));
+        let first_lines: BTreeSet<String> = read_lines(first).into_iter().collect();
+        let mut later_lines = read_lines(last);
+        later_lines.retain(|line| !first_lines.contains(line));
+        self.set(Component::PrePrompt, "later_reminders", FieldValue::Lines(later_lines));
+    }
+
+    fn add_side_calls(&mut self, log: &WireLog, mask: &Mask) {
+        let mut descriptions = Vec::new();
+        for (index, call) in log.calls().iter().enumerate() {
+            if matches!(call.lane, None | Some(Lane::Side)) && call.host().is_none() {
+                descriptions.push(describe_side_call(call, log.request(index), mask));
+            }
+        }
+        self.set(Component::Telemetry, "side_calls", distinct_lines(descriptions));
     }
 }
 
-fn text_of<'a>(messages: impl IntoIterator<Item = &'a Message>) -> String {
+/// Returns the positions of the main conversation's calls, up to the first compaction.
+fn find_main_calls(log: &WireLog) -> Vec<usize> {
+    let calls = log.calls().iter().enumerate();
+    calls
+        .take_while(|(_, call)| call.lane != Some(Lane::Compaction))
+        .filter(|(_, call)| call.lane == Some(Lane::Main))
+        .map(|(index, _)| index)
+        .collect()
+}
+
+/// Returns the lines in sorted order, each of them once.
+fn distinct_lines(lines: impl IntoIterator<Item = String>) -> FieldValue {
+    let distinct: BTreeSet<String> = lines.into_iter().collect();
+    FieldValue::Lines(distinct.into_iter().collect())
+}
+
+fn join_text<'a>(messages: impl IntoIterator<Item = &'a Message>) -> String {
     messages.into_iter().map(|message| message.text() + "\n").collect()
 }
 
-fn masked(value: &Value, mask: &Mask) -> Value {
-    match value {
-        Value::String(text) => mask.prose(text).join("\n").into(),
-        Value::Array(items) => items.iter().map(|item| masked(item, mask)).collect(),
-        Value::Object(fields) => {
-            fields.iter().map(|(name, field)| (name.clone(), masked(field, mask))).collect()
-        }
-        other => other.clone(),
-    }
-}
-
-/// One `path: value` line for each leaf, so that a change to a schema names its place.
-fn flatten(path: &str, value: &Value, lines: &mut Vec<String>) {
+/// Writes one `path: value` line for each leaf, so that a change to a schema names its place.
+fn flatten_json(path: &str, value: &Value, lines: &mut Vec<String>) {
     match value {
         Value::Object(fields) if !fields.is_empty() => {
-            fields.iter().for_each(|(name, field)| {
-                flatten(format!("{path}.{name}").trim_start_matches('.'), field, lines)
-            });
+            for (name, field) in fields {
+                flatten_json(format!("{path}.{name}").trim_start_matches('.'), field, lines);
+            }
         }
         leaf => lines.push(format!("{path}: {leaf}")),
     }
 }
 
-fn breakpoints(body: &Value) -> Vec<String> {
-    let mut found = Vec::new();
-    for section in CONVERSATION {
-        let items = body[section].as_array().map_or(&[][..], Vec::as_slice);
-        for (number, item) in (1..).zip(items) {
-            let blocks = item["content"].as_array().into_iter().flatten().chain([item]);
-            let place = if number == items.len() { "last".to_owned() } else { number.to_string() };
-            found.extend(
-                blocks
-                    .filter_map(|block| block.get("cache_control"))
-                    .map(|control| format!("{section}[{place}]: {control}")),
-            );
-        }
-    }
-    found
-}
+/// A provider's cache helps only while each request begins with the whole of the one before it.
+fn each_request_extends_the_last(requests: impl Iterator<Item = Request>, mask: &Mask) -> bool {
+    let mask_part = |part: &Part| match part {
+        Part::Text(text) => Part::Text(mask.value(text)),
+        other => other.clone(),
+    };
 
-/// A provider's cache helps only while each request begins with the whole of the one before.
-fn keeps_prefix(requests: impl Iterator<Item = Request>, mask: &Mask) -> bool {
     let mut previous: Option<(_, Vec<Part>)> = None;
     for request in requests {
-        let parts = request.parts().map(|part| {
-            if let Part::Text(text) = part { Part::Text(mask.value(text)) } else { part.clone() }
-        });
-        let parts: Vec<Part> = parts.collect();
-        if previous
-            .is_some_and(|(tools, earlier)| tools != request.tools || !parts.starts_with(&earlier))
+        let parts: Vec<Part> = request.parts().map(mask_part).collect();
+        if let Some((previous_tools, previous_parts)) = previous
+            && (previous_tools != request.tools || !parts.starts_with(&previous_parts))
         {
             return false;
         }
@@ -269,23 +184,22 @@ fn keeps_prefix(requests: impl Iterator<Item = Request>, mask: &Mask) -> bool {
     true
 }
 
-fn both_ends(mut lines: Vec<String>) -> Vec<String> {
+fn keep_both_ends(mut lines: Vec<String>) -> Vec<String> {
     if lines.len() > 3 * RESULT_END_LINES {
         let middle = RESULT_END_LINES..lines.len() - RESULT_END_LINES;
-        lines.splice(middle.clone(), [format!("<{} more lines>", middle.len())]);
+        let placeholder = format!("<{} more lines>", middle.len());
+        lines.splice(middle, [placeholder]);
     }
     lines
 }
 
-fn side_call(call: &Call, request: Option<Request>, mask: &Mask) -> String {
+fn describe_side_call(call: &Call, request: Option<Request>, mask: &Mask) -> String {
     let Some(request) = request else {
         return format!("{} {}", call.method, mask.value(&call.target));
     };
-    let instructions = request.messages.first().and_then(|message| message.parts.last());
-    let opening = if let Some(Part::Text(text)) = instructions {
-        mask.prose(text).into_iter().next()
-    } else {
-        None
+    let first_line = match request.messages.first().and_then(|message| message.parts.last()) {
+        Some(Part::Text(instructions)) => mask.prose(instructions).into_iter().next(),
+        _ => None,
     };
-    format!("{}: {:.SIDE_CALL_OPENING_CHARS$}", request.model, opening.unwrap_or_default())
+    format!("{}: {:.SIDE_CALL_OPENING_CHARS$}", request.model, first_line.unwrap_or_default())
 }

@@ -1,56 +1,73 @@
-//! What one check measured, and what that amounts to.
+//! This module describes a change that a gate check measured, and what it means for the verdict.
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
 use crate::Metric;
-use crate::statistics::ROUNDING;
+use crate::statistics::ROUNDING_TOLERANCE;
 
-/// A change of blocking size withholds a pass at this p-value, at every look.
-pub(super) const SUSPICION: f64 = 0.10;
+/// A change of blocking size prevents a pass if its p-value is at most this. Unlike an alpha, this
+/// limit is the same in every interim analysis.
+const SUSPECT_P_VALUE: f64 = 0.10;
 
+/// P-values are printed with four decimals, so a smaller one is printed as "less than" this.
+const MIN_PRINTED_P_VALUE: f64 = 0.0001;
+
+/// A measure is the quantity in which a gate check looks for a change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Measure {
+    /// The check looks at the success rate.
     Success,
+    /// The check looks at how much the agent consumed: tool calls or tokens, not dollars.
     Cost(Metric),
+    /// The check looks at the share of the tool calls in each family.
     Mix,
 }
 
-/// Changes and limits are in percent for a cost, and otherwise in points.
+/// An effect is one change that a gate check measured, with the limits that it is held to.
+///
+/// Changes and limits are in percent for [`Measure::Cost`], and otherwise in percentage points.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Effect {
+    /// This is the quantity that changed.
     pub measure: Measure,
-    /// `None` for the whole suite.
+    /// The change is in this scenario, or in the whole suite if this is `None`.
     pub scenario: Option<String>,
-    /// From the baseline to the candidate. For the mix, a distance.
+    /// This is the change from the baseline to the candidate. For the tool mix it is a distance.
     pub change: f64,
-    /// Each end holds with the gate's confidence. For the suite's costs and success.
+    /// This is the confidence interval of the change, and each end holds with the gate's confidence.
+    /// Only the suite's success, tool calls and tokens have one.
     pub interval: Option<[f64; 2]>,
-    /// Adjusted for the other metrics and scenarios of its check.
+    /// This is the probability of so large a change if nothing has really changed. It is adjusted
+    /// for the other metrics and scenarios that the same check tested.
     pub p_value: f64,
+    /// The change is significant if its p-value is at most this.
     pub alpha: f64,
+    /// A significant change of at least this size is a regression.
     pub blocks_at: f64,
-    /// The largest change for the worse that the trials leave possible. For the suite, given
-    /// enough trials.
+    /// This is the confidence bound: the largest change for the worse that the trials leave
+    /// plausible. Only the suite has one, and only if it has enough trials.
     pub bound: Option<f64>,
-    /// What the bound must be within for a pass. For the suite.
+    /// A pass needs the bound to be at most this. Only the suite has a pass margin.
     pub margin: Option<f64>,
 }
 
-/// Ordered from best to worst.
+/// A finding is what one effect means for the verdict. Findings are ordered from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Finding {
-    /// Nothing here stands in the way of a pass.
+    /// The effect does not prevent a pass.
     Clear,
-    /// A change beyond the margin is still possible.
+    /// A change beyond the pass margin is still plausible.
     Unsettled,
-    /// Large enough to block, but not certain enough.
+    /// The change is large enough to block, but it is not certain enough.
     Suspect,
+    /// The change is both large enough to block and significant.
     Regression,
 }
 
 impl Measure {
+    /// Returns the name that reports and JSON use.
     pub fn name(self) -> &'static str {
         match self {
             Self::Success => "success",
@@ -59,7 +76,7 @@ impl Measure {
         }
     }
 
-    /// What follows a figure.
+    /// Returns the text that directly follows a figure, with its leading space if it needs one.
     pub fn unit(self) -> &'static str {
         match self {
             Self::Cost(_) => "%",
@@ -75,34 +92,43 @@ impl Serialize for Measure {
 }
 
 impl Effect {
+    /// Returns what this effect means for the verdict.
     pub fn finding(&self) -> Finding {
         let is_large = self.reaches(self.blocks_at);
-        let is_bounded =
-            self.margin.is_none_or(|margin| self.bound.is_some_and(|bound| bound <= margin));
         if is_large && self.is_significant() {
             Finding::Regression
-        } else if is_large && self.p_value <= SUSPICION + ROUNDING {
+        } else if is_large && self.p_value <= SUSPECT_P_VALUE + ROUNDING_TOLERANCE {
             Finding::Suspect
-        } else if is_bounded {
+        } else if self.is_within_pass_margin() {
             Finding::Clear
         } else {
             Finding::Unsettled
         }
     }
 
+    fn is_within_pass_margin(&self) -> bool {
+        match self.margin {
+            Some(margin) => self.bound.is_some_and(|bound| bound <= margin),
+            None => true,
+        }
+    }
+
+    /// Returns whether the change is unlikely to be chance.
     pub(super) fn is_significant(&self) -> bool {
-        self.p_value <= self.alpha + ROUNDING
+        self.p_value <= self.alpha + ROUNDING_TOLERANCE
     }
 
+    /// Returns whether the change for the worse is at least `size`.
     pub(super) fn reaches(&self, size: f64) -> bool {
-        self.harm() + ROUNDING >= size
+        self.harm() + ROUNDING_TOLERANCE >= size
     }
 
-    /// The change in the direction that blocks.
+    /// Returns the change in the direction that blocks. An improvement is negative.
     pub(super) fn harm(&self) -> f64 {
         match self.measure {
             Measure::Success => -self.change,
-            // Less effort can be the regression, so a suite's fall counts as the rise that undoes it.
+            // Less effort can be the regression, so a fall over the suite counts as much as the
+            // rise that would undo it.
             Measure::Cost(_) if self.scenario.is_none() && self.change < 0.0 => {
                 -100.0 * self.change / (100.0 + self.change)
             }
@@ -111,23 +137,27 @@ impl Effect {
     }
 }
 
-/// A clause such as "tokens_in rose 31.0% over the suite (p = 0.0001)".
+/// An effect prints as a clause, such as "tokens_in rose 31.0% over the suite (p = 0.0001)".
 impl fmt::Display for Effect {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let name = self.measure.name();
+        let unit = self.measure.unit();
         let verb = match self.measure {
             Measure::Mix => "shifted",
             _ if self.change < 0.0 => "fell",
             _ => "rose",
         };
-        let (name, unit) = (self.measure.name(), self.measure.unit());
         write!(formatter, "{name} {verb} {:.1}{unit} ", self.change.abs())?;
+
         match &self.scenario {
             Some(scenario) => write!(formatter, "in {scenario}")?,
             None => write!(formatter, "over the suite")?,
         }
-        match self.p_value {
-            p if p + ROUNDING < 0.0001 => write!(formatter, " (p < 0.0001)"),
-            p => write!(formatter, " (p = {p:.4})"),
+
+        if self.p_value + ROUNDING_TOLERANCE < MIN_PRINTED_P_VALUE {
+            write!(formatter, " (p < {MIN_PRINTED_P_VALUE})")
+        } else {
+            write!(formatter, " (p = {:.4})", self.p_value)
         }
     }
 }

@@ -1,38 +1,50 @@
-//! When trials lost to infrastructure errors make the rest untrustworthy.
+//! This module decides when infrastructure errors make a comparison too doubtful to pass.
+//!
+//! Trials that end in an infrastructure error are never scored. They may well be the long ones or
+//! the failing ones, so the remaining trials can make an arm look better than it is.
 
-use crate::statistics::{Tally, chance_of_so_few};
+use crate::statistics::{ContingencyTable, Proportion, stratified_fisher_p_value};
 use crate::{ArmSummary, Status};
 
-/// The share of an arm's trials that may be lost.
-const TOLERATED: f64 = 0.10;
-/// For each direction of Fisher's exact test.
-const LOPSIDED_ALPHA: f64 = 0.025;
+/// An arm may lose at most this share of its trials.
+const MAX_LOST_SHARE: f64 = 0.10;
 
-/// Clauses that each withhold a pass. Lost trials are never scored, and they may well be the long
-/// or the failing ones, so the rest can flatter an arm.
-pub(crate) fn infrastructure_doubts(baseline: &ArmSummary, candidate: &ArmSummary) -> Vec<String> {
-    let [ours, theirs] = [baseline, candidate].map(losses);
-    let mut doubts = Vec::new();
-    for ((arm, lost), (other, other_lost)) in
-        [((baseline, ours), (candidate, theirs)), ((candidate, theirs), (baseline, ours))]
-    {
-        let loss = format!(
-            "{} lost {} of {} trials to infrastructure errors",
-            arm.name, lost.hits, lost.trials
-        );
-        if lost.hits > 0 && lost.rate() > TOLERATED {
-            doubts.push(loss);
-        } else if chance_of_so_few(&[[lost, other_lost]]) <= LOPSIDED_ALPHA {
-            doubts.push(format!("{loss}, and {} lost {}", other.name, other_lost.hits));
-        }
-    }
-    doubts
+/// Fisher's exact test of whether one arm lost more than the other has this alpha in each direction.
+const IMBALANCE_ALPHA: f64 = 0.025;
+
+/// Returns a clause for each arm that lost too many trials. Any such clause prevents a pass.
+pub(crate) fn find_infra_error_reasons(
+    baseline: &ArmSummary,
+    candidate: &ArmSummary,
+) -> Vec<String> {
+    let reasons = [find_excess_loss(baseline, candidate), find_excess_loss(candidate, baseline)];
+    reasons.into_iter().flatten().collect()
 }
 
-fn losses(arm: &ArmSummary) -> Tally {
-    let scored = Status::ALL.into_iter().filter(|status| status.is_scored());
-    let hits = arm.count(Status::InfrastructureError);
-    Tally { hits, trials: hits + scored.map(|status| arm.count(status)).sum::<usize>() }
+/// Returns a clause if `arm` lost a large share of its trials, or significantly more than the other.
+fn find_excess_loss(arm: &ArmSummary, other_arm: &ArmSummary) -> Option<String> {
+    let lost = count_lost_trials(arm);
+    let other_lost = count_lost_trials(other_arm);
+    let loss = format!(
+        "{} lost {} of {} trials to infrastructure errors",
+        arm.name, lost.hits, lost.trials
+    );
+    if lost.hits > 0 && lost.rate() > MAX_LOST_SHARE {
+        return Some(loss);
+    }
+
+    let table = ContingencyTable { reference: lost, tested: other_lost };
+    if stratified_fisher_p_value(&[table]) <= IMBALANCE_ALPHA {
+        return Some(format!("{loss}, and {} lost {}", other_arm.name, other_lost.hits));
+    }
+    None
+}
+
+fn count_lost_trials(arm: &ArmSummary) -> Proportion {
+    let lost = arm.count(Status::InfrastructureError);
+    let scored_statuses = Status::ALL.into_iter().filter(|status| status.is_scored());
+    let scored: usize = scored_statuses.map(|status| arm.count(status)).sum();
+    Proportion { hits: lost, trials: lost + scored }
 }
 
 #[cfg(test)]
@@ -40,23 +52,38 @@ mod tests {
     use super::*;
     use crate::{Side, TrialRow};
 
-    fn doubts(lost: [u32; 2]) -> Vec<String> {
-        let arm = |name: &str, lost| {
-            let trials = (0..100).map(|trial| TrialRow {
-                status: if trial < lost { Status::InfrastructureError } else { Status::Passed },
-                ..TrialRow::new(name, "task", trial)
-            });
-            Side::new(name, trials.collect()).summary()
-        };
-        infrastructure_doubts(&arm("old", lost[0]), &arm("new", lost[1]))
+    /// Returns an arm that lost `lost` of its 100 trials.
+    fn build_arm(name: &str, lost: u32) -> ArmSummary {
+        let trials = (0..100).map(|trial| TrialRow {
+            status: if trial < lost { Status::InfrastructureError } else { Status::Passed },
+            ..TrialRow::new(name, "task", trial)
+        });
+        Side::new(name, trials.collect()).summary()
+    }
+
+    fn find_reasons(baseline_lost: u32, candidate_lost: u32) -> Vec<String> {
+        find_infra_error_reasons(
+            &build_arm("old", baseline_lost),
+            &build_arm("new", candidate_lost),
+        )
     }
 
     #[test]
-    fn many_errors_or_a_lopsided_count_withhold_a_pass() {
-        assert!([[0, 0], [0, 3], [8, 10]].map(doubts).iter().all(Vec::is_empty));
-        assert_eq!(doubts([11, 9]), ["old lost 11 of 100 trials to infrastructure errors"]);
+    fn a_few_errors_allow_a_pass() {
+        assert!(find_reasons(0, 0).is_empty());
+        assert!(find_reasons(0, 3).is_empty());
+        assert!(find_reasons(8, 10).is_empty());
+    }
+
+    #[test]
+    fn losing_over_a_tenth_of_the_trials_prevents_a_pass() {
+        assert_eq!(find_reasons(11, 9), ["old lost 11 of 100 trials to infrastructure errors"]);
+    }
+
+    #[test]
+    fn losing_significantly_more_than_the_other_arm_prevents_a_pass() {
         assert_eq!(
-            doubts([0, 7]),
+            find_reasons(0, 7),
             ["new lost 7 of 100 trials to infrastructure errors, and old lost 0"]
         );
     }

@@ -1,7 +1,21 @@
-//! How large a change must be to block, and how small to pass.
+//! This module holds the `gate.margins` settings: how large a change must be to block, and how small
+//! it must be shown to be for a pass. Each gate check reads its own margins from here.
+//!
+//! The settings named `cost` apply to tool calls and tokens, not to dollars.
+//!
+//! The doc comments of the settings are their descriptions in `schemas/config.json`.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+/// Two tool mixes with no family in common are this many points apart.
+pub(super) const MAX_TOOL_MIX_POINTS: f64 = 200.0;
+
+/// A success rate cannot fall by more points than this.
+const MAX_SUCCESS_POINTS: f64 = 100.0;
+
+/// The suite's consumption is clipped at twice the median, so a larger change may not show.
+const MAX_SUITE_CONSUMPTION_PERCENT: f64 = 100.0;
 
 /// The sizes of change that the gate cares about.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
@@ -43,10 +57,13 @@ pub struct PassMargins {
     pub mix: f64,
 }
 
+/// This error names a margin that is out of range.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum MarginError {
+    /// The margin is zero, negative or not a finite number.
     #[error("`gate.margins.{name}` is {value}, and must be a number above 0")]
     NotPositive { name: &'static str, value: f64 },
+    /// The margin is larger than any change that the gate can measure.
     #[error("`gate.margins.{name}` is {value}, and can be at most {most}")]
     TooLarge { name: &'static str, value: f64, most: f64 },
 }
@@ -75,28 +92,46 @@ impl Default for PassMargins {
 }
 
 impl Margins {
+    /// Returns an error for the first margin that is out of range.
     pub fn validate(&self) -> Result<(), MarginError> {
-        let Self { block, pass, drift, .. } = self;
-        // The suite's cost is clipped at twice the median, so a change past 100% may not show.
-        let ranges = [
-            ("block.cost", block.cost, 100.0),
-            ("block.success", block.success, 100.0),
-            ("block.mix", block.mix, 200.0),
-            ("block.scenario_cost", block.scenario_cost, f64::INFINITY),
-            ("block.scenario_success", block.scenario_success, 100.0),
-            ("pass.cost", pass.cost, 100.0),
-            ("pass.success", pass.success, 100.0),
-            ("pass.mix", pass.mix, 200.0),
-            ("drift", *drift, 100.0),
-        ];
-        ranges.into_iter().try_for_each(|(name, value, most)| {
-            if !value.is_finite() || value <= 0.0 {
-                Err(MarginError::NotPositive { name, value })
-            } else if value > most {
-                Err(MarginError::TooLarge { name, value, most })
-            } else {
-                Ok(())
-            }
-        })
+        check_range("block.cost", self.block.cost, MAX_SUITE_CONSUMPTION_PERCENT)?;
+        check_range("block.success", self.block.success, MAX_SUCCESS_POINTS)?;
+        check_range("block.mix", self.block.mix, MAX_TOOL_MIX_POINTS)?;
+        check_range("block.scenario_cost", self.block.scenario_cost, f64::INFINITY)?;
+        check_range("block.scenario_success", self.block.scenario_success, MAX_SUCCESS_POINTS)?;
+        check_range("pass.cost", self.pass.cost, MAX_SUITE_CONSUMPTION_PERCENT)?;
+        check_range("pass.success", self.pass.success, MAX_SUCCESS_POINTS)?;
+        check_range("pass.mix", self.pass.mix, MAX_TOOL_MIX_POINTS)?;
+        check_range("drift", self.drift, MAX_SUITE_CONSUMPTION_PERCENT)
+    }
+}
+
+fn check_range(name: &'static str, value: f64, most: f64) -> Result<(), MarginError> {
+    if !value.is_finite() || value <= 0.0 {
+        Err(MarginError::NotPositive { name, value })
+    } else if value > most {
+        Err(MarginError::TooLarge { name, value, most })
+    } else {
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn validate(json: &str) -> Result<(), MarginError> {
+        serde_json::from_str::<Margins>(json).unwrap().validate()
+    }
+
+    #[test]
+    fn a_margin_that_is_out_of_range_is_named() {
+        assert_eq!(validate(r#"{"pass": {"cost": 10}}"#), Ok(()));
+
+        let zero = validate(r#"{"block": {"mix": 0}}"#).unwrap_err();
+        assert!(zero.to_string().starts_with("`gate.margins.block.mix` is 0"));
+
+        let too_large = validate(r#"{"pass": {"success": 101}}"#).unwrap_err();
+        assert!(too_large.to_string().ends_with("can be at most 100"));
     }
 }

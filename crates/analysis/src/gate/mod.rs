@@ -1,62 +1,47 @@
-//! The verdict on live trials, with a known false-alarm rate. `docs/gate.md` has the method.
+//! The gate judges live trials, which are noisy, with a known rate of false alarms.
+//!
+//! It runs several gate checks. Each one measures a change from the baseline to the candidate, and
+//! asks up to three questions about it:
+//!
+//! - Could it be chance? The *p-value* is the probability of seeing a change this large when nothing
+//!   has really changed. The change is *significant* if the p-value is at most the check's *alpha*.
+//!   The alphas add up to 0.05, so at most 5% of unchanged candidates raise a false alarm.
+//! - Is it large enough to matter? A significant change is a regression only if it reaches the
+//!   check's blocking size.
+//! - How bad could it really be? The *confidence bound* is the largest true change that the trials
+//!   leave plausible. A pass needs every bound to be within the check's pass margin.
+//!
+//! *Consumption* means tool calls, input tokens and output tokens. The settings, the JSON and
+//! [`Measure::Cost`] spell it `cost`, although it is not in dollars.
+//!
+//! Start reading at `judge`, which runs the `checks` and hands their effects to `decision`.
+//! `docs/gate.md` describes the method for users.
 
 mod checks;
-mod column;
+mod decision;
 mod effect;
 mod infrastructure;
-mod looks;
+mod interim;
+mod judge;
 mod margins;
-mod sample;
-mod shuffle;
+mod observation;
+mod permutation;
+mod stratum;
 #[cfg(test)]
 mod tests;
-mod verdict;
 
+pub(crate) use checks::{observe, tested_metrics};
+pub use decision::GateResult;
 pub use effect::{Effect, Finding, Measure};
-pub(crate) use infrastructure::infrastructure_doubts;
-pub use looks::Look;
+pub(crate) use infrastructure::find_infra_error_reasons;
+pub use interim::InterimAnalysis;
+pub(crate) use judge::{Gate, PERMUTATIONS};
 pub use margins::{MarginError, Margins};
-pub(crate) use sample::{COSTS, Observation, Sample};
-pub use verdict::GateResult;
+pub(crate) use observation::{Observation, ScenarioSample};
 
-use crate::compare::Paired;
+/// The gate never passes a candidate with fewer trials than this on a side.
+const MIN_TRIALS_TO_PASS: usize = 3;
 
-pub(crate) const SHUFFLES: usize = 9_999;
-
-/// With fewer trials a side there is no pass.
-const MIN_TRIALS: usize = 3;
-/// With fewer trials a side, a scenario has too few shuffles to be significant on its own.
-const SINGLE_SCENARIO_TRIALS: usize = 5;
-/// The chance that a bound is wrong, over all looks.
-const BOUND_ALPHA: f64 = 0.05;
-
-/// Judges the scenarios' scored trials. `alpha_scale` is a [`Look`]'s, or 1 for the only look.
-pub(crate) fn gate(paired: &[Paired], margins: &Margins, alpha_scale: f64) -> GateResult {
-    let samples = paired.iter().map(|Paired { scenario, sides }| Sample {
-        scenario,
-        sides: sides.each_ref().map(|side| side.iter().copied().map(Observation::of).collect()),
-    });
-    Gate { margins, alpha_scale, shuffles: SHUFFLES }.judge(samples.collect())
-}
-
-pub(crate) struct Gate<'a> {
-    pub(crate) margins: &'a Margins,
-    pub(crate) alpha_scale: f64,
-    pub(crate) shuffles: usize,
-}
-
-impl Gate<'_> {
-    /// No two samples may share a name.
-    pub(crate) fn judge(&self, mut samples: Vec<Sample>) -> GateResult {
-        // Sorted, the same trials meet the same shuffles whatever order they came in.
-        samples.sort_by_key(|sample| sample.scenario);
-        for side in samples.iter_mut().flat_map(|sample| &mut sample.sides) {
-            side.sort_by(Observation::order);
-        }
-        self.conclude(&samples)
-    }
-
-    fn confidence(&self) -> f64 {
-        1.0 - BOUND_ALPHA * self.alpha_scale
-    }
-}
+/// With fewer trials than this on a side, a scenario has so few permutations that it cannot be
+/// significant on its own.
+const MIN_TRIALS_FOR_ONE_SCENARIO: usize = 5;

@@ -1,3 +1,5 @@
+//! These tests run the whole gate on small suites, and compare its p-values with exact ones.
+
 use std::f64::consts::LN_2;
 
 use canarygrid_transcript::Family;
@@ -5,9 +7,11 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::statistics::{average, median, sum_of_squares, variance};
+use crate::pairing::PairedScenario;
+use crate::statistics::{mean, median, sum_of_squares, variance};
 use crate::{Metric, Status, TrialRow, Verdict};
 
+/// This holds the baseline's trials, and then the candidate's.
 type Scenario = [Vec<TrialRow>; 2];
 
 const TOKENS: Measure = Measure::Cost(Metric::TokensIn);
@@ -21,27 +25,46 @@ fn trial(tokens: f64, passed: bool) -> TrialRow {
 
 /// Every scenario's trials spread over a few percent. `change` edits the candidate's.
 fn suite(scenarios: usize, trials: u32, change: impl Fn(usize, &mut TrialRow)) -> Vec<Scenario> {
-    let scenario = |number| {
-        let mut baseline =
-            Vec::from_iter((0..trials).map(|at| trial(f64::from(1000 + 10 * at), true)));
-        baseline.iter_mut().for_each(|row| row.measures.families = [(Family::Read, 4.0)].into());
+    let mut suite = Vec::new();
+    for number in 0..scenarios {
+        let mut baseline: Vec<TrialRow> =
+            (0..trials).map(|index| trial(f64::from(1000 + 10 * index), true)).collect();
+        for row in &mut baseline {
+            row.measures.families.insert(Family::Read, 4.0);
+        }
         let mut candidate = baseline.clone();
-        candidate.iter_mut().for_each(|row| change(number, row));
-        [baseline, candidate]
-    };
-    (0..scenarios).map(scenario).collect()
+        for row in &mut candidate {
+            change(number, row);
+        }
+        suite.push([baseline, candidate]);
+    }
+    suite
 }
 
 fn scale(row: &mut TrialRow, factor: f64) {
-    row.measures.values.values_mut().for_each(|value| *value *= factor);
+    for value in row.measures.values.values_mut() {
+        *value *= factor;
+    }
 }
 
-fn paired<'a>(suite: &'a [Scenario]) -> Vec<Paired<'a>> {
-    let pair = |(sides, scenario): (&'a Scenario, _)| Paired {
-        scenario,
-        sides: sides.each_ref().map(Vec::from_iter),
-    };
-    suite.iter().zip(["a", "b", "c", "d", "e", "f", "g", "h"]).map(pair).collect()
+fn fail_if(should_fail: bool, row: &mut TrialRow) {
+    if should_fail {
+        row.status = Status::Failed;
+    }
+}
+
+fn paired(suite: &[Scenario]) -> Vec<PairedScenario<'_>> {
+    let named = suite.iter().zip(["a", "b", "c", "d", "e", "f", "g", "h"]);
+    let pairs = named.map(|([baseline, candidate], name)| PairedScenario {
+        name,
+        baseline: baseline.iter().collect(),
+        candidate: candidate.iter().collect(),
+    });
+    pairs.collect()
+}
+
+fn gate(scenarios: &[PairedScenario], margins: &Margins, alpha_scale: f64) -> GateResult {
+    Gate { margins, alpha_scale, permutations: PERMUTATIONS }.judge_trials(scenarios)
 }
 
 fn judge(suite: &[Scenario]) -> GateResult {
@@ -59,12 +82,14 @@ fn each_check_blocks_and_names_what_it_found() {
         assert_eq!(result.verdict, Verdict::Regression);
         assert_says(&result.reasons, reason);
     };
-    let fail_if = |fails, row: &mut TrialRow| row.status = trial(0.0, fails == 0).status;
     blocks(&|_, row| scale(row, 1.2), "tokens_in rose 20.0% over the suite");
     blocks(&|_, row| scale(row, 0.86), "tokens_in fell 14.0% over the suite");
-    blocks(&|at, row| scale(row, if at == 2 { 1.6 } else { 1.0 }), "tokens_in rose 60.0% in c");
-    blocks(&|at, row| fail_if(at % 2, row), "success fell 50.0 points over the suite");
-    blocks(&|at, row| fail_if(at / 7, row), "success fell 100.0 points in h");
+    blocks(
+        &|index, row| scale(row, if index == 2 { 1.6 } else { 1.0 }),
+        "tokens_in rose 60.0% in c",
+    );
+    blocks(&|index, row| fail_if(index % 2 == 1, row), "success fell 50.0 points over the suite");
+    blocks(&|index, row| fail_if(index == 7, row), "success fell 100.0 points in h");
     blocks(
         &|_, row| row.measures.families.extend([(Family::Shell, 1.0)]),
         "tool_distribution shifted 40.0 points over the suite",
@@ -105,7 +130,7 @@ fn the_advised_trials_settle_a_suite_that_stays_the_same() {
 
 #[test]
 fn what_is_unknown_is_unchecked_and_nothing_known_is_no_pass() {
-    let partly = judge(&suite(8, 5, |at, row| row.measures.values.retain(|_, _| at > 2)));
+    let partly = judge(&suite(8, 5, |index, row| row.measures.values.retain(|_, _| index > 2)));
     assert_eq!(partly.verdict, Verdict::Pass);
     assert_says(&partly.unchecked, "tokens_in is unknown on a side in 3 of 8 scenarios");
     assert_says(&partly.unchecked, "tokens_out is unknown on a side, and went unchecked");
@@ -119,7 +144,7 @@ fn what_is_unknown_is_unchecked_and_nothing_known_is_no_pass() {
 }
 
 #[test]
-fn a_cost_bound_is_students_and_widens_at_an_early_look() {
+fn a_cost_bound_is_students_and_widens_at_an_interim_analysis() {
     let side = || [-0.2_f64, 0.0, 0.2].map(|log| trial(100.0 * log.exp(), true)).to_vec();
     let suite = [[side(), side()], [side(), side()]];
     let bound =
@@ -131,16 +156,7 @@ fn a_cost_bound_is_students_and_widens_at_an_early_look() {
     }
 }
 
-#[test]
-fn margins_are_checked_by_name() {
-    let validate = |json| serde_json::from_str::<Margins>(json).unwrap().validate();
-    let problem = |json| validate(json).unwrap_err().to_string();
-    assert_eq!(validate(r#"{"pass": {"cost": 10}}"#), Ok(()));
-    assert!(problem(r#"{"block": {"mix": 0}}"#).starts_with("`gate.margins.block.mix` is 0"));
-    assert!(problem(r#"{"pass": {"success": 101}}"#).ends_with("can be at most 100"));
-}
-
-/// Values by scenario, then side.
+/// This holds the values of one variable, by scenario and then by side.
 type Split = Vec<[Vec<f64>; 2]>;
 
 fn split(suite: &[Scenario], value: impl Fn(&TrialRow) -> Option<f64>) -> Split {
@@ -148,86 +164,108 @@ fn split(suite: &[Scenario], value: impl Fn(&TrialRow) -> Option<f64>) -> Split 
     suite.iter().map(|sides| sides.each_ref().map(values)).collect()
 }
 
-/// The share of all labellings whose statistic is at least the observed one.
-fn enumerate(observed: &Split, statistic: impl Fn(&Split) -> f64) -> f64 {
-    let mut labellings = vec![Split::new()];
-    for sides in observed {
-        let values = sides.concat();
-        let masks =
-            (0_u32..1 << values.len()).filter(|mask| mask.count_ones() as usize == sides[1].len());
-        let deal = |mask: u32| {
-            let side = |label| (0..values.len()).filter(move |at| mask >> at & 1 == label);
-            [0, 1].map(|label| Vec::from_iter(side(label).map(|at| values[at])))
-        };
-        let extend =
-            |mask| labellings.iter().map(move |so_far| [&so_far[..], &[deal(mask)]].concat());
-        labellings = masks.flat_map(extend).collect();
+/// Returns every way to divide one scenario's values between sides of the same sizes.
+fn list_divisions(sides: &[Vec<f64>; 2]) -> Vec<[Vec<f64>; 2]> {
+    let values = sides.concat();
+    let mut divisions = Vec::new();
+    // Each bit says which side one value goes to.
+    for bits in 0_usize..1 << values.len() {
+        let mut division = [Vec::new(), Vec::new()];
+        for (index, value) in values.iter().enumerate() {
+            division[(bits >> index) & 1].push(*value);
+        }
+        if division[1].len() == sides[1].len() {
+            divisions.push(division);
+        }
     }
-    let least = statistic(observed) - 1e-9;
-    labellings.iter().filter(|split| statistic(split) >= least).count() as f64
-        / labellings.len() as f64
+    divisions
+}
+
+/// Returns the share of all permutations whose statistic is at least the observed one.
+fn exact_p_value(observed: &Split, statistic: impl Fn(&Split) -> f64) -> f64 {
+    let mut permutations = vec![Split::new()];
+    for sides in observed {
+        let mut extended = Vec::new();
+        for division in list_divisions(sides) {
+            for earlier_scenarios in &permutations {
+                let mut permutation = earlier_scenarios.clone();
+                permutation.push(division.clone());
+                extended.push(permutation);
+            }
+        }
+        permutations = extended;
+    }
+
+    let threshold = statistic(observed) - 1e-9;
+    let as_large = permutations.iter().filter(|split| statistic(split) >= threshold).count();
+    as_large as f64 / permutations.len() as f64
 }
 
 fn difference([baseline, candidate]: &[Vec<f64>; 2]) -> f64 {
-    average(candidate) - average(baseline)
+    mean(candidate) - mean(baseline)
 }
 
 fn size_of_change(split: &Split) -> f64 {
     split.iter().map(difference).sum::<f64>().abs()
 }
 
-/// The lowest among the suite's effects, or else among those of single scenarios.
+/// Returns the lowest p-value of the suite's effects, or else of those of single scenarios.
 fn p_value(result: &GateResult, measure: Measure, of_suite: bool) -> Option<f64> {
     let fits =
         |effect: &&Effect| effect.measure == measure && effect.scenario.is_none() == of_suite;
     result.effects.iter().filter(fits).map(|effect| effect.p_value).reduce(f64::min)
 }
 
-/// Four standard errors of a rate measured by shuffling.
-fn is_near(shuffled: f64, exact: f64) -> bool {
-    (shuffled - exact).abs() <= 4.0 * (exact * (1.0 - exact) / SHUFFLES as f64).sqrt() + 2e-4
+/// Allows for four standard errors of a rate that was measured by random permutations.
+fn is_near(permuted: f64, exact: f64) -> bool {
+    (permuted - exact).abs() <= 4.0 * (exact * (1.0 - exact) / PERMUTATIONS as f64).sqrt() + 2e-4
 }
 
-/// Sides of unequal size, where the tool mix of any trial but the first may be unknown.
+/// Generates sides of unequal size. The tool mix of any trial but the first may be unknown.
 fn small_suites() -> impl Strategy<Value = Vec<Scenario>> {
     let side =
         prop::collection::vec((1..30_u32, any::<bool>(), 0..5_u32), 1..=4).prop_map(|trials| {
-            let row = |(at, (tokens, passed, reads)): (usize, (u32, bool, u32))| {
+            let row = |(index, (tokens, passed, reads)): (usize, (u32, bool, u32))| {
                 let mut row = trial(tokens.into(), passed);
-                if at == 0 || reads > 0 {
+                if index == 0 || reads > 0 {
                     row.measures.families =
                         [(Family::Read, reads.into()), (Family::Edit, 2.0)].into();
                 }
                 row
             };
-            Vec::from_iter(trials.into_iter().enumerate().map(row))
+            trials.into_iter().enumerate().map(row).collect::<Vec<_>>()
         });
     prop::collection::vec([side.clone(), side], 2)
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
 
     #[test]
     fn success_p_values_equal_those_of_enumeration(suite in small_suites()) {
         let (result, success) = (judge(&suite), split(&suite, |row| row.status.success().map(f64::from)));
-        let fewest = enumerate(&success, |split| -split.iter().flat_map(|[_, side]| side).sum::<f64>());
+        let fewest = exact_p_value(&success, |split| -split.iter().flat_map(|[_, side]| side).sum::<f64>());
         prop_assert!((p_value(&result, Measure::Success, true).unwrap() - fewest).abs() < 1e-9);
 
         let largest_fall = |split: &Split| split.iter().map(|sides| -difference(sides)).fold(0.0, f64::max);
         let found = p_value(&result, Measure::Success, false).unwrap_or(1.0);
-        prop_assert!((found - enumerate(&success, largest_fall)).abs() < 1e-9);
+        prop_assert!((found - exact_p_value(&success, largest_fall)).abs() < 1e-9);
     }
 
     #[test]
-    fn shuffled_p_values_approach_those_of_enumeration(suite in small_suites()) {
+    fn permuted_p_values_approach_those_of_enumeration(suite in small_suites()) {
         let result = judge(&suite);
         let logs = split(&suite, |row| row.measures.get(Metric::TokensIn).map(f64::ln));
         let clip = |sides: &[Vec<f64>; 2]| {
             let centre = median(sides.concat()).unwrap();
             sides.each_ref().map(|side| side.iter().map(|log| log.clamp(centre - LN_2, centre + LN_2)).collect())
         };
-        let exact = enumerate(&logs.iter().map(clip).collect(), size_of_change);
+        let exact = exact_p_value(&logs.iter().map(clip).collect(), size_of_change);
         prop_assert!(is_near(p_value(&result, TOKENS, true).unwrap(), exact));
 
         let typical = median(logs.iter().filter_map(|sides| variance(&sides.concat()))).unwrap().max(0.0004);
@@ -236,20 +274,23 @@ proptest! {
             let within = sum_of_squares(&sides[0]) + sum_of_squares(&sides[1]);
             difference(sides) / ((within + 4.0 * typical) / (a + b + 2.0) * (1.0 / a + 1.0 / b)).sqrt()
         };
-        let exact = enumerate(&logs, |split| split.iter().map(t).fold(0.0, f64::max));
+        let exact = exact_p_value(&logs, |split| split.iter().map(t).fold(0.0, f64::max));
         prop_assert!(is_near(p_value(&result, TOKENS, false).unwrap_or(1.0), exact));
 
-        // With two families, one's share says it all.
+        // With two families, the share of one determines the whole mix.
         let reads = split(&suite, |row| row.measures.families.get(&Family::Read).map(|reads| reads / (reads + 2.0)));
-        prop_assert!(is_near(p_value(&result, Measure::Mix, true).unwrap(), enumerate(&reads, size_of_change)));
+        prop_assert!(is_near(p_value(&result, Measure::Mix, true).unwrap(), exact_p_value(&reads, size_of_change)));
     }
 
     #[test]
     fn any_order_gives_the_same_bytes(suite in small_suites()) {
-        let json = |paired: &[Paired]| serde_json::to_string(&gate(paired, &Margins::default(), 1.0)).unwrap();
+        let json = |paired: &[PairedScenario]| serde_json::to_string(&gate(paired, &Margins::default(), 1.0)).unwrap();
         let mut reversed = paired(&suite);
         reversed.reverse();
-        reversed.iter_mut().flat_map(|pair| &mut pair.sides).for_each(|side| side.reverse());
+        for pair in &mut reversed {
+            pair.baseline.reverse();
+            pair.candidate.reverse();
+        }
         prop_assert_eq!(json(&paired(&suite)), json(&reversed));
     }
 

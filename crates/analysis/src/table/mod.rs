@@ -1,5 +1,6 @@
-//! The trial table: CSV with one row per trial.
+//! This module reads and writes the trial table, which is CSV with one row for each trial.
 
+mod cells;
 mod read;
 mod write;
 

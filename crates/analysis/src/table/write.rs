@@ -1,3 +1,5 @@
+//! This module writes the trial table. A row has the same columns in CSV and in JSON.
+
 use canarygrid_transcript::Family;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -5,16 +7,20 @@ use serde_json::{Value, json};
 use super::FORMULA_STARTS;
 use crate::{Metric, TrialRow};
 
+/// The columns of this many metrics come before those of the tool families. The others come near the
+/// end, so that a new metric does not move the columns that scripts rely on.
+const LEADING_METRICS: usize = Metric::DurationMs as usize + 1;
+
 impl TrialRow {
-    /// The row's cells by column, for CSV and JSON alike. Null is unknown.
+    /// Returns the name and the value of each column. Null means that the value is unknown.
     fn cells(&self) -> Vec<(&'static str, Value)> {
         let measures = &self.measures;
-        let (fixed, added) = Metric::ALL.split_at(Metric::DurationMs as usize + 1);
-        let metric = |metric: &Metric| (metric.name(), number(measures.get(*metric)));
+        let (leading_metrics, later_metrics) = Metric::ALL.split_at(LEADING_METRICS);
+        let metric_cell = |metric: &Metric| (metric.name(), json_number(measures.get(*metric)));
         let tools: serde_json::Map<_, _> = measures
             .tools
             .iter()
-            .map(|(name, count)| (name.clone(), number(Some(*count))))
+            .map(|(name, count)| (name.clone(), json_number(Some(*count))))
             .collect();
 
         let mut cells = vec![
@@ -23,10 +29,11 @@ impl TrialRow {
             ("trial", json!(self.trial)),
             ("success", json!(self.status.success())),
         ];
-        cells.extend(fixed.iter().map(metric));
+        cells.extend(leading_metrics.iter().map(metric_cell));
         cells.extend(
-            Family::ALL
-                .map(|family| (family.name(), number(measures.families.get(&family).copied()))),
+            Family::ALL.map(|family| {
+                (family.name(), json_number(measures.families.get(&family).copied()))
+            }),
         );
         cells.extend([("mode", json!(self.mode)), ("trial_id", json!(self.trial_id))]);
         cells.extend([
@@ -42,12 +49,12 @@ impl TrialRow {
             ("tool_distribution", tools.into()),
             ("skipped_steps", json!(self.skipped_steps)),
         ]);
-        cells.extend(added.iter().map(metric));
+        cells.extend(later_metrics.iter().map(metric_cell));
         cells.extend([
             ("started_at", json!(self.started_at)),
             ("discarded_attempts", json!(self.discarded.attempts)),
-            ("discarded_tokens", number(self.discarded.tokens)),
-            ("discarded_cost_usd", number(self.discarded.cost_usd)),
+            ("discarded_tokens", json_number(self.discarded.tokens)),
+            ("discarded_cost_usd", json_number(self.discarded.cost_usd)),
         ]);
         cells
     }
@@ -60,26 +67,31 @@ impl Serialize for TrialRow {
 }
 
 /// A count is written without a fraction.
-fn number(value: Option<f64>) -> Value {
+fn json_number(value: Option<f64>) -> Value {
     match value {
         Some(value) if value == value as u64 as f64 => json!(value as u64),
         other => json!(other),
     }
 }
 
+/// Returns the rows as CSV, with a header.
 pub fn write_table(rows: &[TrialRow]) -> csv::Result<String> {
     let mut bytes = Vec::new();
     let mut table = csv::Writer::from_writer(&mut bytes);
     table.write_record(TrialRow::new("", "", 0).cells().iter().map(|(column, _)| column))?;
     for row in rows {
-        table.write_record(row.cells().into_iter().map(|(_, cell)| match cell {
-            Value::Null => String::new(),
-            Value::String(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
-            Value::String(text) => text,
-            other => other.to_string(),
-        }))?;
+        table.write_record(row.cells().into_iter().map(|(_, cell)| format_cell(cell)))?;
     }
     table.flush()?;
     drop(table);
     Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn format_cell(cell: Value) -> String {
+    match cell {
+        Value::Null => String::new(),
+        Value::String(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+        Value::String(text) => text,
+        other => other.to_string(),
+    }
 }

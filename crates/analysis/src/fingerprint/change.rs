@@ -1,0 +1,85 @@
+//! This module describes a change to one field of a fingerprint.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::fields::{Component, short_digest};
+
+/// This says how one field differs between two fingerprints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct FingerprintChange {
+    /// The field belongs to this component.
+    pub component: Component,
+    /// This is the name of the field.
+    pub field: String,
+    /// This says what changed in the field.
+    #[serde(flatten)]
+    pub difference: Difference,
+}
+
+/// A difference is either a new value of a setting, or changed lines of a text.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Difference {
+    /// A setting has another value. Null means that it is not set.
+    Setting { before: Value, after: Value },
+    /// A text has other lines. `moved` holds those that are new here, but were elsewhere before.
+    Text { added: Vec<String>, removed: Vec<String>, moved: Vec<String> },
+}
+
+impl Difference {
+    /// Formats one value of a setting for a reader.
+    pub fn spell(value: &Value) -> String {
+        match value {
+            Value::Null => "unset".to_owned(),
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        match self {
+            Self::Setting { before, after } => before == after,
+            Self::Text { added, removed, moved } => {
+                added.is_empty() && removed.is_empty() && moved.is_empty()
+            }
+        }
+    }
+}
+
+impl FingerprintChange {
+    /// Returns the component and the field, such as `sampling.effort`.
+    pub fn path(&self) -> String {
+        format!("{}.{}", self.component.name(), self.field)
+    }
+
+    /// Returns whether `selector` is this change's path, or a part of it that ends at a dot.
+    pub fn is_under(&self, selector: &str) -> bool {
+        self.path()
+            .strip_prefix(selector)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    }
+
+    /// Returns the entry for `gate.accept` that accepts this change and no other, such as
+    /// `sampling.effort=medium`.
+    pub fn accept_entry(&self) -> String {
+        let value = match &self.difference {
+            Difference::Setting { after, .. } if needs_no_quoting(after) => {
+                Difference::spell(after)
+            }
+            Difference::Setting { after, .. } => short_digest(after),
+            Difference::Text { added, removed, .. } => short_digest(&(added, removed)),
+        };
+        format!("{}={value}", self.path())
+    }
+}
+
+fn needs_no_quoting(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(_) | Value::Number(_) => true,
+        Value::String(text) => {
+            text.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter))
+        }
+        Value::Array(_) | Value::Object(_) => false,
+    }
+}

@@ -1,0 +1,137 @@
+//! This gate check asks whether tool calls or tokens changed over the whole suite.
+//!
+//! A fall counts as well as a rise, because less effort can be the regression. For each metric, the
+//! change is the mean of the scenarios' differences in logarithms, after outliers are clipped.
+//!
+//! Testing three metrics would give chance three tries. So each change is divided by its standard
+//! error, which puts them all on one scale, and is compared with the *largest* of the three in each
+//! permutation. This is the max-T correction. The confidence bound uses Student's t distribution.
+
+use super::definition::{CheckContext, Coverage, GateCheck, PreparedCheck, log_ratio_to_percent};
+use crate::Metric;
+use crate::gate::effect::{Effect, Measure};
+use crate::gate::observation::{CONSUMPTION, ScenarioSample};
+use crate::gate::permutation::{Formula, TestStatistic, WeightedStratum, find_largest};
+use crate::gate::stratum::{
+    MIN_LOG_VARIANCE, Stratum, mean_over, stratify, supports_confidence_bound,
+};
+use crate::statistics::student_t_quantile;
+
+/// This is the entry for the list of gate checks.
+pub(super) const CHECK: GateCheck = GateCheck {
+    alpha: 0.015,
+    metrics: &CONSUMPTION,
+    permuted_variables: CONSUMPTION.len(),
+    prepare,
+};
+
+/// This holds the data of each metric of consumption.
+struct SuiteConsumption<'a> {
+    metrics: [ClippedMetric<'a>; CONSUMPTION.len()],
+}
+
+/// This holds the clipped logarithms of one metric.
+struct ClippedMetric<'a> {
+    metric: Metric,
+    strata: Vec<Stratum<'a>>,
+}
+
+fn prepare<'a>(samples: &[ScenarioSample<'a>]) -> Box<dyn PreparedCheck + 'a> {
+    let metrics = CONSUMPTION.map(|tested| ClippedMetric::new(tested.metric, samples));
+    Box::new(SuiteConsumption { metrics })
+}
+
+impl PreparedCheck for SuiteConsumption<'_> {
+    fn test_statistic(&self) -> Option<TestStatistic<'_>> {
+        Some(TestStatistic {
+            variables: self.metrics.iter().map(ClippedMetric::weigh_strata).collect(),
+            formula: Formula::WholeSuite(find_largest_absolute_value),
+        })
+    }
+
+    fn measure_effects(&self, context: &CheckContext) -> Vec<Effect> {
+        let known = self.metrics.iter().filter(|clipped| !clipped.strata.is_empty());
+        known.map(|clipped| clipped.measure_effect(context)).collect()
+    }
+
+    fn coverage(&self) -> Vec<Coverage> {
+        let coverage = self.metrics.iter().map(|clipped| Coverage {
+            measure: Measure::Cost(clipped.metric),
+            scenarios: clipped.strata.len(),
+        });
+        coverage.collect()
+    }
+}
+
+fn find_largest_absolute_value(z_scores: &[f64]) -> f64 {
+    find_largest(z_scores.iter().map(|z_score| z_score.abs()))
+}
+
+impl<'a> ClippedMetric<'a> {
+    fn new(metric: Metric, samples: &[ScenarioSample<'a>]) -> Self {
+        let mut strata = stratify(samples, |trial| trial.logarithm(metric));
+        for stratum in &mut strata {
+            stratum.clip_outliers();
+        }
+        Self { metric, strata }
+    }
+
+    /// Weighs the strata so that their differences add up to a z-score, which is the suite's change
+    /// divided by its standard error.
+    fn weigh_strata(&self) -> Vec<WeightedStratum<'_>> {
+        let weight = (self.null_standard_error() * self.strata.len() as f64).recip();
+        self.strata.iter().map(|stratum| WeightedStratum { stratum, weight }).collect()
+    }
+
+    fn measure_effect(&self, context: &CheckContext) -> Effect {
+        let change = mean_over(&self.strata, Stratum::difference);
+        let z_score = change.abs() / self.null_standard_error();
+        let margin_of_error = self.compute_margin_of_error(context.confidence);
+
+        Effect {
+            measure: Measure::Cost(self.metric),
+            scenario: None,
+            change: log_ratio_to_percent(change),
+            interval: margin_of_error
+                .map(|error| [change - error, change + error].map(log_ratio_to_percent)),
+            p_value: context.null_distribution.p_value(z_score),
+            alpha: context.alpha,
+            blocks_at: context.margins.block.cost,
+            bound: margin_of_error.map(|error| log_ratio_to_percent(change.abs() + error)),
+            margin: Some(context.margins.pass.cost),
+        }
+    }
+
+    /// Returns the standard deviation of the suite's change over all permutations.
+    fn null_standard_error(&self) -> f64 {
+        let measured = mean_over(&self.strata, |stratum| {
+            stratum.combined_variance() * stratum.variance_factor()
+        });
+        let floor = MIN_LOG_VARIANCE * mean_over(&self.strata, Stratum::variance_factor);
+        (measured.max(floor) / self.strata.len() as f64).sqrt()
+    }
+
+    /// Returns how far the true change may lie to one side of the measured change, or `None` if
+    /// there are too few trials to say.
+    fn compute_margin_of_error(&self, confidence: f64) -> Option<f64> {
+        if !supports_confidence_bound(&self.strata) {
+            return None;
+        }
+
+        let mut total_variance = 0.0;
+        let mut satterthwaite_denominator = 0.0;
+        for stratum in &self.strata {
+            let floor = MIN_LOG_VARIANCE * stratum.variance_factor();
+            let variance = stratum.variance_of_difference().max(floor);
+            let degrees_of_freedom = (stratum.smaller_side_size() - 1).max(1);
+            total_variance += variance;
+            satterthwaite_denominator += variance * variance / degrees_of_freedom as f64;
+        }
+
+        // Satterthwaite's formula allows few degrees of freedom, and so widens the bound, when one
+        // noisy scenario dominates the variance.
+        let degrees_of_freedom = total_variance * total_variance / satterthwaite_denominator;
+        let quantile = student_t_quantile(confidence, degrees_of_freedom);
+        Some(quantile * total_variance.sqrt() / self.strata.len() as f64)
+    }
+}
