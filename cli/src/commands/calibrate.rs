@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{
-    Acceptance, Calibration, Question, Sampling, Side, acceptance, calibrate,
+    Acceptance, Calibration, CalibrationOptions, Resampling, Side, calibrate, measure_acceptance,
 };
 use canarygrid_runner::results::find_mean_cost;
 use canarygrid_runner::settings::Settings;
@@ -52,8 +52,8 @@ pub(super) struct CalibrateArgs {
 }
 
 impl CalibrateArgs {
-    fn sampling(&self, default_comparisons: NonZeroUsize) -> Sampling {
-        Sampling { comparisons: self.comparisons.unwrap_or(default_comparisons), seed: self.seed }
+    fn sampling(&self, default_comparisons: NonZeroUsize) -> Resampling {
+        Resampling { comparisons: self.comparisons.unwrap_or(default_comparisons), seed: self.seed }
     }
 }
 
@@ -68,14 +68,14 @@ pub(super) fn execute(args: &CalibrateArgs, settings: &Settings) -> Result<Exit>
 
 fn check_error_rates(args: &CalibrateArgs, sides: &[Side]) -> Result<Exit> {
     let sampling = args.sampling(Acceptance::DEFAULT_COMPARISONS);
-    let result = acceptance(sides, sampling).map_err(CommandError::bad_input)?;
+    let result = measure_acceptance(sides, sampling).map_err(CommandError::bad_input)?;
 
     args.format.print(&result, || canarygrid_report::acceptance(&result))?;
     Ok(if result.holds { Exit::Pass } else { Exit::Regression })
 }
 
 fn report_calibration(args: &CalibrateArgs, sides: &[Side], settings: &Settings) -> Result<Exit> {
-    let question = Question {
+    let question = CalibrationOptions {
         scenarios: args.scenarios.map(usize::from),
         trials: args.trials.clone(),
         power: args.power,

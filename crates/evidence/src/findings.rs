@@ -1,7 +1,9 @@
 //! This module passes sides to `canarygrid-analysis` to be judged and ranked, and holds the results
 //! together with the sides for a report to show.
 
-use canarygrid_analysis::{Comparison, Judgement, Leaderboard, Policy, Side, judge, leaderboard};
+use canarygrid_analysis::{
+    Comparison, Judgement, Leaderboard, Policy, Side, build_leaderboard, judge,
+};
 
 use crate::pairing::Pair;
 
@@ -70,7 +72,7 @@ impl Findings {
         let paired_sides = pairs.iter().map(|pair| (&sides[pair.baseline], &sides[pair.candidate]));
         let judgement = judge(paired_sides, policy);
 
-        let ranking = leaderboard(&sides);
+        let ranking = build_leaderboard(&sides);
         let leaderboard = (ranking.standings.len() > 1).then_some(ranking);
         Self { sides, judgement, leaderboard, pairs }
     }

@@ -2,7 +2,7 @@
 //!
 //! [`Run`] has more methods in `stored_trial.rs`, `sides.rs` and `trial_details.rs`.
 
-use canarygrid_analysis::{Look, Mask};
+use canarygrid_analysis::{InterimAnalysis, Mask};
 use canarygrid_scenarios::{Digest, Scenario, Tree};
 use canarygrid_store::{Arm, Plan, PlannedScenario, RunFolder, Trial};
 
@@ -68,9 +68,11 @@ impl Run {
 
     /// Returns the look at which a gate stopped this run, so that the run can be judged again as
     /// strictly as it was then. Returns `None` if no gate stopped it.
-    pub fn deciding_look(&self) -> Result<Option<Look>> {
+    pub fn deciding_look(&self) -> Result<Option<InterimAnalysis>> {
         let Some(rounds) = self.folder.stopped_after()? else { return Ok(None) };
-        Ok(Look::schedule(self.plan.trials).into_iter().find(|look| look.trials == rounds))
+        Ok(InterimAnalysis::schedule(self.plan.trials)
+            .into_iter()
+            .find(|look| look.trials == rounds))
     }
 
     /// Returns the attempt that counts for the trial, if there is one yet.

@@ -2,7 +2,7 @@
 //!
 //! Measures are not stored. They are computed from the transcripts on every reading.
 
-use canarygrid_analysis::{Discarded, Prices, Status, TrialRow, extract};
+use canarygrid_analysis::{DiscardedAttempts, Prices, Status, TrialRow, extract};
 use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
 use canarygrid_transcript::{ModelSpend, Trajectory};
 use canarygrid_wire::Spend;
@@ -132,7 +132,7 @@ impl StoredTrial {
 
         if !discarded_spends.is_empty() {
             let spend: Spend = discarded_spends.iter().copied().sum();
-            row.discarded = Discarded {
+            row.discarded = DiscardedAttempts {
                 attempts: discarded_spends.len() as u32,
                 tokens: spend.known().map(|usage| usage.input() as f64 + usage.output as f64),
                 // A discarded attempt may have left no transcript to name the model of each call,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use canarygrid_analysis::{Change, Metric};
+use canarygrid_analysis::{Metric, MetricChange};
 use canarygrid_wire::UsageSource;
 
 /// This is written in place of a value that is unknown. An unknown value is never written as zero.
@@ -108,7 +108,7 @@ fn format_seconds(milliseconds: f64) -> String {
 }
 
 /// Formats a change as a percentage of the baseline, such as `+12.5%`.
-pub(crate) fn format_percent_change(change: &Change) -> String {
+pub(crate) fn format_percent_change(change: &MetricChange) -> String {
     match change.percent {
         Some(0.0) => UNCHANGED.to_owned(),
         Some(percent) => format!("{percent:+.1}%"),

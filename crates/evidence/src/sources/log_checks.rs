@@ -3,7 +3,7 @@
 use std::convert::identity;
 use std::path::Path;
 
-use canarygrid_analysis::{Agreement, LogCheck, Totals};
+use canarygrid_analysis::{Agreement, LogCheck, TranscriptTotals};
 use canarygrid_store::RunFolder;
 
 use super::error::SourceError;
@@ -38,8 +38,8 @@ pub fn check_logs(
                     scenario: trial.row.scenario.clone(),
                     trial: trial.row.trial,
                     log: log.to_owned(),
-                    wire: Totals::of(&wire_transcript),
-                    logged: Totals::of(&session.content),
+                    wire: TranscriptTotals::of(&wire_transcript),
+                    logged: TranscriptTotals::of(&session.content),
                     agreement: Agreement::between(&wire_transcript, &session.content),
                 });
             }

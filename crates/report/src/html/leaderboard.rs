@@ -1,7 +1,7 @@
 //! This module renders the leaderboard on a page. It adds a chart of success against cost to the
 //! tables that the text report has.
 
-use canarygrid_analysis::{Leaderboard, Standing};
+use canarygrid_analysis::{Leaderboard, LeaderboardEntry};
 use maud::{Markup, html};
 
 use super::plot::{Axis, PlotFrame, choose_series_class};
@@ -13,7 +13,7 @@ const COST_AXIS_HEADROOM: f64 = 1.05;
 
 /// An arm that the chart can show, because its cost per success is known.
 struct PricedArm<'a> {
-    entry: &'a Standing,
+    entry: &'a LeaderboardEntry,
     usd_per_success: f64,
 }
 

@@ -1,7 +1,7 @@
 //! This module draws how each metric changed over the whole suite, as bars in the colours of their
 //! tiers. A page shows this chart when the comparison has no gate result.
 
-use canarygrid_analysis::{Change, Comparison, Metric};
+use canarygrid_analysis::{Comparison, Metric, MetricChange};
 use maud::{Markup, html};
 
 use super::change_chart::{build_axis, render_axis_labels, render_track};
@@ -19,7 +19,7 @@ pub(super) fn render_tier_chart(comparison: &Comparison) -> Markup {
     }
 
     let mode = comparison.baseline.mode;
-    let changes: Vec<(&Metric, &Change)> =
+    let changes: Vec<(&Metric, &MetricChange)> =
         comparison.suite.iter().filter(|(metric, _)| metric.counts_in(mode)).collect();
     let mut percents: Vec<f64> = changes.iter().filter_map(|(_, change)| change.percent).collect();
     percents.extend(MIN_AXIS_RANGE);
@@ -33,7 +33,12 @@ pub(super) fn render_tier_chart(comparison: &Comparison) -> Markup {
     }
 }
 
-fn render_row(comparison: &Comparison, metric: Metric, change: &Change, axis: Axis) -> Markup {
+fn render_row(
+    comparison: &Comparison,
+    metric: Metric,
+    change: &MetricChange,
+    axis: Axis,
+) -> Markup {
     let before = format_metric(metric, Some(change.baseline), comparison.baseline.tokens_source);
     let after = format_metric(metric, Some(change.candidate), comparison.candidate.tokens_source);
     html! {
@@ -50,7 +55,7 @@ fn render_row(comparison: &Comparison, metric: Metric, change: &Change, axis: Ax
 }
 
 /// Draws a bar from zero to the change. A rise from zero has no percentage, so its bar is empty.
-fn draw_bar(change: &Change, axis: Axis) -> Markup {
+fn draw_bar(change: &MetricChange, axis: Axis) -> Markup {
     let zero = axis.fraction(0.0);
     let end = axis.fraction(change.percent.unwrap_or(0.0));
     let x = format_svg_length(zero.min(end));

@@ -2,7 +2,8 @@
 //! gate reaches its promised error rates on a given table of trials.
 
 use canarygrid_analysis::{
-    Acceptance, Injection, Promise, Rate, Requirement, Shape, Tier, TierAlarms,
+    Acceptance, AcceptanceCriterion, ComparisonSize, RateKind, RequiredRate, SimulatedChange, Tier,
+    TierAlarms,
 };
 
 use super::calibration::{build_percent_cell, describe_injection};
@@ -32,10 +33,10 @@ pub fn acceptance(acceptance: &Acceptance) -> Document {
     document
 }
 
-fn build_promise_row(promise: &Promise) -> Vec<Cell> {
+fn build_promise_row(promise: &AcceptanceCriterion) -> Vec<Cell> {
     let required = match promise.required {
-        Requirement::AtLeast(minimum) => format!("≥ {minimum}%"),
-        Requirement::AtMost(maximum) => format!("≤ {maximum}%"),
+        RequiredRate::AtLeast(minimum) => format!("≥ {minimum}%"),
+        RequiredRate::AtMost(maximum) => format!("≤ {maximum}%"),
     };
     let kept = if promise.holds { Cell::from("yes") } else { Cell::from("no").tinted(Tier::Red) };
     vec![
@@ -52,18 +53,18 @@ fn build_tier_alarms_row(alarms: &TierAlarms) -> Vec<Cell> {
 }
 
 /// Describes what the promise is about, such as `nothing changed: false alarm`.
-fn describe_case(promise: &Promise) -> String {
+fn describe_case(promise: &AcceptanceCriterion) -> String {
     let outcome = match (promise.change, promise.rate) {
-        (_, Rate::TrialsSaved) => "trials saved",
-        (Injection::Nothing, Rate::Regression) => "false alarm",
-        (Injection::Nothing, Rate::Pass) => "pass",
-        (_, Rate::Regression) => "caught",
-        (_, Rate::Pass) => "wrongly passed",
+        (_, RateKind::TrialsSaved) => "trials saved",
+        (SimulatedChange::Nothing, RateKind::Regression) => "false alarm",
+        (SimulatedChange::Nothing, RateKind::Pass) => "pass",
+        (_, RateKind::Regression) => "caught",
+        (_, RateKind::Pass) => "wrongly passed",
     };
     format!("{}: {outcome}", describe_injection(promise.change))
 }
 
-fn format_suite_size(shape: Shape) -> String {
+fn format_suite_size(shape: ComparisonSize) -> String {
     if shape.stops_early {
         format!("{} x up to {}", shape.scenarios, shape.trials)
     } else {

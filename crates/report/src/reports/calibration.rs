@@ -1,7 +1,7 @@
 //! This module builds the report of `canarygrid calibrate`, which says how often the gate raises a
 //! false alarm and how small a change it can catch.
 
-use canarygrid_analysis::{Calibration, Injection, Need, Sensitivity};
+use canarygrid_analysis::{Calibration, Sensitivity, SimulatedChange, TrialsNeeded};
 
 use crate::document::{Cell, Document};
 use crate::numbers::{format_count, format_dollars, format_number};
@@ -64,10 +64,10 @@ fn build_least_change_row(sensitivity: &Sensitivity) -> Vec<Cell> {
     ]
 }
 
-fn build_trials_needed_row(needed: &Need) -> Vec<Cell> {
+fn build_trials_needed_row(needed: &TrialsNeeded) -> Vec<Cell> {
     let trials = match needed.trials {
         Some(trials) => trials.to_string(),
-        None => format!("over {}", Need::MAX_TRIALS),
+        None => format!("over {}", TrialsNeeded::MAX_TRIALS),
     };
     vec![
         describe_injection(needed.change).into(),
@@ -77,12 +77,12 @@ fn build_trials_needed_row(needed: &Need) -> Vec<Cell> {
 }
 
 /// Describes the artificial change that the calibration made to the candidate's trials.
-pub(super) fn describe_injection(injection: Injection) -> String {
+pub(super) fn describe_injection(injection: SimulatedChange) -> String {
     match injection {
-        Injection::Nothing => "nothing changed".to_owned(),
-        Injection::SuiteCost { metric, percent } => format!("{} +{percent}%", metric.name()),
-        Injection::ScenarioCost { percent } => format!("one scenario's cost +{percent}%"),
-        Injection::SuccessFall { points } => format!("success -{points} points"),
+        SimulatedChange::Nothing => "nothing changed".to_owned(),
+        SimulatedChange::SuiteCost { metric, percent } => format!("{} +{percent}%", metric.name()),
+        SimulatedChange::ScenarioCost { percent } => format!("one scenario's cost +{percent}%"),
+        SimulatedChange::SuccessFall { points } => format!("success -{points} points"),
     }
 }
 

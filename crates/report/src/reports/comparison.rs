@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use canarygrid_analysis::{
-    Change, Comparison, Judgement, LeftOut, Metric, ScenarioTiers, Tier, Verdict,
+    Comparison, Judgement, LeftOut, Metric, MetricChange, ScenarioTiers, Tier, Verdict,
 };
 use canarygrid_wire::Mode;
 
@@ -127,7 +127,7 @@ fn build_details(comparison: &Comparison) -> Document {
     document
 }
 
-fn build_suite_row(comparison: &Comparison, metric: Metric, change: &Change) -> Vec<Cell> {
+fn build_suite_row(comparison: &Comparison, metric: Metric, change: &MetricChange) -> Vec<Cell> {
     let Comparison { baseline, candidate, .. } = comparison;
     let tier =
         if metric.counts_in(baseline.mode) { build_tier_cell(change.tier) } else { "-".into() };

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use canarygrid_analysis::{Leaderboard, Length, Metric, Standing};
+use canarygrid_analysis::{Leaderboard, LeaderboardEntry, Metric, ScenarioLength};
 use canarygrid_wire::UsageSource;
 
 use super::comparison::describe_left_out;
@@ -46,7 +46,7 @@ fn build_ranking_table(board: &Leaderboard) -> Document {
     document
 }
 
-fn build_ranking_row(entry: &Standing) -> Vec<Cell> {
+fn build_ranking_row(entry: &LeaderboardEntry) -> Vec<Cell> {
     let tie_mark = if entry.tied_with.is_empty() { "" } else { "=" };
     vec![
         Cell::figure(format!("{tie_mark}{}", entry.rank)),
@@ -62,20 +62,20 @@ fn build_ranking_row(entry: &Standing) -> Vec<Cell> {
 }
 
 /// Builds the table of success by the length of the scenario. It is empty if no length is known.
-fn build_length_table(entries: &[Standing]) -> Document {
-    let lengths: BTreeSet<Length> =
+fn build_length_table(entries: &[LeaderboardEntry]) -> Document {
+    let lengths: BTreeSet<ScenarioLength> =
         entries.iter().flat_map(|entry| entry.success_by_length.keys().copied()).collect();
 
     let mut document = Document::default();
     if !lengths.is_empty() {
         let mut header = vec!["success by length"];
-        header.extend(lengths.into_iter().map(Length::name));
+        header.extend(lengths.into_iter().map(ScenarioLength::name));
         document.table(header, entries.iter().map(build_length_row));
     }
     document
 }
 
-fn build_length_row(entry: &Standing) -> Vec<Cell> {
+fn build_length_row(entry: &LeaderboardEntry) -> Vec<Cell> {
     let mut row = vec![Cell::from(&entry.arm)];
     for success in entry.success_by_length.values() {
         row.push(Cell::figure(format_rate(*success)));
@@ -84,7 +84,7 @@ fn build_length_row(entry: &Standing) -> Vec<Cell> {
 }
 
 /// Describes each tie once, under the arm that is listed first.
-fn describe_ties(entries: &[Standing]) -> Vec<String> {
+fn describe_ties(entries: &[LeaderboardEntry]) -> Vec<String> {
     let mut ties = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let tied_below: Vec<&str> = entries[index + 1..]
@@ -132,8 +132,12 @@ fn list_caveats(board: &Leaderboard) -> Vec<String> {
 mod tests {
     use super::*;
 
-    fn build_tied_entry(arm: &str, tied_with: &str, usd_per_success: Option<f64>) -> Standing {
-        Standing {
+    fn build_tied_entry(
+        arm: &str,
+        tied_with: &str,
+        usd_per_success: Option<f64>,
+    ) -> LeaderboardEntry {
+        LeaderboardEntry {
             arm: arm.into(),
             model: Some(format!("{arm}-model")),
             rank: 1,
@@ -145,7 +149,7 @@ mod tests {
             first_try: Some(0.6),
             usd_per_success,
             duration_ms: Some(61_000.0),
-            success_by_length: [(Length::Short, 1.0), (Length::Long, 0.6)].into(),
+            success_by_length: [(ScenarioLength::Short, 1.0), (ScenarioLength::Long, 0.6)].into(),
         }
     }
 

@@ -1,13 +1,13 @@
 //! This module builds the section of a report that says which replayed trials diverged from their
 //! recordings, and where.
 
-use canarygrid_analysis::Replayed;
+use canarygrid_analysis::ReplayOutcome;
 
 use crate::document::Document;
 use crate::numbers::format_count;
 
 /// Builds the section on replayed trials. It is empty if no trial was replayed.
-pub fn replays(replays: &[Replayed]) -> Document {
+pub fn replays(replays: &[ReplayOutcome]) -> Document {
     let mut document = Document::default();
     if replays.is_empty() {
         return document;
@@ -25,7 +25,7 @@ pub fn replays(replays: &[Replayed]) -> Document {
 }
 
 /// Says where the replay diverged, or returns `None` if it followed its recording.
-fn describe_divergence(replay: &Replayed) -> Option<String> {
+fn describe_divergence(replay: &ReplayOutcome) -> Option<String> {
     let divergence = replay.divergence.as_ref()?;
     let place = match (divergence.step, &divergence.tool) {
         (Some(step), Some(tool)) => format!("at step {step} ({tool})"),

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use canarygrid_analysis::{ArmSummary, Discarded, Metric, Side, Status, TrialRow};
+use canarygrid_analysis::{ArmSummary, DiscardedAttempts, Metric, Side, Status, TrialRow};
 use canarygrid_wire::Mode;
 
 use crate::document::{Cell, Document};
@@ -107,7 +107,7 @@ fn has_unpaid_cost(trial: &TrialRow) -> bool {
 /// Says what was spent on attempts that did not become a trial's result. Returns `None` if they
 /// used no tokens.
 fn describe_discarded_attempts(side: &Side) -> Option<String> {
-    let discarded: Vec<Discarded> = side
+    let discarded: Vec<DiscardedAttempts> = side
         .trials
         .iter()
         .map(|trial| trial.discarded)

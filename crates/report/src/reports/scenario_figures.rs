@@ -2,7 +2,7 @@
 //!
 //! The text report and the web page both use it, so they always show the same columns.
 
-use canarygrid_analysis::{Change, Metric, ScenarioTiers, Shift, Tier};
+use canarygrid_analysis::{Metric, MetricChange, ScenarioTiers, Tier, ToolShift};
 use canarygrid_wire::Mode;
 
 use crate::numbers::{UNCHANGED, format_number, format_percent_change, format_rate};
@@ -45,20 +45,20 @@ pub(crate) fn build_figures(scenario: &ScenarioTiers, mode: Mode) -> Vec<Option<
     figures
 }
 
-fn build_success_figure(change: &Change) -> ScenarioFigure {
+fn build_success_figure(change: &MetricChange) -> ScenarioFigure {
     let before = format_rate(change.baseline);
     let after = format_rate(change.candidate);
     let text = if before == after { after } else { format!("{before} → {after}") };
     ScenarioFigure { text, tier: change.tier }
 }
 
-fn build_tool_shift_figure(shift: &Shift) -> ScenarioFigure {
+fn build_tool_shift_figure(shift: &ToolShift) -> ScenarioFigure {
     let text =
         if shift.points == 0.0 { UNCHANGED.to_owned() } else { format!("{:.1}", shift.points) };
     ScenarioFigure { text, tier: shift.tier }
 }
 
-fn build_metric_figure(metric: Metric, change: &Change, mode: Mode) -> ScenarioFigure {
+fn build_metric_figure(metric: Metric, change: &MetricChange, mode: Mode) -> ScenarioFigure {
     let is_count =
         matches!(metric, Metric::ToolCallCount | Metric::RetryCount | Metric::ToolErrors);
     let text = if is_count { format_both_values(change) } else { format_percent_change(change) };
@@ -66,7 +66,7 @@ fn build_metric_figure(metric: Metric, change: &Change, mode: Mode) -> ScenarioF
     ScenarioFigure { text, tier }
 }
 
-fn format_both_values(change: &Change) -> String {
+fn format_both_values(change: &MetricChange) -> String {
     if change.baseline == change.candidate {
         UNCHANGED.to_owned()
     } else {

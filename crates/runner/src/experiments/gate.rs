@@ -8,7 +8,9 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use canarygrid_analysis::{Comparison, Look, Policy, Prices, Rule, Side, Status, Verdict};
+use canarygrid_analysis::{
+    Comparison, InterimAnalysis, Policy, Prices, Rule, Side, Status, Verdict,
+};
 use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::RunFolder;
 use canarygrid_wire::Mode;
@@ -22,7 +24,7 @@ use crate::settings::Settings;
 pub(crate) struct Gate {
     policy: Policy,
     /// This is empty if the run is judged only once, after all its trials.
-    looks: Vec<Look>,
+    looks: Vec<InterimAnalysis>,
 }
 
 /// What the gate concluded from a run's first rounds.
@@ -48,12 +50,15 @@ impl Gate {
     /// Returns the gate for a run of at most `max_trials` trials for each arm and scenario.
     pub(crate) fn new(mode: Mode, max_trials: u32, policy: Policy) -> Self {
         let stops_early = Self::stops_early(mode, &policy);
-        Self { policy, looks: if stops_early { Look::schedule(max_trials) } else { Vec::new() } }
+        Self {
+            policy,
+            looks: if stops_early { InterimAnalysis::schedule(max_trials) } else { Vec::new() },
+        }
     }
 
     /// Returns the most trials that the gate runs if the user names no number.
     pub(crate) fn default_trials(mode: Mode, policy: &Policy) -> u32 {
-        if Self::stops_early(mode, policy) { Look::DEFAULT_MAX_TRIALS } else { 1 }
+        if Self::stops_early(mode, policy) { InterimAnalysis::DEFAULT_MAX_TRIALS } else { 1 }
     }
 
     /// Only the statistical rule allows for repeated looks, and only live trials need it.

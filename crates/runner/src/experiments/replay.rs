@@ -1,7 +1,7 @@
 //! This module compares each trial of a replay with its recording, to find where they diverged.
 //! The replay itself is planned like any other run, in `planning`.
 
-use canarygrid_analysis::{Course, Mask, Replayed, divergence};
+use canarygrid_analysis::{AttemptOutput, Mask, ReplayOutcome, find_divergence};
 use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_scenarios::Digest;
 use canarygrid_store::{Arm, PATCH, PlannedScenario, TRANSCRIPT};
@@ -14,7 +14,7 @@ struct RecordedWork {
 }
 
 /// Compares each finished trial with its recording. The list is empty if the run is not a replay.
-pub(crate) fn compare_with_recordings(run: &Run) -> Result<Vec<Replayed>, EvidenceError> {
+pub(crate) fn compare_with_recordings(run: &Run) -> Result<Vec<ReplayOutcome>, EvidenceError> {
     let mut replays = Vec::new();
     for arm in &run.plan.arms {
         let masks = &arm.manifest.masks;
@@ -33,7 +33,7 @@ fn compare_trials(
     arm: &Arm,
     scenario: &PlannedScenario,
     mask: &Mask,
-) -> Result<Vec<Replayed>, EvidenceError> {
+) -> Result<Vec<ReplayOutcome>, EvidenceError> {
     let mut replays = Vec::new();
     for result in run.results(&arm.name, &scenario.name) {
         let (trial, evidence) = result?;
@@ -42,14 +42,14 @@ fn compare_trials(
         let recorded = read_recorded_work(run, recording)?;
         let transcript = evidence.transcript()?;
 
-        let before = Course { transcript: &recorded.transcript, patch: &recorded.patch };
-        let after = Course { transcript: &transcript, patch: &patch };
-        replays.push(Replayed {
+        let before = AttemptOutput { transcript: &recorded.transcript, patch: &recorded.patch };
+        let after = AttemptOutput { transcript: &transcript, patch: &patch };
+        replays.push(ReplayOutcome {
             arm: arm.name.clone(),
             scenario: scenario.name.clone(),
             trial,
             same_patch: recorded.patch == patch,
-            divergence: divergence(before, after, mask),
+            divergence: find_divergence(before, after, mask),
         });
     }
     Ok(replays)

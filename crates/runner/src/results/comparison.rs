@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Judgement, Look, Policy, Side, Verdict};
+use canarygrid_analysis::{InterimAnalysis, Judgement, Policy, Side, Verdict};
 use canarygrid_evidence::{EvidenceError, Findings, PairingError, Run, pair_across, pair_within};
 use canarygrid_store::RunFolder;
 
@@ -81,7 +81,7 @@ impl ComparedSource<'_> {
     }
 
     /// Returns the look at which the gate stopped this run, so that it is judged as strictly again.
-    fn read_deciding_look(&self) -> Result<Option<Look>, EvidenceError> {
+    fn read_deciding_look(&self) -> Result<Option<InterimAnalysis>, EvidenceError> {
         let folder = RunFolder::at(self.path);
         if folder.holds_a_run() { Run::open(folder)?.deciding_look() } else { Ok(None) }
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use canarygrid_analysis::{Replayed, Side, Status};
+use canarygrid_analysis::{ReplayOutcome, Side, Status};
 use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::RunFolder;
 
@@ -13,7 +13,7 @@ use crate::settings::Settings;
 pub struct RunResults {
     pub findings: Findings,
     /// This is empty unless the run is a replay.
-    pub replays: Vec<Replayed>,
+    pub replays: Vec<ReplayOutcome>,
 }
 
 impl RunResults {
@@ -39,7 +39,7 @@ pub(crate) fn count_missing_results(sides: &[Side]) -> usize {
 }
 
 /// Compares every replayed trial with its recording, in those of `sources` that are run folders.
-pub fn read_replays(sources: &[PathBuf]) -> Result<Vec<Replayed>, EvidenceError> {
+pub fn read_replays(sources: &[PathBuf]) -> Result<Vec<ReplayOutcome>, EvidenceError> {
     let mut replays = Vec::new();
     for folder in sources.iter().map(RunFolder::at).filter(RunFolder::holds_a_run) {
         replays.extend(compare_with_recordings(&Run::open(folder)?)?);

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use canarygrid_analysis::{Blocking, Policy, Prices, Thresholds};
+use canarygrid_analysis::{BlockingRules, Policy, Prices, Thresholds};
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::{Graders, Resources};
 use canarygrid_wire::{Budget, Mode};
@@ -95,8 +95,8 @@ impl Settings {
         }
     }
 
-    fn blocking(&self) -> Blocking {
-        Blocking { block_on: self.gate.block_on.clone(), accept: self.gate.accept.clone() }
+    fn blocking(&self) -> BlockingRules {
+        BlockingRules { block_on: self.gate.block_on.clone(), accept: self.gate.accept.clone() }
     }
 
     /// Returns the folder that the file's relative paths start from.
@@ -121,7 +121,7 @@ mod tests {
         let settings = project.settings("# Nothing is set.\n");
 
         assert_eq!(settings.mode, Mode::Scripted);
-        assert_eq!(settings.policy().blocking.block_on, Blocking::default().block_on);
+        assert_eq!(settings.policy().blocking.block_on, BlockingRules::default().block_on);
         assert_eq!(settings.folder(), project.path());
     }
 

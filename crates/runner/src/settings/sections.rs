@@ -4,7 +4,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use canarygrid_analysis::{Blocking, Margins};
+use canarygrid_analysis::{BlockingRules, Margins};
 use canarygrid_wire::{Mode, Protocol};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -51,7 +51,7 @@ pub(super) struct GateSettings {
 
 impl Default for GateSettings {
     fn default() -> Self {
-        let Blocking { block_on, accept } = Blocking::default();
+        let BlockingRules { block_on, accept } = BlockingRules::default();
         Self { block_on, accept, margins: Margins::default() }
     }
 }
