@@ -89,3 +89,53 @@ fn one_live_trial_a_side_is_inconclusive_and_the_report_says_what_to_do() {
         .expect_stdout("run more trials")
         .expect_stdout("--rule tiers");
 }
+
+/// Returns a table of five live trials of each scenario on `old`, and of the first
+/// `candidate_scenarios` on `new`. Each of `cells` holds an arm's `cost_usd` and `cache_hit_rate`.
+fn build_table(candidate_scenarios: usize, cells: [&str; 2]) -> String {
+    let mut table =
+        "arm,scenario,success,tool_call_count,tokens_in,tokens_out,cost_usd,cache_hit_rate\n"
+            .to_owned();
+    for (arm, scenarios, money) in [("old", 6, cells[0]), ("new", candidate_scenarios, cells[1])] {
+        for scenario in 0..scenarios {
+            for tokens in 9000..9005 {
+                table += &format!("{arm},task-{scenario},true,7,{tokens},300,{money}\n");
+            }
+        }
+    }
+    table
+}
+
+#[test]
+fn a_lost_cache_is_a_regression_in_dollars() {
+    let project = Project::without_docker();
+    project.write("trials.csv", build_table(6, ["0.2,0.9", "0.5,0"]));
+
+    project
+        .run("compare trials.csv")
+        .expect_code(1)
+        .expect_stdout("$0.20 → $0.50 a trial (+150.0%), cache hits 90% → 0%")
+        .expect_stdout("cost_usd rose 150.0% over the suite");
+    project.run("compare trials.csv --baseline-arm new").expect_code(0);
+
+    let board = project.run("leaderboard trials.csv --format json").expect_code(0).json();
+    assert_eq!(board["tiebreaks"], json!([{"cheaper": "old", "dearer": "new"}]));
+    assert_eq!(board["standings"][1]["rank"], 2);
+}
+
+#[test]
+fn part_of_a_suite_passes_only_with_the_flag_or_the_setting_that_the_report_names() {
+    let project = Project::without_docker();
+    project.write("trials.csv", build_table(4, [",", ","]));
+
+    project
+        .run("compare trials.csv")
+        .expect_code(3)
+        .expect_stdout("2 of 6 scenarios (task-4, task-5) could not be compared")
+        .expect_stdout("--allow-missing-scenarios, or add scenarios to gate.allow_missing");
+    project.run("compare trials.csv --allow-missing-grades --allow-missing-trials").expect_code(3);
+    project.run("compare trials.csv --allow-missing-scenarios").expect_code(0);
+
+    project.update_settings(json!({"gate": {"allow_missing": ["scenarios"]}}));
+    project.run("compare trials.csv").expect_code(0).expect_stdout("allowed to be missing");
+}

@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{Judgement, Rule};
+use canarygrid_analysis::{Judgement, MissingEvidence, Policy, Rule};
 use canarygrid_evidence::Findings;
 use canarygrid_runner::results::{build_html_report, failed_on_infrastructure};
 use canarygrid_runner::settings::Settings;
@@ -18,6 +18,15 @@ pub(crate) struct VerdictArgs {
     /// What decides the verdict on live trials [default: gate]
     #[arg(long)]
     rule: Option<RuleName>,
+    /// Let a pass lack scenarios that an arm did not run, that broke, or that were edited
+    #[arg(long)]
+    allow_missing_scenarios: bool,
+    /// Let a pass lack trials that have not run, or that ended in an infrastructure error
+    #[arg(long)]
+    allow_missing_trials: bool,
+    /// Let a pass rest on trials with no grade, such as a harness's own logs
+    #[arg(long)]
+    allow_missing_grades: bool,
     #[arg(long, value_enum, default_value_t)]
     format: VerdictFormat,
     /// Also write the report as JUnit XML
@@ -46,7 +55,18 @@ enum VerdictFormat {
 }
 
 impl VerdictArgs {
-    pub(crate) fn rule(&self) -> Option<Rule> {
+    /// Returns the policy of the settings, with what these flags add to it.
+    pub(crate) fn policy(&self, settings: &Settings) -> Policy {
+        let flags = [
+            (self.allow_missing_scenarios, MissingEvidence::Scenarios),
+            (self.allow_missing_trials, MissingEvidence::Trials),
+            (self.allow_missing_grades, MissingEvidence::Grades),
+        ];
+        let allowed = flags.into_iter().filter(|(is_given, _)| *is_given).map(|(_, kind)| kind);
+        Policy { rule: self.rule(), ..settings.policy() }.allow_missing(allowed)
+    }
+
+    fn rule(&self) -> Option<Rule> {
         match self.rule? {
             RuleName::Gate => Some(Rule::Gate),
             RuleName::Tiers => Some(Rule::Tiers),

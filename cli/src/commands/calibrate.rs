@@ -26,9 +26,9 @@ pub(super) struct CalibrateArgs {
     /// The numbers of trials a side to describe
     #[arg(long, value_name = "N,...", value_delimiter = ',', default_value = "3,5,10", value_parser = value_parser!(u32).range(1..=100))]
     trials: Vec<u32>,
-    /// Find the trials that catch this rise in tool calls or tokens
-    #[arg(long, value_name = "PERCENT", default_value_t = 25.0, value_parser = parse_positive)]
-    cost_rise: f64,
+    /// Find the trials that catch this rise in tool calls, tokens or dollars
+    #[arg(long, visible_alias = "cost-rise", value_name = "PERCENT", default_value_t = 25.0, value_parser = parse_positive)]
+    rise: f64,
     /// Find the trials that catch this fall in success
     #[arg(long, value_name = "POINTS", default_value_t = 20.0, value_parser = parse_percentage)]
     success_fall: f64,
@@ -38,8 +38,8 @@ pub(super) struct CalibrateArgs {
     /// The mean cost of one trial [default: that of the sources]
     #[arg(long, value_name = "USD", value_parser = parse_positive)]
     usd_per_trial: Option<f64>,
-    /// Check the gate's documented error rates instead, and exit with 1 if one is missed. Takes a minute or so
-    #[arg(long, conflicts_with_all = ["scenarios", "trials", "cost_rise", "success_fall", "power", "usd_per_trial"])]
+    /// Check the gate's documented error rates instead, and exit with 1 if one is missed. Takes a few minutes
+    #[arg(long, conflicts_with_all = ["scenarios", "trials", "rise", "success_fall", "power", "usd_per_trial"])]
     acceptance: bool,
     /// How many comparisons to simulate with nothing changed [default: 250, or 1000 with --acceptance]
     #[arg(long, value_name = "N")]
@@ -79,7 +79,7 @@ fn report_calibration(args: &CalibrateArgs, sides: &[Side], settings: &Settings)
         scenarios: args.scenarios.map(usize::from),
         trials: args.trials.clone(),
         power: args.power,
-        cost_rise: args.cost_rise,
+        cost_rise: args.rise,
         success_fall: args.success_fall,
         usd_per_trial: args.usd_per_trial.or_else(|| find_mean_cost(sides)),
         sampling: args.sampling(Calibration::DEFAULT_COMPARISONS),

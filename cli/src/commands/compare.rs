@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::Policy;
 use canarygrid_runner::results::{ComparedSource, compare_sources};
 use canarygrid_runner::settings::Settings;
 
@@ -40,7 +39,7 @@ pub(super) fn execute(args: &CompareArgs, settings: &Settings) -> Result<Exit> {
         second.as_ref(),
         args.baseline_arm.as_deref(),
         args.candidate_arm.as_deref(),
-        Policy { rule: args.verdict.rule(), ..settings.policy() },
+        args.verdict.policy(settings),
     )?;
 
     let mut sources = vec![&args.baseline];

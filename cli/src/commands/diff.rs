@@ -1,6 +1,6 @@
 //! The `diff` command shows what changed between two arms in what they send to the model.
 
-use canarygrid_analysis::ArmSummary;
+use canarygrid_analysis::{ArmSummary, MoneyChange};
 use canarygrid_runner::experiments::diff::{DiffExperiment, DiffResult};
 use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
@@ -40,11 +40,11 @@ pub(super) async fn execute(args: DiffArgs, settings: &Settings) -> Result<Exit>
         "format": 1,
         "before": describe_arm(&before),
         "after": describe_arm(&after),
+        "money": MoneyChange::between(&before, &after),
         "changes": changes,
     });
-    args.format.print(&data, || {
-        canarygrid_report::fingerprint_diff([&before.name, &after.name], &changes, args.full)
-    })?;
+    args.format
+        .print(&data, || canarygrid_report::arm_diff([&before, &after], &changes, args.full))?;
     Ok(if changes.is_empty() { Exit::Pass } else { Exit::Regression })
 }
 

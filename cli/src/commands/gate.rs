@@ -31,7 +31,7 @@ pub(super) struct GateArgs {
 pub(super) async fn execute(args: GateArgs, settings: &Settings) -> Result<Exit> {
     let options = args.request.into_options(vec![args.baseline, args.candidate]);
     let out = args.place.choose_folder();
-    let gate = GateExperiment::new(&options, args.verdict.rule(), &out, settings)?;
+    let gate = GateExperiment::new(&options, args.verdict.policy(settings), &out, settings)?;
     let findings = args
         .place
         .grid

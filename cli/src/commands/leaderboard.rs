@@ -36,7 +36,7 @@ enum LeaderboardFormat {
 
 pub(super) fn execute(args: &LeaderboardArgs, settings: &Settings) -> Result<Exit> {
     let findings = Findings::of_sides(args.selection.read_sides(&args.sources, settings)?);
-    let Some(leaderboard) = &findings.leaderboard else {
+    let Some(ranking) = &findings.ranking else {
         return Err(CommandError::bad_input(
             "a leaderboard needs two arms with graded live trials of the same scenarios; \
              scripted trials show no skill",
@@ -52,8 +52,8 @@ pub(super) fn execute(args: &LeaderboardArgs, settings: &Settings) -> Result<Exi
             return Ok(Exit::Pass);
         }
     };
-    format.print(leaderboard, || {
-        let mut document = canarygrid_report::leaderboard(leaderboard);
+    format.print(ranking, || {
+        let mut document = canarygrid_report::ranking(ranking);
         document.list(canarygrid_report::labels(&findings.sides));
         document
     })?;

@@ -83,7 +83,7 @@ enum Command {
     Metrics(metrics::MetricsArgs),
     /// Write transcripts in the Agent Trajectory Interchange Format
     Export(export::ExportArgs),
-    /// Show what changed inside a harness, at no token cost
+    /// Show what changed inside a harness, with no tokens spent
     Diff(diff::DiffArgs),
     /// Measure how harnesses behave under faults, long contexts and a project's own files
     Probe(probe::ProbeArgs),

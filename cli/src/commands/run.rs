@@ -47,8 +47,8 @@ pub(super) fn report_run(results: &RunResults, folder: &RunFolder) -> Result<Exi
     let findings = &results.findings;
     let mut document = canarygrid_report::run_summary(&findings.sides);
     document.append(canarygrid_report::replays(&results.replays));
-    if let Some(leaderboard) = &findings.leaderboard {
-        document.append(canarygrid_report::leaderboard(leaderboard));
+    if let Some(ranking) = &findings.ranking {
+        document.append(canarygrid_report::ranking(ranking));
     }
     document.append(canarygrid_report::comparison(&findings.judgement));
 

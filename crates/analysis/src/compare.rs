@@ -1,45 +1,37 @@
 //! This module compares a candidate with a baseline, whether they are two versions or two harnesses.
 //!
 //! It pairs the sides' scenarios, lets the gate or the tiers judge them, compares the fingerprints,
-//! and combines what they all found into one verdict.
+//! looks for missing evidence, and combines what they all found into one verdict.
 
 use std::collections::BTreeMap;
 
 use canarygrid_wire::Mode;
-use serde::Serialize;
+use serde::ser::SerializeStruct;
+use serde::{Serialize, Serializer};
 
+use crate::allowance::MissingEvidence;
 use crate::caveats::list_caveats;
+use crate::gaps::{find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
+use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
-use crate::reasons::{explain_blocked_change, explain_missing_evidence, explain_red_tiers};
-use crate::tiers::{compare_scenario, compare_suite};
+use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
+use crate::tiers::{TierRule, compare_scenario, compare_suite};
+use crate::unsolved::{Unsolved, UnsolvedSides};
 use crate::{
-    ArmSummary, BlockingRules, FingerprintChange, GateResult, InterimAnalysis, LeftOut, Margins,
-    Metric, MetricChange, Rule, ScenarioTiers, Side, Thresholds, Tier, Verdict, diff,
+    ArmSummary, BlockingRules, FingerprintChange, GateResult, LeftOut, Metric, MetricChange,
+    Policy, Rule, ScenarioTiers, Side, Tier, Verdict, diff,
 };
 
 /// This is the version of the JSON that a [`Judgement`] is written as.
 const JSON_FORMAT: u32 = 1;
 
-/// A policy holds the user's choices about how to reach a verdict.
-#[derive(Debug, Clone, Default)]
-pub struct Policy {
-    /// This rule judges live trials, and it is the gate by default. The tiers judge all others.
-    pub rule: Option<Rule>,
-    /// These are the limits of the tiers.
-    pub thresholds: Thresholds,
-    /// These say which changes to a fingerprint are regressions.
-    pub blocking: BlockingRules,
-    /// These are the margins of the gate.
-    pub margins: Margins,
-    /// This is the current interim analysis, if the trials are judged more than once as they arrive.
-    pub look: Option<InterimAnalysis>,
-}
-
 /// A judgement holds one or more comparisons and their overall verdict.
 #[derive(Debug, Clone, Serialize)]
 pub struct Judgement {
     format: u32,
+    #[serde(skip)]
+    chosen_rule: Option<Rule>,
     /// This is the worst verdict of any comparison. It is inconclusive if there are none.
     pub verdict: Verdict,
     /// There is one comparison for each pair of sides.
@@ -47,7 +39,7 @@ pub struct Judgement {
 }
 
 /// A comparison holds everything that was found about one candidate and its baseline.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Comparison {
     /// This says whether the candidate is safe to take.
     pub verdict: Verdict,
@@ -75,88 +67,201 @@ pub struct Comparison {
     pub left_out: Vec<LeftOut>,
 }
 
-/// Compares each pair of a baseline and a candidate.
+impl Judgement {
+    /// Returns whether a scenario's tiers are among the reasons for a comparison's regression.
+    pub fn is_blocked_by_tiers(&self, comparison: &Comparison, scenario: &ScenarioTiers) -> bool {
+        comparison.rule == Rule::Tiers
+            && comparison.verdict == Verdict::Regression
+            && build_tier_rule(self.chosen_rule, comparison.baseline.mode).blocks(scenario)
+    }
+}
+
+impl Comparison {
+    /// Returns the change in dollars and in cache hits, over the compared scenarios.
+    pub fn money(&self) -> MoneyChange {
+        let unpriced =
+            self.scenarios.iter().filter(|tiers| !tiers.metrics.contains_key(&Metric::CostUsd));
+        MoneyChange::from_means([&self.baseline, &self.candidate], unpriced.count(), |metric| {
+            self.suite.get(&metric).map(|change| [change.baseline, change.candidate])
+        })
+    }
+}
+
+/// The JSON has every field, and also the result of [`Comparison::money`].
+impl Serialize for Comparison {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("Comparison", 13)?;
+        object.serialize_field("verdict", &self.verdict)?;
+        object.serialize_field("money", &self.money())?;
+        object.serialize_field("rule", &self.rule)?;
+        object.serialize_field("tier", &self.tier)?;
+        object.serialize_field("baseline", &self.baseline)?;
+        object.serialize_field("candidate", &self.candidate)?;
+        object.serialize_field("reasons", &self.reasons)?;
+        object.serialize_field("caveats", &self.caveats)?;
+        object.serialize_field("gate", &self.gate)?;
+        object.serialize_field("changes", &self.changes)?;
+        object.serialize_field("suite", &self.suite)?;
+        object.serialize_field("scenarios", &self.scenarios)?;
+        object.serialize_field("left_out", &self.left_out)?;
+        object.end()
+    }
+}
+
+/// Compares each pair of a baseline and a candidate. The pairs share the gate's false-alarm rate.
 pub fn judge<'a>(
     pairs: impl IntoIterator<Item = (&'a Side, &'a Side)>,
     policy: &Policy,
 ) -> Judgement {
-    let comparisons: Vec<Comparison> = pairs
-        .into_iter()
-        .map(|(baseline, candidate)| compare_sides(baseline, candidate, policy))
-        .collect();
+    let pairs: Vec<[&Side; 2]> = pairs.into_iter().map(Into::into).collect();
+    let gated =
+        pairs.iter().filter(|[baseline, _]| policy.choose_rule(baseline.mode()) == Rule::Gate);
+    let gate = Gate {
+        margins: &policy.margins,
+        alpha_scale: policy.look.map_or(1.0, |analysis| analysis.alpha_scale),
+        comparisons: gated.count(),
+        permutations: PERMUTATIONS,
+    };
+    let comparisons: Vec<Comparison> =
+        pairs.iter().map(|&sides| compare_sides(sides, policy, gate)).collect();
 
     let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
     let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);
-    Judgement { format: JSON_FORMAT, verdict, comparisons }
+    Judgement { format: JSON_FORMAT, chosen_rule: policy.rule, verdict, comparisons }
 }
 
-fn compare_sides(baseline_side: &Side, candidate_side: &Side, policy: &Policy) -> Comparison {
-    let baseline = baseline_side.summary();
-    let candidate = candidate_side.summary();
+fn build_tier_rule(chosen_rule: Option<Rule>, mode: Mode) -> TierRule {
+    TierRule { mode, blocks_fall_in_tokens: chosen_rule == Some(Rule::Tiers) }
+}
+
+fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
+    let [baseline_side, candidate_side] = sides;
+    let [baseline, candidate] = sides.map(Side::summary);
     let mode = baseline.mode;
-    let rule = if mode == Mode::Live { policy.rule.unwrap_or(Rule::Gate) } else { Rule::Tiers };
+    let rule = policy.choose_rule(mode);
 
     let ScenarioPairing { paired, left_out } = pair_scenarios(baseline_side, candidate_side);
     let scenarios: Vec<ScenarioTiers> =
         paired.iter().map(|pair| compare_scenario(pair, &policy.thresholds, mode)).collect();
-    let changes = compare_fingerprints(baseline_side, candidate_side, &paired);
-    let gate = match rule {
-        Rule::Gate => Some(run_gate(&paired, policy)),
-        Rule::Tiers => None,
-    };
 
-    let mut outcome = ExplainedVerdict { verdict: Verdict::Pass, reasons: Vec::new() };
-    // Different harnesses or models are expected to send different requests.
-    if baseline.harness == candidate.harness && baseline.model == candidate.model {
-        let blocked = changes.iter().flatten().filter(|change| policy.blocking.blocks(change));
-        outcome.add(Verdict::Regression, blocked.map(explain_blocked_change).collect());
+    let mut caveats = list_caveats(sides, [&baseline, &candidate], &scenarios, rule);
+    if rule == Rule::Gate && gate.comparisons > 1 {
+        let count = gate.comparisons;
+        caveats.push(format!("the 5% of false alarms is shared among {count} comparisons"));
     }
-    if let Some(gate) = &gate {
-        outcome.add(gate.verdict, gate.reasons.clone());
-        outcome.add(Verdict::Inconclusive, find_infra_error_reasons(&baseline, &candidate));
-    } else {
-        outcome.add(Verdict::Regression, explain_red_tiers(&scenarios, mode));
-    }
-    let missing_evidence = explain_missing_evidence(&baseline, &candidate, &scenarios, rule);
-    outcome.add(Verdict::Inconclusive, missing_evidence);
 
-    let sides = [baseline_side, candidate_side];
-    Comparison {
-        verdict: outcome.verdict,
+    let mut comparison = Comparison {
+        verdict: Verdict::Pass,
         rule,
         tier: scenarios.iter().map(|scenario| scenario.tier).max().unwrap_or(Tier::Green),
-        reasons: outcome.reasons,
-        caveats: list_caveats(sides, [&baseline, &candidate], &scenarios, rule),
-        gate,
-        changes,
+        reasons: Vec::new(),
+        caveats,
+        gate: (rule == Rule::Gate).then(|| gate.judge_trials(&paired)),
+        changes: compare_fingerprints(baseline_side, candidate_side, &paired),
         suite: compare_suite(&scenarios, &policy.thresholds, mode),
         baseline,
         candidate,
         scenarios,
         left_out,
-    }
+    };
+
+    // The reasons are listed in this order, so a cause that many trials share comes first.
+    let unsolved = Unsolved::find(&paired);
+    comparison.object_to_unsolved(unsolved.as_ref());
+    comparison.object_to_gaps(sides, &paired, policy);
+    comparison.object_to_fingerprint_changes(&policy.blocking);
+    comparison.object_to_figures(unsolved.as_ref(), policy);
+    comparison
 }
 
-/// This collects the reasons against a pass, and the worst verdict that any of them calls for.
-struct ExplainedVerdict {
-    verdict: Verdict,
-    reasons: Vec<String>,
-}
-
-impl ExplainedVerdict {
+impl Comparison {
     /// Adds reasons that call for `verdict`. An empty list changes nothing.
-    fn add(&mut self, verdict: Verdict, reasons: Vec<String>) {
+    fn object(&mut self, verdict: Verdict, reasons: Vec<String>) {
         if !reasons.is_empty() {
             self.verdict = self.verdict.max(verdict);
             self.reasons.extend(reasons);
         }
     }
-}
 
-fn run_gate(paired: &[PairedScenario], policy: &Policy) -> GateResult {
-    let alpha_scale = policy.look.map_or(1.0, |analysis| analysis.alpha_scale);
-    let gate = Gate { margins: &policy.margins, alpha_scale, permutations: PERMUTATIONS };
-    gate.judge_trials(paired)
+    /// Drops the gate's advice, when more trials would not settle the verdict.
+    fn drop_advice(&mut self) {
+        if let Some(gate) = &mut self.gate {
+            gate.advice = None;
+        }
+    }
+
+    fn object_to_unsolved(&mut self, unsolved: Option<&Unsolved>) {
+        let Some(unsolved) = unsolved else { return };
+
+        // The fall in success is the better reason, unless the failures have a cause to name.
+        let is_regression = match &self.gate {
+            Some(gate) => gate.verdict == Verdict::Regression,
+            None => self.scenarios.iter().any(ScenarioTiers::has_red_success),
+        };
+        if unsolved.sides == UnsolvedSides::Candidate && is_regression && unsolved.cause.is_none() {
+            return;
+        }
+
+        let reason = unsolved.explain(&self.baseline.name, &self.candidate.name);
+        self.object(Verdict::Inconclusive, vec![reason]);
+
+        // More trials can still show that a candidate which solves nothing is a regression.
+        if unsolved.sides != UnsolvedSides::Candidate {
+            self.drop_advice();
+        }
+    }
+
+    fn object_to_gaps(&mut self, sides: [&Side; 2], paired: &[PairedScenario], policy: &Policy) {
+        for gap in find_gaps(sides, paired, &self.left_out) {
+            if policy.allows(&gap, sides) {
+                self.caveats.push(format!("allowed to be missing: {}", gap.description));
+            } else {
+                self.object(Verdict::Inconclusive, vec![gap.explain()]);
+                if gap.is_resumable {
+                    self.drop_advice();
+                }
+            }
+        }
+
+        if self.rule == Rule::Gate && policy.may_lack(MissingEvidence::Trials) {
+            let [baseline, candidate] =
+                sides.map(|side| select_compared_trials(side, paired).summary());
+            self.object(Verdict::Inconclusive, find_infra_error_reasons(&baseline, &candidate));
+        }
+
+        if self.scenarios.iter().all(|tiers| tiers.success.is_none() && tiers.metrics.is_empty()) {
+            let reason = "no scenario has measured trials on both sides".to_owned();
+            self.object(Verdict::Inconclusive, vec![reason]);
+        }
+    }
+
+    fn object_to_fingerprint_changes(&mut self, blocking: &BlockingRules) {
+        // Different harnesses or models are expected to send different requests.
+        let Self { baseline, candidate, .. } = self;
+        if baseline.harness == candidate.harness && baseline.model == candidate.model {
+            let blocked = self.changes.iter().flatten().filter(|change| blocking.blocks(change));
+            self.object(Verdict::Regression, blocked.map(explain_blocked_change).collect());
+        }
+    }
+
+    fn object_to_figures(&mut self, unsolved: Option<&Unsolved>, policy: &Policy) {
+        let (verdict, reasons) = match &self.gate {
+            Some(gate) => (gate.verdict, gate.reasons.clone()),
+            None => {
+                let rule = build_tier_rule(policy.rule, self.baseline.mode);
+                self.caveats.extend(describe_token_savings(&self.scenarios, rule));
+                (Verdict::Regression, explain_red_tiers(&self.scenarios, rule))
+            }
+        };
+
+        // A candidate that does the work uses more than a baseline that crashes, and is not worse.
+        let is_unfair = unsolved.is_some_and(|unsolved| unsolved.sides == UnsolvedSides::Baseline);
+        if is_unfair && policy.rule != Some(Rule::Tiers) {
+            self.object(Verdict::Inconclusive, reasons);
+        } else {
+            self.object(verdict, reasons);
+        }
+    }
 }
 
 /// Compares the fingerprints of a scenario that both sides ran. If there is no such scenario, it

@@ -8,8 +8,9 @@
 //!    Live trials are noisy, so the gate judges them with statistical tests ([`GateResult`]).
 //! 4. A [`Fingerprint`] records what a harness sends to the model, and [`diff`] finds what changed.
 //!
-//! [`calibrate()`] estimates what the gate can detect, and [`build_leaderboard`] ranks several arms.
+//! [`calibrate()`] estimates what the gate can detect, and [`rank_arms`] ranks several arms.
 
+mod allowance;
 mod baseline;
 mod calibrate;
 mod caveats;
@@ -17,29 +18,35 @@ mod compare;
 mod compat;
 mod divergence;
 mod fingerprint;
+mod gaps;
 mod gate;
 mod grouping;
 mod json_layout;
 mod leaderboard;
 mod log_check;
 mod metrics;
+mod money;
 mod pairing;
+mod policy;
 mod reasons;
+mod shared_cause;
 mod side;
 mod statistics;
 mod table;
 mod tiers;
 mod trial;
+mod unsolved;
 mod verdict;
 
+pub use allowance::MissingEvidence;
 pub use baseline::{BaselineError, is_baseline, read_baseline, write_baseline};
 pub use calibrate::{
     Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
-    ComparisonSize, RateKind, RequiredRate, Resampling, Sensitivity, SimulatedChange, TierAlarms,
-    TrialsNeeded, calibrate, measure_acceptance,
+    ComparisonSize, LeastRises, ManyArmsCriterion, RateKind, RequiredRate, Resampling, Sensitivity,
+    SimulatedChange, TierAlarms, TrialsNeeded, calibrate, measure_acceptance,
 };
 pub use canarygrid_transcript::Prices;
-pub use compare::{Comparison, Judgement, Policy, judge};
+pub use compare::{Comparison, Judgement, judge};
 pub use compat::*;
 pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
@@ -47,10 +54,14 @@ pub use fingerprint::{
 };
 pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};
-pub use leaderboard::{Leaderboard, LeaderboardEntry, ScenarioLength, build_leaderboard};
+pub use leaderboard::{
+    Leaderboard, LeaderboardEntry, Ranking, ScenarioLength, Tiebreak, build_leaderboard, rank_arms,
+};
 pub use log_check::{Agreement, LogCheck, TranscriptTotals};
 pub use metrics::{Measures, Metric, extract};
+pub use money::{MeanChange, MoneyChange};
 pub use pairing::LeftOut;
+pub use policy::Policy;
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, write_table};
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};

@@ -1,8 +1,7 @@
-//! This module writes the clauses that say why a comparison did not pass. The gate writes its own.
+//! This module writes the clauses about a comparison's tiers and fingerprints. The gate writes its own.
 
-use canarygrid_wire::Mode;
-
-use crate::{ArmSummary, Difference, FingerprintChange, Metric, Rule, ScenarioTiers, Status, Tier};
+use crate::tiers::TierRule;
+use crate::{Difference, FingerprintChange, Metric, ScenarioTiers};
 
 /// Beyond this many, the scenarios in a clause are counted instead of named.
 const MAX_NAMED_SCENARIOS: usize = 3;
@@ -19,75 +18,50 @@ pub(crate) fn explain_blocked_change(change: &FingerprintChange) -> String {
     format!("{path} {what_happened}; to accept that, add {} to gate.accept", change.accept_entry())
 }
 
-/// Returns a clause for each measure that is red in some scenario, starting with success.
-pub(crate) fn explain_red_tiers(scenarios: &[ScenarioTiers], mode: Mode) -> Vec<String> {
+/// Returns a clause for each measure that is red and blocks in some scenario, starting with success.
+pub(crate) fn explain_red_tiers(scenarios: &[ScenarioTiers], rule: TierRule) -> Vec<String> {
     let mut reasons = Vec::new();
 
-    if let Some(place) = name_red_scenarios(scenarios, |tiers| Some(tiers.success?.tier)) {
+    if let Some(place) = name_scenarios(scenarios, ScenarioTiers::has_red_success) {
         reasons.push(format!("success fell in {place}"));
     }
-
-    for metric in Metric::ALL.into_iter().filter(|metric| metric.counts_in(mode)) {
-        let place = name_red_scenarios(scenarios, |tiers| Some(tiers.metrics.get(&metric)?.tier));
-        if let Some(place) = place {
+    for metric in Metric::ALL {
+        if let Some(place) = name_scenarios(scenarios, |tiers| rule.blocks_metric(tiers, metric)) {
             reasons.push(format!("{} is red in {place}", metric.name()));
         }
     }
-
-    let place = name_red_scenarios(scenarios, |tiers| Some(tiers.tool_distribution.as_ref()?.tier));
-    if let Some(place) = place {
+    if let Some(place) = name_scenarios(scenarios, ScenarioTiers::has_red_tool_shift) {
         reasons.push(format!("tool_distribution is red in {place}"));
     }
     reasons
 }
 
-/// Names or counts the scenarios in which `read_tier` finds red, or returns `None` if there are none.
-fn name_red_scenarios(
+/// Returns a clause for each kind of token whose fall is red, but does not block.
+pub(crate) fn describe_token_savings(scenarios: &[ScenarioTiers], rule: TierRule) -> Vec<String> {
+    let mut savings = Vec::new();
+    for metric in Metric::ALL {
+        if let Some(place) = name_scenarios(scenarios, |tiers| rule.excuses(tiers, metric)) {
+            savings.push(format!(
+                "{} fell enough to be red in {place}; with the replies held fixed, a fall in \
+                 tokens blocks only under --rule tiers",
+                metric.name()
+            ));
+        }
+    }
+    savings
+}
+
+/// Names or counts the scenarios that match, or returns `None` if there are none.
+fn name_scenarios(
     scenarios: &[ScenarioTiers],
-    read_tier: impl Fn(&ScenarioTiers) -> Option<Tier>,
+    matches: impl Fn(&ScenarioTiers) -> bool,
 ) -> Option<String> {
-    let red = scenarios.iter().filter(|tiers| read_tier(tiers) == Some(Tier::Red));
-    let names: Vec<&str> = red.map(|tiers| tiers.scenario.as_str()).collect();
+    let matching = scenarios.iter().filter(|tiers| matches(tiers));
+    let names: Vec<&str> = matching.map(|tiers| tiers.scenario.as_str()).collect();
 
     match names.len() {
         0 => None,
         1..=MAX_NAMED_SCENARIOS => Some(names.join(", ")),
         count => Some(format!("{count} of {} scenarios", scenarios.len())),
     }
-}
-
-/// Returns a clause for each gap in the evidence that prevents a pass, even if nothing got worse.
-pub(crate) fn explain_missing_evidence(
-    baseline: &ArmSummary,
-    candidate: &ArmSummary,
-    scenarios: &[ScenarioTiers],
-    rule: Rule,
-) -> Vec<String> {
-    let mut reasons = Vec::new();
-
-    if scenarios.iter().all(|scenario| scenario.success.is_none() && scenario.metrics.is_empty()) {
-        reasons.push("no scenario has measured trials on both sides".to_owned());
-    }
-
-    for arm in [baseline, candidate] {
-        let mut missing = arm.count(Status::Pending);
-        // The gate has its own rule for how many infrastructure errors are too many.
-        if rule == Rule::Tiers {
-            missing += arm.count(Status::InfrastructureError);
-        }
-        if missing > 0 {
-            reasons.push(format!(
-                "{} has no result for {missing} of its trials; run the same command to resume",
-                arm.name
-            ));
-        }
-    }
-
-    let lost_an_ability = baseline.harness == candidate.harness
-        && baseline.count(Status::Unsupported) == 0
-        && candidate.count(Status::Unsupported) > 0;
-    if lost_an_ability {
-        reasons.push(format!("{} cannot play steps that {} can", candidate.name, baseline.name));
-    }
-    reasons
 }

@@ -108,12 +108,17 @@ impl Side {
             harness: join_distinct(trials.iter().filter_map(|trial| trial.harness.as_deref())),
             version: join_distinct(trials.iter().filter_map(|trial| trial.version.as_deref())),
             model: join_distinct(trials.iter().filter_map(|trial| trial.model.as_deref())),
-            mode: trials.first().map_or(Mode::Live, |trial| trial.mode),
+            mode: self.mode(),
             trials: Status::ALL.map(|status| (status.name(), self.count(status))).into(),
             means: self.compute_means(),
             tokens_source: tokens_sources.max().unwrap_or(UsageSource::Unknown),
             skipped_steps: self.count_skipped_steps(),
         }
+    }
+
+    /// Returns the mode of the first trial.
+    pub(crate) fn mode(&self) -> Mode {
+        self.trials.first().map_or(Mode::Live, |trial| trial.mode)
     }
 
     fn scored_trials(&self) -> impl Iterator<Item = &TrialRow> {

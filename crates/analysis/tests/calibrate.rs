@@ -8,7 +8,7 @@ use canarygrid_wire::Mode;
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-/// Returns trials whose tool calls and tokens vary by about `noise`. A few take twice as much.
+/// Returns trials whose calls, tokens and dollars vary by about `noise`. A few take twice as much.
 fn agent(noise: f64) -> Vec<Side> {
     let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[1; 32]);
     let mut rows = Vec::new();
@@ -21,9 +21,14 @@ fn agent(noise: f64) -> Vec<Side> {
         let effort = if random.random_bool(0.02) { 2.0 } else { 1.0 } * f64::from(10 + scenario);
         let mut jitter =
             || (noise * (0..3).map(|_| random.random_range(-1.0..1.0)).sum::<f64>()).exp();
-        let costs =
-            [(Metric::ToolCallCount, 1.0), (Metric::TokensIn, 9000.0), (Metric::TokensOut, 300.0)];
-        row.measures.values = costs.map(|(metric, unit)| (metric, unit * effort * jitter())).into();
+        let amounts = [
+            (Metric::ToolCallCount, 1.0),
+            (Metric::TokensIn, 9000.0),
+            (Metric::TokensOut, 300.0),
+            (Metric::CostUsd, 0.01),
+        ];
+        row.measures.values =
+            amounts.map(|(metric, unit)| (metric, unit * effort * jitter())).into();
         row.measures.families = Family::ALL.map(|family| (family, (5.0 * jitter()).round())).into();
         rows.push(row);
     }
@@ -52,7 +57,8 @@ fn the_gate_keeps_its_promises_where_the_tiers_raise_false_alarms() {
     let acceptance = measure_acceptance(&agent(0.15), sampling(60)).unwrap();
     let broken: Vec<_> = acceptance.promises.iter().filter(|criterion| !criterion.holds).collect();
     assert!(acceptance.holds, "{broken:#?}");
-    assert_eq!(acceptance.promises.len(), 20);
+    assert_eq!(acceptance.promises.len(), 22);
+    assert_eq!((acceptance.many_arms.arms, acceptance.many_arms.runs), (30, 12));
     assert!(acceptance.tiers[0].false_alarms > 90.0);
 }
 
@@ -66,6 +72,7 @@ fn noise_costs_sensitivity_trials_and_dollars() {
     let [steady, noisy] = [0.05, 0.3].map(|noise| calibrate_on(&agent(noise)).unwrap());
     let rise = |calibration: &Calibration| calibration.sensitivities[1].cost_rise.unwrap();
     assert!(rise(&steady) < rise(&noisy));
+    assert!(steady.least_rises[1].dollars.unwrap() < noisy.least_rises[1].dollars.unwrap());
     assert!(steady.needs[0].trials.unwrap() < noisy.needs[0].trials.unwrap());
     assert_eq!(noisy.needs[0].usd, noisy.needs[0].trials.map(|trials| f64::from(8 * trials)));
     assert_eq!((steady.sensitivities[0].passes, steady.sensitivities[1].usd), (0.0, Some(40.0)));
@@ -96,5 +103,5 @@ fn only_repeated_live_measured_trials_can_calibrate() {
         Err(CalibrationError::NothingMeasured)
     );
     let ungraded = after(|row| row.status = Status::Ungraded).unwrap();
-    assert_eq!((ungraded.needs.len(), ungraded.sensitivities[1].success_fall), (3, None));
+    assert_eq!((ungraded.needs.len(), ungraded.sensitivities[1].success_fall), (4, None));
 }

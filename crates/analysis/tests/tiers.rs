@@ -108,6 +108,38 @@ fn tools_are_compared_by_name_within_a_harness_and_by_family_across_two() {
 }
 
 #[test]
+fn with_fixed_replies_a_fall_in_tokens_is_red_but_blocks_only_under_the_tiers_by_name() {
+    let side = |metric, value| vec![trial(&[(metric, value)])];
+    let compare_fall = |rule, metric| {
+        compare_under(
+            &Policy { rule, ..Policy::default() },
+            side(metric, 100.0),
+            side(metric, 80.0),
+        )
+    };
+
+    let saving = compare_fall(None, Metric::TokensIn);
+    assert_eq!((saving.verdict, saving.tier), (Verdict::Pass, Tier::Red));
+    assert!(saving.caveats[0].starts_with("tokens_in fell"), "{:?}", saving.caveats);
+
+    assert_eq!(compare_fall(Some(Rule::Tiers), Metric::TokensIn).verdict, Verdict::Regression);
+    assert_eq!(compare_fall(None, Metric::ToolCallCount).verdict, Verdict::Regression);
+}
+
+#[test]
+fn money_is_compared_and_changes_no_scenarios_tier() {
+    let comparison = compare(
+        trial(&[(Metric::CostUsd, 0.5), (Metric::CacheHitRate, 0.8)]),
+        trial(&[(Metric::CostUsd, 2.0), (Metric::CacheHitRate, 0.0)]),
+    );
+    assert_eq!((comparison.verdict, comparison.tier), (Verdict::Pass, Tier::Green));
+
+    let money = &serde_json::json!(comparison)["money"];
+    assert_eq!(money["usd_per_trial"]["percent"], 300.0);
+    assert_eq!(money["cache_hit_rate"]["baseline"], 0.8);
+}
+
+#[test]
 fn thresholds_can_be_set_per_metric() {
     let thresholds =
         Thresholds { tokens_in: TierLimits { yellow: 20.0, red: 50.0 }, ..Thresholds::default() };

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use canarygrid_analysis::{ArmSummary, Metric, Status, TrialRow};
+use canarygrid_analysis::{ArmSummary, Comparison, Metric, MoneyChange, Status, TrialRow};
 use canarygrid_evidence::Findings;
 use canarygrid_report::Ruling;
 use canarygrid_scenarios::Digest;
@@ -36,6 +36,9 @@ pub(crate) struct RunOverview {
     /// This is the worst ruling among the comparisons. It is `None` until the run has ended, and if
     /// the run has no arms to compare.
     pub(crate) ruling: Option<Ruling>,
+    /// This is the change in money in the comparison that has that ruling.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) money: Option<MoneyChange>,
     /// This digest covers the scenarios, the models and the mode. If it differs between two runs,
     /// their figures do not mean the same thing.
     #[serde(rename = "setup")]
@@ -78,6 +81,8 @@ impl RunState {
 impl RunOverview {
     pub(crate) fn new(name: &str, plan: &Plan, state: RunState, findings: &Findings) -> Self {
         let trials: Vec<&TrialRow> = findings.sides.iter().flat_map(|side| &side.trials).collect();
+        let comparisons = findings.judgement.comparisons.iter();
+        let worst = comparisons.max_by_key(|comparison| Ruling::of(comparison));
         Self {
             entry: RunIndexEntry::new(name, plan),
             mode: plan.mode,
@@ -85,7 +90,8 @@ impl RunOverview {
             planned_trials: trials.len(),
             finished_trials: trials.iter().filter(|trial| has_result(trial)).count(),
             waiting_reason: None,
-            ruling: findings.judgement.comparisons.iter().map(Ruling::of).max(),
+            ruling: worst.map(Ruling::of),
+            money: worst.map(Comparison::money),
             setup_digest: hash_setup(plan),
             arms: findings.sides.iter().map(|side| side.summary().into()).collect(),
         }

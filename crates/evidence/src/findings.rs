@@ -2,7 +2,7 @@
 //! together with the sides for a report to show.
 
 use canarygrid_analysis::{
-    Comparison, Judgement, Leaderboard, Policy, Side, build_leaderboard, judge,
+    Comparison, Judgement, Leaderboard, Policy, Ranking, Side, judge, rank_arms,
 };
 
 use crate::pairing::Pair;
@@ -16,6 +16,8 @@ pub struct Findings {
     pub judgement: Judgement,
     /// There is a leaderboard only if two or more arms can be ranked.
     pub leaderboard: Option<Leaderboard>,
+    /// This holds the same leaderboard, together with the ties that dollars broke.
+    pub ranking: Option<Ranking>,
     /// There is one entry for each of the judgement's comparisons, in the same order.
     pairs: Vec<PairIndexes>,
 }
@@ -72,9 +74,10 @@ impl Findings {
         let paired_sides = pairs.iter().map(|pair| (&sides[pair.baseline], &sides[pair.candidate]));
         let judgement = judge(paired_sides, policy);
 
-        let ranking = build_leaderboard(&sides);
-        let leaderboard = (ranking.standings.len() > 1).then_some(ranking);
-        Self { sides, judgement, leaderboard, pairs }
+        let ranking =
+            Some(rank_arms(&sides)).filter(|ranking| ranking.leaderboard.standings.len() > 1);
+        let leaderboard = ranking.as_ref().map(|ranking| ranking.leaderboard.clone());
+        Self { sides, judgement, leaderboard, ranking, pairs }
     }
 }
 

@@ -84,6 +84,8 @@ pub fn format_rate(rate: f64) -> String {
 pub(crate) fn format_dollars(usd: f64) -> String {
     match usd {
         0.0 => "$0".to_owned(),
+        ..0.001 => format!("${usd:.6}"),
+        ..0.01 => format!("${usd:.4}"),
         ..0.1 => format!("${usd:.3}"),
         ..100.0 => format!("${usd:.2}"),
         _ => format!("${}", format_number(usd)),

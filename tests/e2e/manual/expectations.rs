@@ -81,7 +81,7 @@ pub(super) const EXPECTATIONS: &[Expectation] = &[
         exits(0, "A suite of 8 scenarios, resampled from 400 live trials"),
     ),
     // The agent in this table fails so often that 8 x 5 unchanged trials pass too rarely.
-    slow("calibrate TABLE.csv --acceptance", exits(1, "of 20 promises on these trials")),
+    slow("calibrate TABLE.csv --acceptance", exits(1, "of 21 promises on these trials")),
     // docs/grid.md
     slow("coordinator --store runs", ExpectedBehaviour::Serves("No runs yet")),
     slow("worker --jobs 4", ExpectedBehaviour::Connects),

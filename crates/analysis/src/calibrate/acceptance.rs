@@ -26,6 +26,14 @@ const GATE_SIZES: [ComparisonSize; 5] =
 const TIER_SIZES: [ComparisonSize; 5] =
     [ONE_TRIAL, FEW_TRIALS, TYPICAL, MANY_TRIALS, MANY_SCENARIOS];
 
+/// The false alarms of a run with many arms are measured for this many, the baseline included.
+const MANY_ARMS: usize = 30;
+
+/// Such a run holds many comparisons, so there is one for every five unchanged comparisons.
+const COMPARISONS_PER_RUN_OF_MANY_ARMS: usize = 5;
+
+const FALSE_ALARM_LIMIT: RequiredRate = RequiredRate::AtMost(5.0);
+
 /// This says whether the gate meets its acceptance criteria on some trials.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Acceptance {
@@ -38,6 +46,8 @@ pub struct Acceptance {
     pub changed_comparisons: usize,
     /// These are the criteria, each with its measured rate.
     pub promises: Vec<AcceptanceCriterion>,
+    /// This is the criterion for a run with many arms.
+    pub many_arms: ManyArmsCriterion,
     /// These show, for contrast, how often the tiers are red with nothing changed.
     pub tiers: Vec<TierAlarms>,
 }
@@ -54,6 +64,24 @@ pub struct AcceptanceCriterion {
     /// The rate must meet this limit.
     pub required: RequiredRate,
     /// This is the measured rate, in percent.
+    pub measured: f64,
+    /// This is true if the measured rate meets the limit.
+    pub holds: bool,
+}
+
+/// This is the promise that many unchanged arms together raise no more false alarms than two.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ManyArmsCriterion {
+    /// Each run had this many arms, the baseline included.
+    pub arms: usize,
+    /// Each comparison with the baseline had this size.
+    pub shape: ComparisonSize,
+    /// This many runs were simulated.
+    pub runs: usize,
+    /// The rate must meet this limit.
+    pub required: RequiredRate,
+    /// This is the percentage of the runs in which any arm was a regression.
     pub measured: f64,
     /// This is true if the measured rate meets the limit.
     pub holds: bool,
@@ -133,6 +161,7 @@ pub fn measure_acceptance(
         }
     }
 
+    let many_arms = measure_many_arms(&simulator, unchanged_comparisons);
     let thresholds = Thresholds::default();
     let tiers = TIER_SIZES.map(|size| TierAlarms {
         shape: size,
@@ -140,12 +169,26 @@ pub fn measure_acceptance(
     });
     Ok(Acceptance {
         format: JSON_FORMAT,
-        holds: criteria.iter().all(|criterion| criterion.holds),
+        holds: many_arms.holds && criteria.iter().all(|criterion| criterion.holds),
         unchanged_comparisons,
         changed_comparisons,
         promises: criteria,
+        many_arms,
         tiers: tiers.into(),
     })
+}
+
+fn measure_many_arms(simulator: &Simulator, unchanged_comparisons: usize) -> ManyArmsCriterion {
+    let runs = unchanged_comparisons.div_ceil(COMPARISONS_PER_RUN_OF_MANY_ARMS);
+    let measured = simulator.measure_false_alarms_among_arms(TYPICAL, MANY_ARMS, runs);
+    ManyArmsCriterion {
+        arms: MANY_ARMS,
+        shape: TYPICAL,
+        runs,
+        required: FALSE_ALARM_LIMIT,
+        measured,
+        holds: FALSE_ALARM_LIMIT.is_met_by(measured),
+    }
 }
 
 fn list_experiments(known: &KnownMeasures) -> Vec<Experiment> {
@@ -153,7 +196,7 @@ fn list_experiments(known: &KnownMeasures) -> Vec<Experiment> {
 
     let mut experiments = Vec::new();
     for size in GATE_SIZES {
-        let mut limits = vec![(RateKind::Regression, AtMost(5.0))];
+        let mut limits = vec![(RateKind::Regression, FALSE_ALARM_LIMIT)];
         if size == TYPICAL {
             limits.push((RateKind::Pass, AtLeast(70.0)));
         }

@@ -11,11 +11,14 @@ mod sensitivity;
 mod simulation;
 
 pub use acceptance::{
-    Acceptance, AcceptanceCriterion, RequiredRate, TierAlarms, measure_acceptance,
+    Acceptance, AcceptanceCriterion, ManyArmsCriterion, RequiredRate, TierAlarms,
+    measure_acceptance,
 };
 pub use pool::CalibrationError;
 pub use resampling::{ComparisonSize, Resampling, SimulatedChange};
-pub use sensitivity::{Calibration, CalibrationOptions, Sensitivity, TrialsNeeded, calibrate};
+pub use sensitivity::{
+    Calibration, CalibrationOptions, LeastRises, Sensitivity, TrialsNeeded, calibrate,
+};
 pub use simulation::RateKind;
 
 /// This is the version of the JSON that a [`Calibration`] or an [`Acceptance`] is written as.

@@ -16,7 +16,7 @@ pub enum CalibrationError {
     )]
     NoRepeats,
     /// The trials know nothing that the gate checks.
-    #[error("the trials have no success, tool calls or tokens to calibrate on")]
+    #[error("the trials have no success, tool calls, tokens or dollars to calibrate on")]
     NothingMeasured,
 }
 
@@ -123,7 +123,17 @@ impl KnownMeasures {
 
     /// Returns a rise over the suite for each known metric.
     pub(super) fn suite_rises(&self, percent: f64) -> Vec<SimulatedChange> {
-        self.metrics.iter().map(|&metric| SimulatedChange::SuiteCost { metric, percent }).collect()
+        self.suite_rises_in(percent, |_| true)
+    }
+
+    /// Returns a rise over the suite for each known metric that `is_wanted`.
+    pub(super) fn suite_rises_in(
+        &self,
+        percent: f64,
+        is_wanted: impl Fn(Metric) -> bool,
+    ) -> Vec<SimulatedChange> {
+        let metrics = self.metrics.iter().copied().filter(|&metric| is_wanted(metric));
+        metrics.map(|metric| SimulatedChange::SuiteCost { metric, percent }).collect()
     }
 
     /// Returns a rise in one scenario, if any metric is known.

@@ -50,9 +50,9 @@ impl ComparisonSize {
 pub enum SimulatedChange {
     /// The sides differ only by chance.
     Nothing,
-    /// One metric rises in every scenario.
+    /// One metric, which may be dollars, rises in every scenario.
     SuiteCost { metric: Metric, percent: f64 },
-    /// Tool calls and tokens all rise in one scenario, as when an agent takes a longer way.
+    /// Tool calls, tokens and dollars all rise in one scenario, as when an agent takes a longer way.
     ScenarioCost { percent: f64 },
     /// The suite's success rate falls by this many percentage points.
     SuccessFall { points: f64 },

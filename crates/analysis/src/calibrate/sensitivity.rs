@@ -9,7 +9,7 @@ use super::JSON_FORMAT;
 use super::pool::{CalibrationError, KnownMeasures, build_pools, pooled_rows};
 use super::resampling::{ComparisonSize, Resampling, SimulatedChange};
 use super::simulation::{RateKind, Simulator};
-use crate::{Margins, Side, Thresholds, Verdict};
+use crate::{Margins, Metric, Side, Thresholds, Verdict};
 
 /// This is a tenth of what the gate draws. The tests stay exact, and lose a little power.
 const PERMUTATIONS: usize = 999;
@@ -33,7 +33,7 @@ pub struct CalibrationOptions {
     pub trials: Vec<u32>,
     /// A change is detected if this many percent of the comparisons call it a regression.
     pub power: f64,
-    /// The result says how many trials detect this rise in tool calls or tokens, in percent.
+    /// The result says how many trials detect this rise in tool calls, tokens or dollars, in percent.
     pub cost_rise: f64,
     /// The result says how many trials detect this fall in success, in points.
     pub success_fall: f64,
@@ -59,6 +59,8 @@ pub struct Calibration {
     pub power: f64,
     /// There is one entry for each number of trials that was asked about.
     pub sensitivities: Vec<Sensitivity>,
+    /// There is one entry for each of `sensitivities`, in the same order.
+    pub least_rises: Vec<LeastRises>,
     /// There is one entry for each change that was asked about.
     pub needs: Vec<TrialsNeeded>,
 }
@@ -75,14 +77,29 @@ pub struct Sensitivity {
     pub tier_false_alarms: f64,
     /// This is how often the gate passes with nothing changed.
     pub passes: f64,
-    /// This rise over the suite, in percent, is detected in tool calls and in tokens alike.
+    /// This is the same as [`LeastRises::consumption`], and is not about dollars.
     pub cost_rise: Option<f64>,
-    /// This rise in one scenario is detected, in percent.
+    /// This is the same as [`LeastRises::one_scenario`].
     pub scenario_cost_rise: Option<f64>,
     /// This fall in success is detected, in points.
     pub success_fall: Option<f64>,
     /// One comparison costs this many US dollars, for both arms together.
     pub usd: Option<f64>,
+}
+
+/// This holds the smallest rises, in percent, that one number of trials detects. A size is `None` if
+/// none of those that were tried is detected, or if the trials lack the measure.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct LeastRises {
+    /// Each arm has this many trials of each scenario.
+    pub trials: u32,
+    /// This rise over the suite is detected in tool calls and in tokens alike.
+    pub consumption: Option<f64>,
+    /// This rise over the suite is detected in dollars, while the tokens stay the same.
+    pub dollars: Option<f64>,
+    /// This rise in all of them is detected in one scenario.
+    pub one_scenario: Option<f64>,
 }
 
 /// This says how many trials it takes to detect one change.
@@ -126,6 +143,8 @@ pub fn calibrate(
     let seed = options.sampling.seed;
     let simulator = Simulator { pools: &pools, margins, permutations: PERMUTATIONS, seed };
     let calibrator = Calibrator { simulator, options, thresholds, known, scenarios };
+    let least_rises: Vec<LeastRises> =
+        options.trials.iter().map(|&trials| calibrator.find_least_rises(trials)).collect();
     Ok(Calibration {
         format: JSON_FORMAT,
         source_trials: pooled_rows(&pools).count(),
@@ -133,11 +152,11 @@ pub fn calibrate(
         scenarios,
         comparisons: options.sampling.unchanged_comparisons(),
         power: options.power,
-        sensitivities: options
-            .trials
+        sensitivities: least_rises
             .iter()
-            .map(|&trials| calibrator.measure_sensitivity(trials))
+            .map(|rises| calibrator.measure_sensitivity(rises))
             .collect(),
+        least_rises,
         needs: changes.into_iter().map(|change| calibrator.find_trials_needed(change)).collect(),
     })
 }
@@ -152,7 +171,27 @@ struct Calibrator<'a> {
 }
 
 impl Calibrator<'_> {
-    fn measure_sensitivity(&self, trials: u32) -> Sensitivity {
+    fn find_least_rises(&self, trials: u32) -> LeastRises {
+        let is_detected = |change| self.detects(trials, change);
+        let find_least_suite_rise = |is_wanted: fn(Metric) -> bool| {
+            SUITE_RISE_PERCENTS.into_iter().find(|&percent| {
+                let changes = self.known.suite_rises_in(percent, is_wanted);
+                !changes.is_empty() && changes.into_iter().all(is_detected)
+            })
+        };
+
+        LeastRises {
+            trials,
+            consumption: find_least_suite_rise(|metric| !metric.is_money()),
+            dollars: find_least_suite_rise(Metric::is_money),
+            one_scenario: SCENARIO_RISE_PERCENTS
+                .into_iter()
+                .find(|&percent| self.known.scenario_rise(percent).is_some_and(is_detected)),
+        }
+    }
+
+    fn measure_sensitivity(&self, least_rises: &LeastRises) -> Sensitivity {
+        let trials = least_rises.trials;
         let size = ComparisonSize::fixed(self.scenarios, trials);
         let count = self.options.sampling.unchanged_comparisons();
         let unchanged: Vec<_> =
@@ -168,13 +207,8 @@ impl Calibrator<'_> {
                 count,
             ),
             passes: RateKind::Pass.measure(&unchanged, size),
-            cost_rise: SUITE_RISE_PERCENTS.into_iter().find(|&percent| {
-                let changes = self.known.suite_rises(percent);
-                !changes.is_empty() && changes.into_iter().all(is_detected)
-            }),
-            scenario_cost_rise: SCENARIO_RISE_PERCENTS
-                .into_iter()
-                .find(|&percent| self.known.scenario_rise(percent).is_some_and(is_detected)),
+            cost_rise: least_rises.consumption,
+            scenario_cost_rise: least_rises.one_scenario,
             success_fall: SUCCESS_FALL_POINTS
                 .into_iter()
                 .find(|&points| self.known.success_fall(points).is_some_and(is_detected)),

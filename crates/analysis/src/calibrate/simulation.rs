@@ -74,13 +74,12 @@ impl Simulator<'_> {
         size: ComparisonSize,
         change: SimulatedChange,
     ) -> impl Iterator<Item = SimulatedResult> {
-        let names: Vec<String> = (0..size.scenarios).map(|number| number.to_string()).collect();
+        let names = name_scenarios(size);
         // A change has a generator of its own, so that it cannot alter the draws.
         let mut random = SplitMix64::new(!self.seed);
 
         self.draw_runs(size).map(move |run| {
-            let mut samples: Vec<ScenarioSample> =
-                run.iter().zip(&names).map(|(drawn, name)| drawn.to_sample(name)).collect();
+            let mut samples = to_samples(&run, &names);
             apply_change(change, &mut samples, &run, &mut random);
             if size.stops_early {
                 self.judge_with_interim_analyses(&samples, size.trials)
@@ -88,6 +87,29 @@ impl Simulator<'_> {
                 SimulatedResult { verdict: self.judge(samples, 1.0), trials: size.trials }
             }
         })
+    }
+
+    /// Returns the percentage of runs of unchanged arms in which any arm is called a regression from
+    /// the first.
+    pub(super) fn measure_false_alarms_among_arms(
+        &self,
+        size: ComparisonSize,
+        arms: usize,
+        runs: usize,
+    ) -> f64 {
+        let names = name_scenarios(size);
+        let gate = self.build_gate(1.0, arms - 1);
+        let mut random = SplitMix64::new(!self.seed);
+
+        let alarms = self.draw_runs(size).take(runs).map(|mut run| {
+            (1..arms).any(|_| {
+                for drawn in &mut run {
+                    drawn.candidate = draw_side(drawn.pool, size.trials, &mut random);
+                }
+                gate.judge_samples(to_samples(&run, &names)) == Verdict::Regression
+            })
+        });
+        Proportion::count(alarms).percent()
     }
 
     /// Returns the percentage of unchanged comparisons in which a tier is red, on the gate's draws.
@@ -115,8 +137,11 @@ impl Simulator<'_> {
     }
 
     fn judge(&self, samples: Vec<ScenarioSample>, alpha_scale: f64) -> Verdict {
-        let gate = Gate { margins: self.margins, alpha_scale, permutations: self.permutations };
-        gate.judge_samples(samples).verdict
+        self.build_gate(alpha_scale, 1).judge_samples(samples)
+    }
+
+    fn build_gate(&self, alpha_scale: f64, comparisons: usize) -> Gate<'_> {
+        Gate { margins: self.margins, alpha_scale, comparisons, permutations: self.permutations }
     }
 
     fn judge_with_interim_analyses(
@@ -141,12 +166,9 @@ impl Simulator<'_> {
 }
 
 impl<'a> DrawnScenario<'a> {
-    /// Draws each side's trials with replacement.
     fn draw(pool: &'a Pool, trials: u32, random: &mut SplitMix64) -> Self {
-        let mut draw_side =
-            || (0..trials).map(|_| &pool.trials[random.next_below(pool.trials.len())]).collect();
-        let baseline = draw_side();
-        let candidate = draw_side();
+        let baseline = draw_side(pool, trials, random);
+        let candidate = draw_side(pool, trials, random);
         Self { pool, baseline, candidate }
     }
 
@@ -166,6 +188,19 @@ impl<'a> DrawnScenario<'a> {
         };
         compare_scenario(&pair, thresholds, Mode::Live).tier == Tier::Red
     }
+}
+
+/// Draws one side's trials with replacement.
+fn draw_side<'a>(pool: &'a Pool, trials: u32, random: &mut SplitMix64) -> Vec<&'a PooledTrial> {
+    (0..trials).map(|_| &pool.trials[random.next_below(pool.trials.len())]).collect()
+}
+
+fn name_scenarios(size: ComparisonSize) -> Vec<String> {
+    (0..size.scenarios).map(|number| number.to_string()).collect()
+}
+
+fn to_samples<'name>(run: &[DrawnScenario], names: &'name [String]) -> Vec<ScenarioSample<'name>> {
+    run.iter().zip(names).map(|(drawn, name)| drawn.to_sample(name)).collect()
 }
 
 fn apply_change(

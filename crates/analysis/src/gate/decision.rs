@@ -1,7 +1,7 @@
 //! This module turns the effects that the gate checks measured into a verdict, with its reasons.
 //!
 //! The verdict is a regression if any effect is one. It is a pass if there are enough trials and
-//! every effect is clear. Anything else is inconclusive, and comes with advice on how to settle it.
+//! every effect is clear. Anything else is inconclusive.
 
 use serde::Serialize;
 
@@ -11,16 +11,9 @@ use super::margins::Margins;
 use super::observation::ScenarioSample;
 use super::{MIN_TRIALS_FOR_ONE_SCENARIO, MIN_TRIALS_TO_PASS};
 use crate::Verdict;
-use crate::statistics::median;
 
 /// Beyond this many, reasons and scenarios are counted instead of listed.
 const MAX_LISTED: usize = 8;
-
-/// An estimate of more trials than this is neither reliable nor affordable, so it is not given.
-const MAX_ADVISED_TRIALS: f64 = 100.0;
-
-/// Twice the trials take a p-value of about 0.05 to about 0.005.
-const TRIAL_FACTOR_FOR_SIGNIFICANCE: f64 = 2.0;
 
 /// This is the gate's verdict on one comparison. All its texts are clauses in lower case.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -29,7 +22,7 @@ pub struct GateResult {
     pub verdict: Verdict,
     /// These say why the verdict is not a pass.
     pub reasons: Vec<String>,
-    /// These describe changes in tool calls or tokens that are significant, but too small to block.
+    /// These describe changes in tool calls, tokens or dollars that are significant but do not block.
     pub drift: Vec<String>,
     /// These say what the verdict does not cover.
     pub unchecked: Vec<String>,
@@ -41,13 +34,7 @@ pub struct GateResult {
     pub effects: Vec<Effect>,
 }
 
-/// This says why a comparison without a regression cannot pass, and what to do about it.
-struct Inconclusive {
-    reasons: Vec<String>,
-    advice: String,
-}
-
-/// Decides the verdict, and explains it.
+/// Decides the verdict, and explains it. The caller adds the advice.
 pub(super) fn decide(
     samples: &[ScenarioSample],
     results: CheckResults,
@@ -64,23 +51,18 @@ pub(super) fn decide(
         reasons.extend(drift.iter().map(|change| format!("{change}, and drift blocks")));
     }
 
-    let mut advice = None;
-    let verdict = if !reasons.is_empty() {
-        Verdict::Regression
-    } else if let Some(inconclusive) = find_why_inconclusive(samples, &effects) {
-        reasons = inconclusive.reasons;
-        advice = Some(inconclusive.advice);
-        Verdict::Inconclusive
-    } else {
-        Verdict::Pass
-    };
+    let mut verdict = Verdict::Regression;
+    if reasons.is_empty() {
+        reasons = list_doubts(samples, &effects);
+        verdict = if reasons.is_empty() { Verdict::Pass } else { Verdict::Inconclusive };
+    }
 
     let reasons = shorten_reasons(reasons);
     let unchecked = list_unchecked(samples, &coverage);
-    GateResult { verdict, reasons, drift, unchecked, advice, confidence, effects }
+    GateResult { verdict, reasons, drift, unchecked, advice: None, confidence, effects }
 }
 
-/// Returns whether the effect is a real change in the suite's consumption that is too small to block.
+/// Returns whether the effect is a real change in one of the suite's amounts that is too small to block.
 fn is_drift(effect: &Effect, margins: &Margins) -> bool {
     matches!(effect.measure, Measure::Cost(_))
         && effect.scenario.is_none()
@@ -99,33 +81,19 @@ fn shorten_reasons(mut reasons: Vec<String>) -> Vec<String> {
     reasons
 }
 
-/// Returns what prevents a pass, or `None` if nothing does.
-fn find_why_inconclusive(samples: &[ScenarioSample], effects: &[Effect]) -> Option<Inconclusive> {
+/// Returns what prevents a pass of a comparison that has no regression.
+fn list_doubts(samples: &[ScenarioSample], effects: &[Effect]) -> Vec<String> {
     if effects.is_empty() {
-        return Some(Inconclusive {
-            reasons: vec!["nothing that the gate checks is known on both sides".to_owned()],
-            advice: "give both sides graded or metered trials of the same scenarios".to_owned(),
-        });
+        return vec!["nothing that the gate checks is known on both sides".to_owned()];
     }
-
     if let Some(place) = name_scenarios_with_fewer_trials(samples, MIN_TRIALS_TO_PASS) {
-        let reason =
-            format!("a pass takes {MIN_TRIALS_TO_PASS} trials a side, and there are fewer {place}");
-        let mut advice = format!("run more trials, {MIN_TRIALS_FOR_ONE_SCENARIO} a side or more");
-        if samples.iter().any(|sample| sample.smaller_side_size() == 1) {
-            advice += ", or let the fixed thresholds decide with --rule tiers";
-        }
-        return Some(Inconclusive { reasons: vec![reason], advice });
+        return vec![format!(
+            "a pass takes {MIN_TRIALS_TO_PASS} trials a side, and there are fewer {place}"
+        )];
     }
 
-    let unclear: Vec<&Effect> =
-        effects.iter().filter(|effect| effect.finding() != Finding::Clear).collect();
-    let trial_factor = unclear.iter().copied().map(estimate_trial_factor).reduce(f64::max)?;
-    let trials = median(samples.iter().map(|sample| sample.smaller_side_size() as f64))?;
-    Some(Inconclusive {
-        reasons: unclear.into_iter().map(explain_unclear_effect).collect(),
-        advice: advise_on_trials(trials, trial_factor),
-    })
+    let unclear = effects.iter().filter(|effect| effect.finding() != Finding::Clear);
+    unclear.map(explain_unclear_effect).collect()
 }
 
 fn explain_unclear_effect(effect: &Effect) -> String {
@@ -141,38 +109,13 @@ fn explain_unclear_effect(effect: &Effect) -> String {
     let unit = effect.measure.unit();
     let verb = match effect.measure {
         Measure::Success => "fallen",
-        Measure::Cost(_) => "changed",
+        Measure::Cost(_) if effect.is_two_sided() => "changed",
+        Measure::Cost(_) => "risen",
         Measure::Mix => "shifted",
     };
     format!(
         "{name} may have {verb} by up to {bound:.1}{unit}, and a pass needs {margin}{unit} or less"
     )
-}
-
-/// Estimates by what factor the number of trials must grow to settle an effect.
-fn estimate_trial_factor(effect: &Effect) -> f64 {
-    match (effect.finding(), effect.bound, effect.margin) {
-        (Finding::Unsettled, Some(bound), Some(margin)) => {
-            // A change that may well be noise is expected to shrink along with the noise.
-            let real_change = if effect.is_significant() { effect.harm().max(0.0) } else { 0.0 };
-            let noise = bound - real_change;
-            let allowed_noise = (margin - real_change).max(0.0);
-
-            // Noise shrinks with the square root of the number of trials.
-            (noise / allowed_noise).powi(2)
-        }
-        _ => TRIAL_FACTOR_FOR_SIGNIFICANCE,
-    }
-}
-
-fn advise_on_trials(current_trials: f64, trial_factor: f64) -> String {
-    let needed = (current_trials * trial_factor).ceil().max(current_trials.floor() + 1.0);
-    if needed <= MAX_ADVISED_TRIALS {
-        format!("about {needed} trials a side, or more scenarios, should settle it")
-    } else {
-        "more trials alone are unlikely to settle it; add scenarios, or widen `gate.margins.pass`"
-            .to_owned()
-    }
 }
 
 fn list_unchecked(samples: &[ScenarioSample], coverage: &[Coverage]) -> Vec<String> {

@@ -19,7 +19,7 @@ const MIN_PRINTED_P_VALUE: f64 = 0.0001;
 pub enum Measure {
     /// The check looks at the success rate.
     Success,
-    /// The check looks at how much the agent consumed: tool calls or tokens, not dollars.
+    /// The check looks at an amount: tool calls, tokens or dollars.
     Cost(Metric),
     /// The check looks at the share of the tool calls in each family.
     Mix,
@@ -37,7 +37,7 @@ pub struct Effect {
     /// This is the change from the baseline to the candidate. For the tool mix it is a distance.
     pub change: f64,
     /// This is the confidence interval of the change, and each end holds with the gate's confidence.
-    /// Only the suite's success, tool calls and tokens have one.
+    /// Only the suite's success, tool calls, tokens and dollars have one.
     pub interval: Option<[f64; 2]>,
     /// This is the probability of so large a change if nothing has really changed. It is adjusted
     /// for the other metrics and scenarios that the same check tested.
@@ -85,6 +85,12 @@ impl Measure {
     }
 }
 
+/// Returns whether a fall in a metric over the suite can block. Less effort can be the regression,
+/// but a smaller bill for the same effort cannot.
+pub(super) fn counts_a_fall(metric: Metric) -> bool {
+    metric != Metric::CostUsd
+}
+
 impl Serialize for Measure {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name())
@@ -104,6 +110,12 @@ impl Effect {
         } else {
             Finding::Unsettled
         }
+    }
+
+    /// Returns whether a rise and a fall can both block.
+    pub fn is_two_sided(&self) -> bool {
+        self.scenario.is_none()
+            && matches!(self.measure, Measure::Cost(metric) if counts_a_fall(metric))
     }
 
     fn is_within_pass_margin(&self) -> bool {
@@ -127,9 +139,8 @@ impl Effect {
     pub(super) fn harm(&self) -> f64 {
         match self.measure {
             Measure::Success => -self.change,
-            // Less effort can be the regression, so a fall over the suite counts as much as the
-            // rise that would undo it.
-            Measure::Cost(_) if self.scenario.is_none() && self.change < 0.0 => {
+            // A fall counts as much as the rise that would undo it.
+            Measure::Cost(_) if self.is_two_sided() && self.change < 0.0 => {
                 -100.0 * self.change / (100.0 + self.change)
             }
             Measure::Cost(_) | Measure::Mix => self.change,

@@ -1,4 +1,5 @@
-//! This module decides when infrastructure errors make a comparison too doubtful to pass.
+//! This module decides when infrastructure errors make a comparison too doubtful to pass, even
+//! though the user allows trials to be missing.
 //!
 //! Trials that end in an infrastructure error are never scored. They may well be the long ones or
 //! the failing ones, so the remaining trials can make an arm look better than it is.

@@ -11,12 +11,13 @@
 //! - How bad could it really be? The *confidence bound* is the largest true change that the trials
 //!   leave plausible. A pass needs every bound to be within the check's pass margin.
 //!
-//! *Consumption* means tool calls, input tokens and output tokens. The settings, the JSON and
-//! [`Measure::Cost`] spell it `cost`, although it is not in dollars.
+//! *Consumption* means tool calls, input tokens and output tokens, and *cost* means dollars. A few
+//! released names, such as [`Measure::Cost`], use "cost" for both.
 //!
 //! Start reading at `judge`, which runs the `checks` and hands their effects to `decision`.
 //! `docs/gate.md` describes the method for users.
 
+mod advice;
 mod checks;
 mod decision;
 mod effect;
@@ -30,7 +31,7 @@ mod stratum;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use checks::{observe, tested_metrics};
+pub(crate) use checks::{bound_change_in_dollars, observe, tested_metrics};
 pub use decision::GateResult;
 pub use effect::{Effect, Finding, Measure};
 pub(crate) use infrastructure::find_infra_error_reasons;

@@ -12,12 +12,14 @@ use crate::{Metric, TrialRow};
 /// The tool mix has one share for each family of tools.
 pub(super) const FAMILY_COUNT: usize = Family::ALL.len();
 
-/// These metrics make up an agent's consumption. Time is not among them, because it differs from
-/// day to day even when nothing has changed.
-pub(super) const CONSUMPTION: [LogMetric; 3] = [
+/// The gate tests an agent's consumption, which is its tool calls and tokens, and the dollars that
+/// it cost. Time is not tested, because it differs from day to day even when nothing has changed.
+pub(super) const CONSUMPTION_AND_DOLLARS: [LogMetric; 4] = [
     LogMetric::count(Metric::ToolCallCount),
     LogMetric::count(Metric::TokensIn),
     LogMetric::count(Metric::TokensOut),
+    // Dollars are rounded to millionths, so half of one stands in for zero.
+    LogMetric { metric: Metric::CostUsd, floor: 0.000_000_5 },
 ];
 
 /// This is a metric whose logarithm a gate check tests.

@@ -64,7 +64,8 @@ fn paired(suite: &[Scenario]) -> Vec<PairedScenario<'_>> {
 }
 
 fn gate(scenarios: &[PairedScenario], margins: &Margins, alpha_scale: f64) -> GateResult {
-    Gate { margins, alpha_scale, permutations: PERMUTATIONS }.judge_trials(scenarios)
+    Gate { margins, alpha_scale, comparisons: 1, permutations: PERMUTATIONS }
+        .judge_trials(scenarios)
 }
 
 fn judge(suite: &[Scenario]) -> GateResult {
@@ -117,15 +118,80 @@ fn too_few_trials_cannot_pass_and_the_advice_says_what_can() {
     assert!(!five.unchecked.concat().contains("single scenarios"));
 }
 
+/// Follows the advice on a suite of three trials a side, and returns the advised number of trials
+/// with the verdict that the gate's last analysis then reaches.
+fn follow_advice(scenarios: usize, change: impl Fn(usize, &mut TrialRow)) -> (u32, Verdict) {
+    let advice = judge(&suite(scenarios, 3, &change)).advice.unwrap();
+    let (_, rest) = advice.split_once("--trials ").unwrap();
+    let trials = rest.split(' ').next().unwrap().parse().unwrap();
+
+    let alpha_scale = InterimAnalysis::schedule(trials).last().unwrap().alpha_scale;
+    let longer = suite(scenarios, trials, change);
+    (trials, gate(&paired(&longer), &Margins::default(), alpha_scale).verdict)
+}
+
 #[test]
-fn the_advised_trials_settle_a_suite_that_stays_the_same() {
-    let result = judge(&suite(1, 5, |_, _| ()));
-    assert_says(&result.reasons, "success may have fallen by up to 54.1 points");
-    assert_eq!(
-        result.advice.unwrap(),
-        "about 37 trials a side, or more scenarios, should settle it"
-    );
-    assert_eq!(judge(&suite(1, 37, |_, _| ())).verdict, Verdict::Pass);
+fn the_advised_trials_settle_the_verdict() {
+    for scenarios in [1, 2, 8] {
+        let collapse = follow_advice(scenarios, |index, row| fail_if(index == 0, row));
+        assert_eq!(collapse, (5, Verdict::Regression), "{scenarios} scenarios");
+    }
+    assert_eq!(follow_advice(1, |_, row| scale(row, 2.0)), (5, Verdict::Regression));
+    assert_eq!(follow_advice(1, |_, _| ()), (20, Verdict::Pass));
+    assert_eq!(follow_advice(3, |_, _| ()), (8, Verdict::Pass));
+}
+
+#[test]
+fn no_number_of_trials_is_advised_if_none_would_settle_it() {
+    let mut margins = Margins::default();
+    margins.pass.cost = 10.0;
+    let between_the_margins = suite(2, 5, |_, row| scale(row, 1.12));
+
+    let advice = gate(&paired(&between_the_margins), &margins, 1.0).advice.unwrap();
+    assert!(advice.starts_with("more trials alone are unlikely"), "{advice}");
+}
+
+/// Returns 8 x 5 trials whose dollars follow their tokens. `factor` multiplies the candidate's dollars.
+fn priced_suite(factor: impl Fn(usize) -> f64) -> Vec<Scenario> {
+    let mut suite = suite(8, 5, |_, _| ());
+    for (index, sides) in suite.iter_mut().enumerate() {
+        for (side, factor) in sides.iter_mut().zip([1.0, factor(index)]) {
+            for row in side {
+                let usd = factor * row.measures.values[&Metric::TokensIn] / 50_000.0;
+                row.measures.values.insert(Metric::CostUsd, usd);
+            }
+        }
+    }
+    suite
+}
+
+#[test]
+fn a_rise_in_dollars_alone_blocks_and_a_fall_passes() {
+    assert_says(&judge(&priced_suite(|_| 1.3)).reasons, "cost_usd rose 30.0% over the suite");
+    let in_one = judge(&priced_suite(|index| if index == 1 { 2.0 } else { 1.0 }));
+    assert_says(&in_one.reasons, "cost_usd rose 100.0% in b");
+    assert_says(&judge(&priced_suite(|_| 1.08)).drift, "cost_usd rose 8.0%");
+
+    for factor in [0.9, 0.3, 0.0] {
+        let cheaper = judge(&priced_suite(|_| factor));
+        assert_eq!((cheaper.verdict, cheaper.drift.len()), (Verdict::Pass, 0), "{factor}");
+    }
+}
+
+#[test]
+fn comparisons_share_every_alpha_and_a_clear_change_still_blocks() {
+    let margins = &Margins::default();
+    let judge_among = |comparisons, suite: &[Scenario]| {
+        Gate { margins, alpha_scale: 1.0, comparisons, permutations: 999 }
+            .judge_trials(&paired(suite))
+    };
+
+    let collapse = suite(8, 5, |index, row| fail_if(index == 0, row));
+    assert_eq!(judge_among(1, &collapse).verdict, Verdict::Regression);
+    assert_eq!(judge_among(29, &collapse).verdict, Verdict::Inconclusive);
+
+    // With 999 permutations alone, no p-value could be as small as this alpha.
+    assert_eq!(judge_among(29, &priced_suite(|_| 1.3)).verdict, Verdict::Regression);
 }
 
 #[test]
@@ -139,12 +205,12 @@ fn what_is_unknown_is_unchecked_and_nothing_known_is_no_pass() {
     assert_eq!(judge(&rarely).reasons, ["tokens_in is known in too few trials to be bounded"]);
 
     let blank = judge(&suite(8, 5, |_, row| *row = TrialRow::new("arm", "task", 1)));
-    assert_eq!((blank.verdict, blank.unchecked.len()), (Verdict::Inconclusive, 5));
+    assert_eq!((blank.verdict, blank.unchecked.len()), (Verdict::Inconclusive, 6));
     assert_eq!(judge(&[]).verdict, Verdict::Inconclusive);
 }
 
 #[test]
-fn a_cost_bound_is_students_and_widens_at_an_interim_analysis() {
+fn a_bound_on_tokens_is_students_and_widens_at_an_interim_analysis() {
     let side = || [-0.2_f64, 0.0, 0.2].map(|log| trial(100.0 * log.exp(), true)).to_vec();
     let suite = [[side(), side()], [side(), side()]];
     let bound =

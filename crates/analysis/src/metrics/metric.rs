@@ -190,9 +190,14 @@ impl Metric {
     }
 
     /// Returns whether the metric's tier counts towards a verdict in this mode. Without a live
-    /// model, latency is mostly the noise of the machine.
+    /// model, latency is mostly the noise of the machine. Only the gate judges money.
     pub fn counts_in(self, mode: Mode) -> bool {
-        mode == Mode::Live || !self.is_latency()
+        !self.is_money() && (mode == Mode::Live || !self.is_latency())
+    }
+
+    /// Returns whether the metric is the dollars of a trial, or the cache hits that decide them.
+    pub fn is_money(self) -> bool {
+        matches!(self, Self::CostUsd | Self::CacheHitRate)
     }
 
     /// Returns what kind of number the metric is.

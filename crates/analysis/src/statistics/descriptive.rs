@@ -34,6 +34,17 @@ pub(crate) fn variance(values: &[f64]) -> Option<f64> {
     Some(sum_of_squares(values) / (values.len() - 1) as f64)
 }
 
+/// Returns a change in percent of the value before it, or `None` for a change from zero.
+pub(crate) fn percent_change(before: f64, after: f64) -> Option<f64> {
+    if after == before {
+        Some(0.0)
+    } else if before == 0.0 {
+        None
+    } else {
+        Some((after - before) * 100.0 / before)
+    }
+}
+
 fn sort(values: impl IntoIterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);

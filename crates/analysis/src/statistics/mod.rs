@@ -8,7 +8,9 @@ mod distributions;
 mod exact_tests;
 mod random;
 
-pub(crate) use descriptive::{Proportion, mean, median, sorted_mean, sum_of_squares, variance};
+pub(crate) use descriptive::{
+    Proportion, mean, median, percent_change, sorted_mean, sum_of_squares, variance,
+};
 pub(crate) use distributions::{normal_quantile, student_t_quantile, wilson_interval};
 pub(crate) use exact_tests::{
     ContingencyTable, hypergeometric_probability, largest_fall_p_value, stratified_fisher_p_value,

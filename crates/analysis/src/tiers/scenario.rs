@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::thresholds::{Thresholds, Tier};
 use super::tool_shift::{ToolShift, measure_tool_shift};
 use crate::pairing::PairedScenario;
-use crate::statistics::sorted_mean;
+use crate::statistics::{percent_change, sorted_mean};
 use crate::{Metric, TrialRow};
 
 /// This is the change in the mean of one metric, or in the success rate.
@@ -37,6 +37,16 @@ pub struct ScenarioTiers {
     pub metrics: BTreeMap<Metric, MetricChange>,
     /// This compares which tools the sides used.
     pub tool_distribution: Option<ToolShift>,
+}
+
+impl ScenarioTiers {
+    pub(crate) fn has_red_success(&self) -> bool {
+        self.success.is_some_and(|change| change.tier == Tier::Red)
+    }
+
+    pub(crate) fn has_red_tool_shift(&self) -> bool {
+        self.tool_distribution.as_ref().is_some_and(|shift| shift.tier == Tier::Red)
+    }
 }
 
 /// This holds the mean of one quantity on each side.
@@ -120,6 +130,15 @@ fn assign_tier(
         return Some(if is_large { Tier::Yellow } else { Tier::Green });
     }
 
+    // Money is rated by the limits for input tokens, and only a change for the worse has a colour.
+    if metric.is_money() {
+        let harm = match metric {
+            Metric::CacheHitRate => 100.0 * (baseline - candidate),
+            _ => means.percent_change().unwrap_or(f64::INFINITY),
+        };
+        return Some(thresholds.tokens_in.classify(harm.max(0.0)));
+    }
+
     let limits = thresholds.percent_limits(metric)?;
     let tier = limits.classify(means.percent_change().unwrap_or(f64::INFINITY));
     let got_faster = metric.is_latency() && candidate < baseline;
@@ -148,13 +167,7 @@ impl SideMeans {
     }
 
     fn percent_change(self) -> Option<f64> {
-        if self.candidate == self.baseline {
-            Some(0.0)
-        } else if self.baseline == 0.0 {
-            None
-        } else {
-            Some((self.candidate - self.baseline) * 100.0 / self.baseline)
-        }
+        percent_change(self.baseline, self.candidate)
     }
 
     fn into_change(self, tier: Tier) -> MetricChange {

@@ -13,7 +13,7 @@ pub(super) fn build_findings_json(findings: &Findings) -> Value {
     json!({
         "verdict": verdict,
         "comparisons": judgement.comparisons,
-        "leaderboard": findings.leaderboard,
+        "leaderboard": findings.ranking,
         "arms": arms,
         "trials": trials,
     })

@@ -1,6 +1,7 @@
 //! This view lists the runs in the store, newest first and one page at a time. It shows each run's
 //! overview, which it gets from the `overview_cache` module.
 
+use canarygrid_report::describe_money;
 use canarygrid_report::html::{Tone, badge, scrolling};
 use maud::{Markup, Render, html};
 use serde_json::{Value, json};
@@ -151,6 +152,7 @@ fn render_overview_cells(overview: &RunOverview) -> Markup {
         td { (outcome) }
         td.wrapping {
             (arm_titles.join(", "))
+            @if let Some(money) = &overview.money { small { (describe_money(money)) } }
             @if let Some(reason) = &overview.waiting_reason { small { "Waiting: " (reason) } }
         }
         td { span.tag { (overview.mode.name()) } }

@@ -80,7 +80,7 @@ fn render_announcement(context: &ViewContext, announcement: &Announcement) -> Ma
             span { (render_verdict_badge(announcement)) }
             div {
                 @if is_stored { (render_run_link(run)) } @else { (run) }
-                @if announcement.alert { small { (announcement.text) } }
+                small { (announcement.text) }
             }
         }
     }

@@ -1,8 +1,9 @@
 //! This module writes the verdicts of a [`Judgement`] as JUnit XML, which CI systems can display.
 
-use canarygrid_analysis::{Comparison, Finding, Judgement, Rule, ScenarioTiers, Tier, Verdict};
+use canarygrid_analysis::{Comparison, Finding, Judgement, ScenarioTiers, Verdict};
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
+use crate::money::describe_money;
 use crate::reports::comparison::format_title;
 use crate::text::printable;
 
@@ -10,14 +11,16 @@ use crate::text::printable;
 /// verdict, and one for each scenario.
 pub fn junit(judgement: &Judgement) -> Result<String, SerializeError> {
     let mut report = Report::new("canarygrid");
-    report.add_test_suites(judgement.comparisons.iter().map(build_suite));
+    report.add_test_suites(
+        judgement.comparisons.iter().map(|comparison| build_suite(judgement, comparison)),
+    );
     report.to_string()
 }
 
-fn build_suite(comparison: &Comparison) -> TestSuite {
+fn build_suite(judgement: &Judgement, comparison: &Comparison) -> TestSuite {
     let mut cases = vec![build_verdict_case(comparison)];
     for scenario in &comparison.scenarios {
-        cases.push(build_scenario_case(comparison, scenario));
+        cases.push(build_scenario_case(judgement, comparison, scenario));
     }
     for left_out in &comparison.left_out {
         cases.push(build_case(&left_out.scenario, TestCaseStatus::skipped(), &left_out.why));
@@ -38,13 +41,23 @@ fn build_verdict_case(comparison: &Comparison) -> TestCase {
         Verdict::Regression => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    let message = format!("{}: {}", comparison.verdict.name(), comparison.reasons.join("; "));
-    build_case("verdict", status, &message)
+    let mut points = comparison.reasons.clone();
+    points.push(describe_money(&comparison.money()));
+    let message = format!("{}: {}", comparison.verdict.name(), points.join("; "));
+
+    // A case that passes has no message, so its output says the same.
+    let mut case = build_case("verdict", status, &message);
+    case.set_system_out(printable(&message));
+    case
 }
 
-fn build_scenario_case(comparison: &Comparison, scenario: &ScenarioTiers) -> TestCase {
+fn build_scenario_case(
+    judgement: &Judgement,
+    comparison: &Comparison,
+    scenario: &ScenarioTiers,
+) -> TestCase {
     let name = &scenario.scenario;
-    match describe_regression(comparison, scenario) {
+    match describe_regression(judgement, comparison, scenario) {
         Some(regression) => {
             build_case(name, TestCaseStatus::non_success(NonSuccessKind::Failure), &regression)
         }
@@ -53,19 +66,23 @@ fn build_scenario_case(comparison: &Comparison, scenario: &ScenarioTiers) -> Tes
 }
 
 /// Says how the scenario regressed under the comparison's rule, or returns `None` if it did not.
-fn describe_regression(comparison: &Comparison, scenario: &ScenarioTiers) -> Option<String> {
-    match comparison.rule {
-        Rule::Tiers if scenario.tier == Tier::Red => Some("red under the tiers".to_owned()),
-        Rule::Tiers => None,
-        Rule::Gate => {
-            let gate = comparison.gate.as_ref()?;
-            let regression = gate.effects.iter().find(|effect| {
-                effect.scenario.as_ref() == Some(&scenario.scenario)
-                    && effect.finding() == Finding::Regression
-            })?;
-            Some(regression.to_string())
-        }
+fn describe_regression(
+    judgement: &Judgement,
+    comparison: &Comparison,
+    scenario: &ScenarioTiers,
+) -> Option<String> {
+    if judgement.is_blocked_by_tiers(comparison, scenario) {
+        return Some("red under the tiers".to_owned());
     }
+    if comparison.verdict != Verdict::Regression {
+        return None;
+    }
+
+    let regression = comparison.gate.as_ref()?.effects.iter().find(|effect| {
+        effect.scenario.as_ref() == Some(&scenario.scenario)
+            && effect.finding() == Finding::Regression
+    })?;
+    Some(regression.to_string())
 }
 
 fn build_case(name: &str, mut status: TestCaseStatus, message: &str) -> TestCase {

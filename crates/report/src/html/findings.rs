@@ -16,10 +16,12 @@ use super::tier_chart::render_tier_chart;
 use super::tool_mix::render_tool_mix;
 use super::trial_matrix::trial_matrix;
 use super::widgets::{Tone, mode_label};
+use crate::money::describe_money;
 use crate::numbers::format_count;
 use crate::reports::comparison::{format_title, list_key_points};
 use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
 use crate::ruling::Ruling;
+use crate::text::capitalize;
 
 /// Renders the content of a report's main page.
 pub fn findings(findings: &Findings, links: Links) -> Markup {
@@ -31,8 +33,8 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
             }
         }
         (render_accuracy_note(sides))
-        @if let Some(board) = &findings.leaderboard {
-            section #leaderboard { (render_leaderboard(board)) }
+        @if let Some(ranking) = &findings.ranking {
+            section #leaderboard { (render_leaderboard(ranking)) }
         }
         @for (index, (comparison, compared_sides)) in findings.comparisons().enumerate() {
             (render_comparison(index, comparison, compared_sides, links))
@@ -64,6 +66,7 @@ fn render_verdict(index: usize, comparison: &Comparison) -> Markup {
                 (mode_label(comparison.baseline.mode))
             }
             p.sentence { (render_verdict_sentence(ruling, comparison)) }
+            p.money { (capitalize(&describe_money(&comparison.money()))) }
             ul { @for point in list_key_points(comparison) { li { (point) } } }
             p.onward {
                 a href={ "#" (format_scenarios_id(index)) } { "Scenarios" }

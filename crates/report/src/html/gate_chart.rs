@@ -118,9 +118,9 @@ fn find_range_within(effect: &Effect, limit: f64) -> [f64; 2] {
     match effect.measure {
         Measure::Success => [-limit, f64::INFINITY],
         Measure::Mix => [0.0, limit],
-        // Over the whole suite, a fall counts as much as the rise that would undo it. For example,
-        // a limit of +25% also limits a fall to -20%.
-        Measure::Cost(_) if effect.scenario.is_none() => [-100.0 * limit / (100.0 + limit), limit],
+        // Where a fall counts, it counts as much as the rise that would undo it. For example, a
+        // limit of +25% also limits a fall to -20%.
+        Measure::Cost(_) if effect.is_two_sided() => [-100.0 * limit / (100.0 + limit), limit],
         Measure::Cost(_) => [f64::NEG_INFINITY, limit],
     }
 }

@@ -1,12 +1,12 @@
 //! This module renders the leaderboard on a page. It adds a chart of success against cost to the
 //! tables that the text report has.
 
-use canarygrid_analysis::{Leaderboard, LeaderboardEntry};
+use canarygrid_analysis::{LeaderboardEntry, Ranking};
 use maud::{Markup, html};
 
 use super::plot::{Axis, PlotFrame, choose_series_class};
 use crate::numbers::{format_dollars, format_rate};
-use crate::reports::leaderboard::leaderboard;
+use crate::reports::leaderboard::ranking;
 
 /// The cost axis reaches this much beyond the highest cost, so that no point lies on the edge.
 const COST_AXIS_HEADROOM: f64 = 1.05;
@@ -18,17 +18,17 @@ struct PricedArm<'a> {
 }
 
 /// Renders the tables of the leaderboard, and then the chart.
-pub(super) fn render_leaderboard(board: &Leaderboard) -> Markup {
+pub(super) fn render_leaderboard(ranked: &Ranking) -> Markup {
     let mut priced = Vec::new();
     let mut unpriced = Vec::new();
-    for entry in &board.standings {
+    for entry in &ranked.leaderboard.standings {
         match entry.usd_per_success {
             Some(usd_per_success) => priced.push(PricedArm { entry, usd_per_success }),
             None => unpriced.push(&entry.arm),
         }
     }
     html! {
-        (leaderboard(board))
+        (ranking(ranked))
         h3 { "Success against cost" }
         @if !priced.is_empty() {
             figure {

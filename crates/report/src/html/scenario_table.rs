@@ -65,7 +65,7 @@ fn render_header(comparison: &Comparison) -> Markup {
             th { "scenario" }
             @for title in list_column_titles() {
                 th.figure {
-                    @if has_estimates && title.starts_with("tokens") { "~" }
+                    @if has_estimates && (title.starts_with("tokens") || title == "dollars") { "~" }
                     (title)
                 }
             }

@@ -1,7 +1,7 @@
 //! This module builds the report of `canarygrid calibrate`, which says how often the gate raises a
 //! false alarm and how small a change it can catch.
 
-use canarygrid_analysis::{Calibration, Sensitivity, SimulatedChange, TrialsNeeded};
+use canarygrid_analysis::{Calibration, LeastRises, Sensitivity, SimulatedChange, TrialsNeeded};
 
 use crate::document::{Cell, Document};
 use crate::numbers::{format_count, format_dollars, format_number};
@@ -27,8 +27,15 @@ pub fn calibration(calibration: &Calibration) -> Document {
 
     document.paragraph(format!("The least change that the gate catches {power}% of the time:"));
     document.table(
-        ["trials a side", "calls or tokens", "one scenario's cost", "success", "per comparison"],
-        sensitivities.iter().map(build_least_change_row),
+        [
+            "trials a side",
+            "calls or tokens",
+            "dollars",
+            "one scenario",
+            "success",
+            "per comparison",
+        ],
+        sensitivities.iter().zip(&calibration.least_rises).map(build_least_change_row),
     );
 
     document.paragraph(format!("What it takes to catch a change {power}% of the time:"));
@@ -40,7 +47,7 @@ pub fn calibration(calibration: &Calibration) -> Document {
     document
         .paragraph("A - means that no size tried was caught, or that the trials lack the measure.");
     if sensitivities.iter().all(|sensitivity| sensitivity.usd.is_none()) {
-        document.paragraph("For dollars, give --usd-per-trial.");
+        document.paragraph("For the price of a comparison, give --usd-per-trial.");
     }
     document
 }
@@ -54,11 +61,14 @@ fn build_false_alarm_row(sensitivity: &Sensitivity) -> Vec<Cell> {
     ]
 }
 
-fn build_least_change_row(sensitivity: &Sensitivity) -> Vec<Cell> {
+fn build_least_change_row((sensitivity, rises): (&Sensitivity, &LeastRises)) -> Vec<Cell> {
+    let build_rise_cell =
+        |rise: Option<f64>| Cell::figure_or_dash(rise.map(|percent| format!("+{percent}%")));
     vec![
         Cell::figure(sensitivity.trials),
-        Cell::figure_or_dash(sensitivity.cost_rise.map(|percent| format!("+{percent}%"))),
-        Cell::figure_or_dash(sensitivity.scenario_cost_rise.map(|percent| format!("+{percent}%"))),
+        build_rise_cell(rises.consumption),
+        build_rise_cell(rises.dollars),
+        build_rise_cell(rises.one_scenario),
         Cell::figure_or_dash(sensitivity.success_fall.map(|points| format!("-{points} points"))),
         Cell::figure_or_unknown(sensitivity.usd.map(format_dollars)),
     ]
@@ -81,7 +91,7 @@ pub(super) fn describe_injection(injection: SimulatedChange) -> String {
     match injection {
         SimulatedChange::Nothing => "nothing changed".to_owned(),
         SimulatedChange::SuiteCost { metric, percent } => format!("{} +{percent}%", metric.name()),
-        SimulatedChange::ScenarioCost { percent } => format!("one scenario's cost +{percent}%"),
+        SimulatedChange::ScenarioCost { percent } => format!("one scenario +{percent}%"),
         SimulatedChange::SuccessFall { points } => format!("success -{points} points"),
     }
 }

@@ -14,6 +14,7 @@ use super::gate::build_gate_section;
 use super::harness_changes::build_change_summary;
 use super::scenario_figures::{build_figures, list_column_titles};
 use crate::document::{Cell, Document};
+use crate::money::describe_money;
 use crate::numbers::{UNKNOWN, format_count, format_metric, format_percent_change};
 use crate::ruling::Ruling;
 
@@ -43,7 +44,7 @@ pub fn comparison(judgement: &Judgement) -> Document {
              mechanics, never its skill.",
         );
         document.paragraph(
-            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count.",
+            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count. Nor do dollars.",
         );
     }
     document
@@ -60,7 +61,8 @@ fn build_headline(comparison: &Comparison) -> Cell {
     let title = format_title(comparison);
     let scenarios = format_count(comparison.scenarios.len(), "scenario");
     let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
-    Cell::from(format!("{verdict}  {title} ({scenarios}{scope})")).tinted(ruling.tier())
+    let money = describe_money(&comparison.money());
+    Cell::from(format!("{verdict}  {title} ({scenarios}{scope}): {money}")).tinted(ruling.tier())
 }
 
 /// Lists what a reader should know along with the verdict: its reasons first, its caveats last.
@@ -85,12 +87,15 @@ pub(crate) fn list_key_points(comparison: &Comparison) -> Vec<String> {
     points
 }
 
-/// Names the metrics, other than latency, that are yellow or red over the whole suite.
+/// Names the metrics that are yellow or red over the whole suite. It leaves out latency, and the
+/// money that is in the headline.
 fn describe_suite_changes(comparison: &Comparison) -> Option<String> {
     let changes: Vec<String> = comparison
         .suite
         .iter()
-        .filter(|(metric, change)| change.tier != Tier::Green && !metric.is_latency())
+        .filter(|(metric, change)| {
+            change.tier != Tier::Green && !metric.is_latency() && !metric.is_money()
+        })
         .map(|(metric, change)| format!("{} {}", metric.name(), format_percent_change(change)))
         .collect();
     if changes.is_empty() {

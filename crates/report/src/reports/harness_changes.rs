@@ -1,9 +1,12 @@
 //! This module describes what changed inside a harness, from the differences between two
 //! fingerprints. It builds the report of `canarygrid diff`, and one section of a comparison.
 
-use canarygrid_analysis::{Component, Difference, FingerprintChange, Tier};
+use canarygrid_analysis::{
+    ArmSummary, Component, Difference, FingerprintChange, MoneyChange, Tier,
+};
 
 use crate::document::{Cell, Document};
+use crate::money::describe_money;
 use crate::numbers::{format_count, format_number};
 
 const MAX_CHANGES_PER_COMPONENT: usize = 6;
@@ -14,7 +17,20 @@ const MAX_VALUE_CHARS: usize = 70;
 /// Builds the report of the changes between two arms. It always has a summary. If `full` is true,
 /// it also has every changed line.
 pub fn fingerprint_diff(arms: [&str; 2], changes: &[FingerprintChange], full: bool) -> Document {
-    let title = arms.join(" → ");
+    build_report(&arms.join(" → "), changes, full)
+}
+
+/// Builds the same report as [`fingerprint_diff`], with the change in money in its headline.
+pub fn arm_diff(
+    [before, after]: [&ArmSummary; 2],
+    changes: &[FingerprintChange],
+    full: bool,
+) -> Document {
+    let money = describe_money(&MoneyChange::between(before, after));
+    build_report(&format!("{} → {}: {money}", before.name, after.name), changes, full)
+}
+
+fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Document {
     let mut document = Document::default();
     if changes.is_empty() {
         document.heading(Cell::from(format!("NO CHANGE  {title}")).tinted(Tier::Green));

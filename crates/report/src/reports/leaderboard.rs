@@ -1,8 +1,10 @@
-//! This module builds the report of `canarygrid leaderboard`, which ranks live arms by success.
+//! This module builds the report of `canarygrid leaderboard`, which ranks live arms.
 
 use std::collections::BTreeSet;
 
-use canarygrid_analysis::{Leaderboard, LeaderboardEntry, Metric, ScenarioLength};
+use canarygrid_analysis::{
+    Leaderboard, LeaderboardEntry, Metric, Ranking, ScenarioLength, Tiebreak,
+};
 use canarygrid_wire::UsageSource;
 
 use super::comparison::describe_left_out;
@@ -14,8 +16,18 @@ const MAX_LEFT_OUT: usize = 12;
 
 /// Builds the report of a leaderboard: the ranking, the ties, and what limits the ranking.
 pub fn leaderboard(board: &Leaderboard) -> Document {
+    build_report(board, &[])
+}
+
+/// Builds the same report as [`leaderboard`], and also says which ties dollars broke.
+pub fn ranking(ranking: &Ranking) -> Document {
+    build_report(&ranking.leaderboard, &ranking.tiebreaks)
+}
+
+fn build_report(board: &Leaderboard, tiebreaks: &[Tiebreak]) -> Document {
     let scenarios = format_count(board.scenarios, "shared scenario");
-    let mut notes = describe_ties(&board.standings);
+    let mut notes = describe_tiebreaks(&board.standings, tiebreaks);
+    notes.extend(describe_ties(&board.standings));
     notes.extend(list_caveats(board));
 
     let mut document = Document::default();
@@ -81,6 +93,24 @@ fn build_length_row(entry: &LeaderboardEntry) -> Vec<Cell> {
         row.push(Cell::figure(format_rate(*success)));
     }
     row
+}
+
+/// Describes the tiebreaks that each arm won.
+fn describe_tiebreaks(entries: &[LeaderboardEntry], tiebreaks: &[Tiebreak]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for entry in entries {
+        let won = tiebreaks.iter().filter(|tiebreak| tiebreak.cheaper == entry.arm);
+        let dearer: Vec<&str> = won.map(|tiebreak| tiebreak.dearer.as_str()).collect();
+        if !dearer.is_empty() {
+            notes.push(format!(
+                "{} is cheaper than {}: it costs significantly fewer dollars, and the trials show \
+                 no difference in success",
+                entry.arm,
+                dearer.join(" and ")
+            ));
+        }
+    }
+    notes
 }
 
 /// Describes each tie once, under the arm that is listed first.

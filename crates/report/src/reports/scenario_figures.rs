@@ -8,10 +8,11 @@ use canarygrid_wire::Mode;
 use crate::numbers::{UNCHANGED, format_number, format_percent_change, format_rate};
 
 /// These metrics have a column, under these titles.
-const METRIC_COLUMNS: [(Metric, &str); 7] = [
+const METRIC_COLUMNS: [(Metric, &str); 8] = [
     (Metric::ToolCallCount, "calls"),
     (Metric::TokensIn, "tokens in"),
     (Metric::TokensOut, "tokens out"),
+    (Metric::CostUsd, "dollars"),
     (Metric::RetryCount, "retries"),
     (Metric::ToolErrors, "errors"),
     (Metric::LatencyMsP50, "p50"),

@@ -12,7 +12,7 @@ use canarygrid_analysis::{
     Comparison, InterimAnalysis, Policy, Prices, Rule, Side, Status, Verdict,
 };
 use canarygrid_evidence::{EvidenceError, Findings, Run};
-use canarygrid_store::RunFolder;
+use canarygrid_store::{Failure, RunFolder};
 use canarygrid_wire::Mode;
 
 use crate::events::ProgressEvent;
@@ -40,7 +40,8 @@ pub(crate) enum GateDecision {
     Continue { rounds: u32 },
     /// This look settles the verdict.
     Final,
-    /// More rounds would only add errors, because the provider is down or the budget is spent.
+    /// More rounds would only add errors, because the provider is down, the budget is spent, or
+    /// no agent ever finishes.
     GiveUp,
     /// The run does not stop early, so there is nothing to decide.
     JudgedOnce,
@@ -104,7 +105,9 @@ impl Gate {
         let decision = match (look, next_look) {
             (None, _) => GateDecision::JudgedOnce,
             (Some(look), Some(next)) if !look.is_final(judgement.verdict) => {
-                if judgement.comparisons.iter().any(cannot_progress) {
+                if judgement.comparisons.iter().any(cannot_progress)
+                    || never_reached_a_check(&findings.sides)
+                {
                     GateDecision::GiveUp
                 } else {
                     GateDecision::Continue { rounds: next.trials }
@@ -120,6 +123,13 @@ fn cannot_progress(comparison: &Comparison) -> bool {
     let pending =
         comparison.baseline.count(Status::Pending) + comparison.candidate.count(Status::Pending);
     pending > 0 || is_lost_to_infrastructure(comparison)
+}
+
+/// Returns whether every trial of every arm crashed or timed out. More rounds would do the same.
+fn never_reached_a_check(sides: &[Side]) -> bool {
+    let early_ends = [Failure::AgentCrashed, Failure::AgentTimedOut].map(Failure::name);
+    let mut trials = sides.iter().flat_map(|side| &side.trials);
+    trials.all(|trial| trial.reason.as_deref().is_some_and(|reason| early_ends.contains(&reason)))
 }
 
 /// Returns whether infrastructure errors left nothing to compare.
@@ -140,11 +150,10 @@ impl<'a> GateExperiment<'a> {
     /// Prepares a run in the folder `out`. The first arm in `options` is the baseline.
     pub fn new(
         options: &RequestOptions,
-        rule: Option<Rule>,
+        policy: Policy,
         out: &'a Path,
         settings: &'a Settings,
     ) -> Result<Self, PlanError> {
-        let policy = Policy { rule, ..settings.policy() };
         let default_trials = Gate::default_trials(options.mode(settings), &policy);
         let request = options.build_request_with_default_trials(default_trials, out, settings)?;
         Ok(Self { gate: Gate::new(request.mode(), request.trials(), policy), request, out })
@@ -225,6 +234,20 @@ mod tests {
     }
 
     #[test]
+    fn the_gate_gives_up_when_both_arms_always_crash_but_not_when_the_tasks_are_hard() {
+        for (failure, expected) in [
+            (Failure::AgentCrashed, GateDecision::GiveUp),
+            (Failure::CheckFailed, GateDecision::Continue { rounds: 6 }),
+        ] {
+            let mut sides = ["old", "new"].map(|arm| build_side(arm, 10, Status::Failed));
+            for row in sides.iter_mut().flat_map(|side| &mut side.trials) {
+                row.reason = Some(failure.name().to_owned());
+            }
+            assert_eq!(live_gate().judge(sides.into(), 3).decision, expected);
+        }
+    }
+
+    #[test]
     fn a_look_does_not_see_later_trials() {
         let mut candidate = build_side("new", 10, Status::Passed);
         for row in candidate.trials.iter_mut().filter(|row| row.trial > 3) {
@@ -249,7 +272,7 @@ mod tests {
         let out = project.path().join("run");
         let options = RequestOptions { arms: strings(&["oracle", "nop"]), ..Default::default() };
         let GateExperiment { gate, request, .. } =
-            GateExperiment::new(&options, None, &out, &settings).unwrap();
+            GateExperiment::new(&options, settings.policy(), &out, &settings).unwrap();
         let run = Run::open(store_run(request, &out).await).unwrap();
 
         let nothing_ran = gate.review(&run, 10, &settings.prices).unwrap();

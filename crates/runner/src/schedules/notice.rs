@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use canarygrid_analysis::{ArmSummary, Comparison, Side, Tier, Verdict};
 use canarygrid_evidence::Findings;
+use canarygrid_report::describe_money;
 use serde::Serialize;
 
 use super::error::ScheduleError;
@@ -46,11 +47,12 @@ impl Notice {
         let drift = list_drift(comparison);
         let verdict = comparison.verdict.name();
         let mut text = format!(
-            "{}{}: {} → {}, in {run}",
+            "{}{}: {} → {}, in {run}: {}",
             verdict.to_uppercase(),
             if drift.is_empty() { "" } else { ", with drift" },
             name_release(&comparison.baseline),
             name_release(&comparison.candidate),
+            describe_money(&comparison.money()),
         );
 
         let mut details = comparison.reasons.clone();
@@ -102,7 +104,7 @@ fn name_release(arm: &ArmSummary) -> String {
     }
 }
 
-/// Lists the changes that are real but too small to block. Against a pinned baseline they add up
+/// Lists the changes that are real but do not block. Against a pinned baseline they add up
 /// from night to night.
 fn list_drift(comparison: &Comparison) -> Vec<String> {
     if let Some(gate) = &comparison.gate {
@@ -110,8 +112,15 @@ fn list_drift(comparison: &Comparison) -> Vec<String> {
     }
     let mut drift = Vec::new();
     for (metric, change) in &comparison.suite {
-        if !metric.is_latency()
-            && change.tier == Tier::Yellow
+        // A red change is among the reasons, unless it is a fall in tokens that did not block.
+        let is_unreported = match change.tier {
+            Tier::Green => false,
+            Tier::Yellow => true,
+            Tier::Red => comparison.verdict == Verdict::Pass,
+        };
+        if is_unreported
+            && !metric.is_latency()
+            && !metric.is_money()
             && let Some(percent) = change.percent
         {
             drift.push(format!("{} {percent:+.1}%", metric.name()));
@@ -149,7 +158,16 @@ mod tests {
         let notice = announce(scripted_side("2", Status::Passed, 1000.0), 0);
 
         assert!(notice.text.starts_with("PASS: agent@1 → agent@2, in nightly"), "{}", notice.text);
+        assert!(notice.text.ends_with("dollars a trial unknown, cache hits unknown"));
         assert!(!notice.alert);
+    }
+
+    #[test]
+    fn a_large_fall_in_tokens_passes_and_is_reported() {
+        let notice = announce(scripted_side("2", Status::Passed, 700.0), 0);
+
+        assert_eq!(notice.verdict, "pass");
+        assert!(notice.text.contains("\n• drift: tokens_in -30.0%"), "{}", notice.text);
     }
 
     #[test]

@@ -93,6 +93,7 @@ impl Settings {
             margins: self.gate.margins.clone(),
             ..Policy::default()
         }
+        .allow_missing(self.gate.allow_missing.iter().copied())
     }
 
     fn blocking(&self) -> BlockingRules {

@@ -4,7 +4,7 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use canarygrid_analysis::{BlockingRules, Margins};
+use canarygrid_analysis::{BlockingRules, Margins, MissingEvidence};
 use canarygrid_wire::{Mode, Protocol};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -46,13 +46,15 @@ pub(super) struct GateSettings {
     pub(super) block_on: Vec<String>,
     /// Changes that no longer block, as a report spells them: `sampling.effort=medium`.
     pub(super) accept: Vec<String>,
+    /// The evidence that a pass may lack. By default it needs every scenario, trial and grade.
+    pub(super) allow_missing: Vec<MissingEvidence>,
     pub(super) margins: Margins,
 }
 
 impl Default for GateSettings {
     fn default() -> Self {
         let BlockingRules { block_on, accept } = BlockingRules::default();
-        Self { block_on, accept, margins: Margins::default() }
+        Self { block_on, accept, allow_missing: Vec::new(), margins: Margins::default() }
     }
 }
 

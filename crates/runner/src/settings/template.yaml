@@ -45,10 +45,12 @@ gate:
   ## A change inside the harness that is a regression by itself, until you accept it.
   block_on: [sampling]
   # accept: [sampling.effort=high]
-  ## For live trials. Costs are in percent, the rest in points.
+  ## The evidence that a pass may lack: any of scenarios, trials and grades.
+  # allow_missing: []
+  ## For live trials. Consumption (calls and tokens) and dollars are in percent, the rest in points.
   # margins:
-  #   block: { cost: 15, success: 5, mix: 20, scenario_cost: 50, scenario_success: 50 }
-  #   pass: { cost: 25, success: 20, mix: 30 }
+  #   block: { consumption: 15, dollars: 15, success: 5, mix: 20 }
+  #   pass: { consumption: 25, dollars: 25, success: 20, mix: 30 }
   #   block_on_drift: false
 
 ## For scripted and replayed trials: the change, in percent, that turns a metric yellow or red.

@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 pub(super) use definition::Coverage;
 use definition::{CheckContext, GateCheck};
+pub(crate) use suite_consumption::bound_change_in_dollars;
 
 use super::effect::Effect;
 use super::margins::Margins;

@@ -1,10 +1,10 @@
-//! This gate check asks whether tool calls or tokens rose sharply in any single scenario.
+//! This gate check asks whether tool calls, tokens or dollars rose sharply in any one scenario.
 //!
 //! A t statistic is a difference divided by its standard error. A few trials estimate that error
 //! badly, and a scenario whose trials happen to agree would look certain. The *moderated* t
 //! therefore blends each scenario's variance with the variance that is typical of the suite.
 //!
-//! Many scenarios and three metrics would give chance many tries. So each rise is compared with the
+//! Many scenarios and four metrics would give chance many tries. So each rise is compared with the
 //! *largest* moderated t of each permutation, which is the max-T correction. The check has no
 //! confidence bound and no pass margin.
 
@@ -13,7 +13,7 @@ use super::definition::{
 };
 use crate::Metric;
 use crate::gate::effect::{Effect, Measure};
-use crate::gate::observation::{CONSUMPTION, ScenarioSample};
+use crate::gate::observation::{CONSUMPTION_AND_DOLLARS, ScenarioSample};
 use crate::gate::permutation::{Formula, TestStatistic, WeightedStratum, find_largest};
 use crate::gate::stratum::{MIN_LOG_VARIANCE, Stratum, stratify};
 use crate::statistics::{median, sum_of_squares};
@@ -21,17 +21,17 @@ use crate::statistics::{median, sum_of_squares};
 /// This is the entry for the list of gate checks.
 pub(super) const CHECK: GateCheck = GateCheck {
     alpha: 0.010,
-    metrics: &CONSUMPTION,
-    permuted_variables: CONSUMPTION.len(),
+    metrics: &CONSUMPTION_AND_DOLLARS,
+    permuted_variables: CONSUMPTION_AND_DOLLARS.len(),
     prepare,
 };
 
 /// The suite's typical variance weighs as much as this many more trials of each scenario.
 const PRIOR_TRIALS: usize = 4;
 
-/// This holds the data of each metric of consumption.
+/// This holds the data of each tested metric.
 struct ScenarioConsumption<'a> {
-    metrics: [ModeratedMetric<'a>; CONSUMPTION.len()],
+    metrics: [ModeratedMetric<'a>; CONSUMPTION_AND_DOLLARS.len()],
 }
 
 /// This holds the logarithms of one metric, which are not clipped.
@@ -43,7 +43,8 @@ struct ModeratedMetric<'a> {
 }
 
 fn prepare<'a>(samples: &[ScenarioSample<'a>]) -> Box<dyn PreparedCheck + 'a> {
-    let metrics = CONSUMPTION.map(|tested| ModeratedMetric::new(tested.metric, samples));
+    let metrics =
+        CONSUMPTION_AND_DOLLARS.map(|tested| ModeratedMetric::new(tested.metric, samples));
     Box::new(ScenarioConsumption { metrics })
 }
 
@@ -95,7 +96,7 @@ impl<'a> ModeratedMetric<'a> {
             interval: None,
             p_value: context.null_distribution.p_value(statistic),
             alpha: context.alpha,
-            blocks_at: context.margins.block.scenario_cost,
+            blocks_at: context.margins.block.for_scenario(self.metric),
             bound: None,
             margin: None,
         }

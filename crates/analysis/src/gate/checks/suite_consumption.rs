@@ -1,16 +1,17 @@
-//! This gate check asks whether tool calls or tokens changed over the whole suite.
+//! This gate check asks whether tool calls, tokens or dollars changed over the whole suite.
 //!
-//! A fall counts as well as a rise, because less effort can be the regression. For each metric, the
-//! change is the mean of the scenarios' differences in logarithms, after outliers are clipped.
+//! A fall in calls or tokens counts as well as a rise, because less effort can be the regression.
+//! Dollars count only if they rise. For each metric, the change is the mean of the scenarios'
+//! differences in logarithms, after outliers are clipped.
 //!
-//! Testing three metrics would give chance three tries. So each change is divided by its standard
-//! error, which puts them all on one scale, and is compared with the *largest* of the three in each
+//! Testing four metrics would give chance four tries. So each change is divided by its standard
+//! error, which puts them all on one scale, and is compared with the *largest* of the four in each
 //! permutation. This is the max-T correction. The confidence bound uses Student's t distribution.
 
 use super::definition::{CheckContext, Coverage, GateCheck, PreparedCheck, log_ratio_to_percent};
 use crate::Metric;
-use crate::gate::effect::{Effect, Measure};
-use crate::gate::observation::{CONSUMPTION, ScenarioSample};
+use crate::gate::effect::{Effect, Measure, counts_a_fall};
+use crate::gate::observation::{CONSUMPTION_AND_DOLLARS, ScenarioSample};
 use crate::gate::permutation::{Formula, TestStatistic, WeightedStratum, find_largest};
 use crate::gate::stratum::{
     MIN_LOG_VARIANCE, Stratum, mean_over, stratify, supports_confidence_bound,
@@ -20,14 +21,14 @@ use crate::statistics::student_t_quantile;
 /// This is the entry for the list of gate checks.
 pub(super) const CHECK: GateCheck = GateCheck {
     alpha: 0.015,
-    metrics: &CONSUMPTION,
-    permuted_variables: CONSUMPTION.len(),
+    metrics: &CONSUMPTION_AND_DOLLARS,
+    permuted_variables: CONSUMPTION_AND_DOLLARS.len(),
     prepare,
 };
 
-/// This holds the data of each metric of consumption.
+/// This holds the data of each tested metric.
 struct SuiteConsumption<'a> {
-    metrics: [ClippedMetric<'a>; CONSUMPTION.len()],
+    metrics: [ClippedMetric<'a>; CONSUMPTION_AND_DOLLARS.len()],
 }
 
 /// This holds the clipped logarithms of one metric.
@@ -37,7 +38,7 @@ struct ClippedMetric<'a> {
 }
 
 fn prepare<'a>(samples: &[ScenarioSample<'a>]) -> Box<dyn PreparedCheck + 'a> {
-    let metrics = CONSUMPTION.map(|tested| ClippedMetric::new(tested.metric, samples));
+    let metrics = CONSUMPTION_AND_DOLLARS.map(|tested| ClippedMetric::new(tested.metric, samples));
     Box::new(SuiteConsumption { metrics })
 }
 
@@ -45,7 +46,7 @@ impl PreparedCheck for SuiteConsumption<'_> {
     fn test_statistic(&self) -> Option<TestStatistic<'_>> {
         Some(TestStatistic {
             variables: self.metrics.iter().map(ClippedMetric::weigh_strata).collect(),
-            formula: Formula::WholeSuite(find_largest_absolute_value),
+            formula: Formula::WholeSuite(find_largest_harm),
         })
     }
 
@@ -63,8 +64,25 @@ impl PreparedCheck for SuiteConsumption<'_> {
     }
 }
 
-fn find_largest_absolute_value(z_scores: &[f64]) -> f64 {
-    find_largest(z_scores.iter().map(|z_score| z_score.abs()))
+fn find_largest_harm(z_scores: &[f64]) -> f64 {
+    let by_metric = CONSUMPTION_AND_DOLLARS.iter().zip(z_scores);
+    find_largest(by_metric.map(|(tested, &z_score)| find_harm(tested.metric, z_score)))
+}
+
+/// Returns the size of a change in the direction that blocks. An improvement is negative.
+fn find_harm(metric: Metric, change: f64) -> f64 {
+    if counts_a_fall(metric) { change.abs() } else { change }
+}
+
+/// Returns the highest change in the suite's dollars, in percent, that the trials leave plausible
+/// with this confidence. It is `None` if too few trials know their dollars.
+pub(crate) fn bound_change_in_dollars(samples: &[ScenarioSample], confidence: f64) -> Option<f64> {
+    let dollars = ClippedMetric::new(Metric::CostUsd, samples);
+    if dollars.strata.is_empty() {
+        return None;
+    }
+    let change = mean_over(&dollars.strata, Stratum::difference);
+    Some(log_ratio_to_percent(change + dollars.compute_margin_of_error(confidence)?))
 }
 
 impl<'a> ClippedMetric<'a> {
@@ -85,7 +103,8 @@ impl<'a> ClippedMetric<'a> {
 
     fn measure_effect(&self, context: &CheckContext) -> Effect {
         let change = mean_over(&self.strata, Stratum::difference);
-        let z_score = change.abs() / self.null_standard_error();
+        let harm = find_harm(self.metric, change);
+        let z_score = harm / self.null_standard_error();
         let margin_of_error = self.compute_margin_of_error(context.confidence);
 
         Effect {
@@ -96,9 +115,9 @@ impl<'a> ClippedMetric<'a> {
                 .map(|error| [change - error, change + error].map(log_ratio_to_percent)),
             p_value: context.null_distribution.p_value(z_score),
             alpha: context.alpha,
-            blocks_at: context.margins.block.cost,
-            bound: margin_of_error.map(|error| log_ratio_to_percent(change.abs() + error)),
-            margin: Some(context.margins.pass.cost),
+            blocks_at: context.margins.block.for_suite(self.metric),
+            bound: margin_of_error.map(|error| log_ratio_to_percent((harm + error).max(0.0))),
+            margin: Some(context.margins.pass.for_suite(self.metric)),
         }
     }
 

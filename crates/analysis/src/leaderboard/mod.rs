@@ -1,10 +1,16 @@
-//! This module ranks several live arms on the scenarios that they all ran.
+//! This module ranks several live arms on the scenarios that they all ran. Success comes first,
+//! and dollars decide between arms whose success is tied.
+
+mod bill;
+mod contest;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
+use self::bill::Bill;
+use self::contest::Contest;
 use crate::pairing::explain_edited_scenario;
 use crate::statistics::{
     ContingencyTable, Proportion, ROUNDING_TOLERANCE, hypergeometric_probability, median,
@@ -12,10 +18,34 @@ use crate::statistics::{
 };
 use crate::{LeftOut, Metric, Side, Status, TrialRow};
 
-/// This is the probability of ranking any two equal arms apart, and of an interval being wrong.
+/// This is the probability that success ranks any two equal arms apart, and of an interval being wrong.
 const ALPHA: f64 = 0.05;
 
-/// A leaderboard ranks arms by success. Rates run from 0 to 1, and every scenario has the same
+/// This is the probability that dollars rank any two equal arms apart.
+const DOLLARS_ALPHA: f64 = 0.02;
+
+/// A ranking is a leaderboard, together with the ties in success that dollars broke.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Ranking {
+    /// This holds the ranks, which already allow for the tiebreaks.
+    #[serde(flatten)]
+    pub leaderboard: Leaderboard,
+    /// There is one entry for each pair of arms that only dollars tell apart.
+    pub tiebreaks: Vec<Tiebreak>,
+}
+
+/// This names two arms whose success is tied, but of which one costs significantly less.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Tiebreak {
+    /// This arm costs less.
+    pub cheaper: String,
+    /// This arm costs more.
+    pub dearer: String,
+}
+
+/// A leaderboard ranks arms. Rates run from 0 to 1, and every scenario has the same
 /// weight, however many trials it has.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Leaderboard {
@@ -38,9 +68,9 @@ pub struct LeaderboardEntry {
     pub arm: String,
     /// This is the name of the model.
     pub model: Option<String>,
-    /// This is one more than the number of arms that are significantly better.
+    /// This is one more than the number of arms that are significantly better, or as good and cheaper.
     pub rank: usize,
-    /// The success of these arms does not differ significantly from this one's.
+    /// These arms differ significantly from this one neither in success nor in dollars.
     pub tied_with: Vec<String>,
     /// This is the success rate.
     pub success: f64,
@@ -100,8 +130,13 @@ struct GradedArm<'a> {
     scenarios: BTreeMap<&'a str, Vec<&'a TrialRow>>,
 }
 
-/// Ranks the sides. Scripted trials show no skill, so they are never ranked.
+/// Returns only the leaderboard of [`rank_arms`].
 pub fn build_leaderboard(sides: &[Side]) -> Leaderboard {
+    rank_arms(sides).leaderboard
+}
+
+/// Ranks the sides. Scripted trials show no skill, so they are never ranked.
+pub fn rank_arms(sides: &[Side]) -> Ranking {
     let mut arms: Vec<GradedArm> = sides.iter().map(GradedArm::new).collect();
     arms.sort_by_key(|arm| &arm.side.name);
     let without_trials = arms.extract_if(.., |arm| arm.scenarios.is_empty());
@@ -128,12 +163,39 @@ pub fn build_leaderboard(sides: &[Side]) -> Leaderboard {
     }
 
     let k = arms.iter().flat_map(GradedArm::passes).map(|passes| passes.trials).min().unwrap_or(0);
-    let mut standings: Vec<LeaderboardEntry> =
-        arms.iter().filter_map(|arm| arm.build_entry(&arms, k, &lengths)).collect();
+    let contest = test_all_pairs(&arms);
+    let name_of = |position: usize| arms[position].side.name.clone();
+
+    let mut standings = Vec::new();
+    let mut tiebreaks = Vec::new();
+    for (position, arm) in arms.iter().enumerate() {
+        let tied_with = contest.list_tied(position).into_iter().map(name_of).collect();
+        standings.extend(arm.build_entry(contest.rank(position), tied_with, k, &lengths));
+        for &cheaper in &contest.cheaper[position] {
+            tiebreaks.push(Tiebreak { cheaper: name_of(cheaper), dearer: name_of(position) });
+        }
+    }
     standings.sort_by(|left, right| {
         left.rank.cmp(&right.rank).then(right.success.total_cmp(&left.success))
     });
-    Leaderboard { scenarios: lengths.len(), k, standings, unranked, left_out }
+
+    let leaderboard = Leaderboard { scenarios: lengths.len(), k, standings, unranked, left_out };
+    Ranking { leaderboard, tiebreaks }
+}
+
+/// Divides each alpha among all ordered pairs of arms.
+fn test_all_pairs(arms: &[GradedArm]) -> Contest {
+    let pair_count = (arms.len() * arms.len().saturating_sub(1)).max(1) as f64;
+    let bills: Vec<Bill> = arms
+        .iter()
+        .map(|arm| Bill::new(&arm.scenarios, arm.usd_per_trial(), arm.success_rate()))
+        .collect();
+
+    Contest::hold(
+        arms.len(),
+        |first, second| arms[first].succeeds_more(&arms[second], ALPHA / pair_count),
+        |first, second| bills[first].is_lower(&bills[second], DOLLARS_ALPHA / pair_count),
+    )
 }
 
 fn explain_missing_arm(scenario: &str, arms: &[GradedArm]) -> Option<String> {
@@ -177,40 +239,33 @@ impl<'a> GradedArm<'a> {
         sorted_mean(self.passes().map(|passes| hypergeometric_probability(passes, k, hits)))
     }
 
-    /// Applies the gate's exact test, with alpha divided among all ordered pairs of arms.
-    fn is_significantly_better(&self, other: &Self, arm_count: usize) -> bool {
+    /// Applies the gate's exact test of success.
+    fn succeeds_more(&self, other: &Self, alpha: f64) -> bool {
         let pairs = self.passes().zip(other.passes());
         let tables: Vec<_> =
             pairs.map(|(reference, tested)| ContingencyTable { reference, tested }).collect();
-        let alpha = ALPHA / (arm_count * (arm_count - 1)) as f64;
         self.success_rate() > other.success_rate()
             && stratified_fisher_p_value(&tables) <= alpha + ROUNDING_TOLERANCE
+    }
+
+    fn usd_per_trial(&self) -> Option<f64> {
+        self.mean_over_scenarios(|trial| trial.measures.get(Metric::CostUsd))
     }
 
     /// `lengths` has one item for each shared scenario.
     fn build_entry(
         &self,
-        arms: &[Self],
+        rank: usize,
+        tied_with: Vec<String>,
         k: usize,
         lengths: &[Option<ScenarioLength>],
     ) -> Option<LeaderboardEntry> {
         let success = self.success_rate()?;
 
-        let mut rank = 1;
-        let mut tied_with = Vec::new();
-        for other in arms.iter().filter(|other| other.side.name != self.side.name) {
-            if other.is_significantly_better(self, arms.len()) {
-                rank += 1;
-            } else if !self.is_significantly_better(other, arms.len()) {
-                tied_with.push(other.side.name.clone());
-            }
-        }
-
         // This many trials would give the same precision if every scenario had equally many.
         let mean_trial_weight =
             sorted_mean(self.passes().map(|passes| 1.0 / passes.trials as f64))?;
         let effective_trials = lengths.len() as f64 / mean_trial_weight;
-        let usd_per_trial = self.mean_over_scenarios(|trial| trial.measures.get(Metric::CostUsd));
 
         Some(LeaderboardEntry {
             arm: self.side.name.clone(),
@@ -226,7 +281,7 @@ impl<'a> GradedArm<'a> {
                 Some(f64::from(retries == 0.0 && has_passed(trial)))
             }),
             usd_per_success: if success > 0.0 {
-                usd_per_trial.map(|usd| usd / success)
+                self.usd_per_trial().map(|usd| usd / success)
             } else {
                 None
             },
@@ -308,6 +363,49 @@ mod tests {
         );
         sides.reverse();
         assert_eq!(build_leaderboard(&sides), board);
+    }
+
+    /// Gives the side's trials these dollars in turn.
+    fn priced(mut side: Side, dollars: &[f64]) -> Side {
+        for (trial, usd) in side.trials.iter_mut().zip(dollars.iter().cycle()) {
+            trial.measures.values.insert(Metric::CostUsd, *usd);
+        }
+        side
+    }
+
+    fn list_places(sides: &[Side]) -> Vec<String> {
+        let standings = build_leaderboard(sides).standings;
+        let places = standings.iter();
+        places.map(|entry| format!("{} {} {:?}", entry.rank, entry.arm, entry.tied_with)).collect()
+    }
+
+    #[test]
+    fn dollars_break_a_tie_in_success_but_never_outrank_success() {
+        let sides = [
+            priced(arm("dear", 10, &[10, 10]), &[1.2, 1.3, 1.5]),
+            priced(arm("cheap", 10, &[10, 9]), &[0.3, 0.4, 0.35]),
+            priced(arm("weak", 10, &[2, 1]), &[0.01]),
+        ];
+        assert_eq!(list_places(&sides), ["1 cheap []", "2 dear []", "3 weak []"]);
+        assert_eq!(
+            rank_arms(&sides).tiebreaks,
+            [Tiebreak { cheaper: "cheap".into(), dearer: "dear".into() }]
+        );
+    }
+
+    #[test]
+    fn a_lower_mean_that_may_be_chance_breaks_no_tie() {
+        let sides = [
+            priced(arm("a", 3, &[3, 3]), &[0.5, 1.0, 2.0]),
+            priced(arm("b", 3, &[3, 3]), &[0.4, 0.8, 1.6]),
+        ];
+        assert_eq!(list_places(&sides), [r#"1 a ["b"]"#, r#"1 b ["a"]"#]);
+    }
+
+    #[test]
+    fn an_arm_that_fails_cheaply_wins_no_tie() {
+        let sides = [priced(arm("crashes", 3, &[0]), &[0.01]), arm("works", 3, &[3])];
+        assert_eq!(list_places(&sides), [r#"1 works ["crashes"]"#, r#"1 crashes ["works"]"#]);
     }
 
     #[test]

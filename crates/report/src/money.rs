@@ -1,0 +1,35 @@
+//! This module words the change in money, which every headline gives in the same way.
+
+use canarygrid_analysis::{MeanChange, MoneyChange};
+
+use crate::numbers::{format_count, format_dollars, format_rate};
+
+/// Returns a phrase such as `$0.37 → $1.32 a trial (+256.8%), cache hits 82% → 0%`. It says so if
+/// either figure is unknown, and marks an estimate with `~`.
+pub fn describe_money(money: &MoneyChange) -> String {
+    let mark = if money.is_estimate { "~" } else { "" };
+    let dollars = match money.usd_per_trial {
+        Some(change) => describe_dollars(change, mark, money.unpriced_scenarios),
+        None => "dollars a trial unknown".to_owned(),
+    };
+    let cache_hits = match money.cache_hit_rate {
+        Some(change) => format_both_sides(change, mark, format_rate),
+        None => "unknown".to_owned(),
+    };
+    format!("{dollars}, cache hits {cache_hits}")
+}
+
+fn describe_dollars(change: MeanChange, mark: &str, unpriced_scenarios: usize) -> String {
+    let mut note = match change.percent {
+        Some(percent) => format!("{percent:+.1}%"),
+        None => "from 0".to_owned(),
+    };
+    if unpriced_scenarios > 0 {
+        note += &format!("; unknown in {}", format_count(unpriced_scenarios, "scenario"));
+    }
+    format!("{} a trial ({note})", format_both_sides(change, mark, format_dollars))
+}
+
+fn format_both_sides(change: MeanChange, mark: &str, format_value: fn(f64) -> String) -> String {
+    format!("{mark}{} → {mark}{}", format_value(change.baseline), format_value(change.candidate))
+}
