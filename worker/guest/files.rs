@@ -56,34 +56,42 @@ pub(crate) fn empty_folder(folder: &Path) -> io::Result<()> {
     let Ok(entries) = fs::read_dir(folder) else {
         return Ok(());
     };
-    for entry in entries {
-        let entry = entry?;
-        if entry.file_type()?.is_dir() {
-            fs::remove_dir_all(entry.path())?;
+    let remove_all = || entries.into_iter().try_for_each(|entry| remove_tree(&entry?.path()));
+    remove_all()
+        .map_err(|error| io::Error::other(format!("cannot empty {}: {error}", folder.display())))
+}
+
+/// The standard library removes a tree by recursion, so a deep one would overflow the stack.
+fn remove_tree(root: &Path) -> io::Result<()> {
+    let mut folders = Vec::new();
+    walk(root, |path, metadata| {
+        if metadata.is_dir() {
+            folders.push(path.to_owned());
         } else {
-            fs::remove_file(entry.path())?;
+            // If the file stays, removing its folder fails and reports that.
+            fs::remove_file(path).ok();
         }
-    }
-    Ok(())
+    })?;
+    folders.iter().rev().try_for_each(fs::remove_dir)
 }
 
 /// Makes `owner` the owner of `root` and of everything below it.
 ///
-/// An entry that cannot be reached stays as it is. The agent caused that, so it is left for the
-/// success check to judge.
+/// An entry that cannot be reached stays as it is. Taking a snapshot reports such an entry.
 pub(crate) fn change_owner(root: &Path, owner: u32) {
     walk(root, |path, _| {
         lchown(path, Some(owner), Some(owner)).ok();
-    });
+    })
+    .ok();
 }
 
 /// Removes the links below `root` that could lead into the folder `hidden` once it is filled.
-pub(crate) fn remove_unsafe_links(root: &Path, hidden: &Path) {
+pub(crate) fn remove_unsafe_links(root: &Path, hidden: &Path) -> io::Result<()> {
     walk(root, |path, metadata| {
         if metadata.is_symlink() && !is_safe_link(path, hidden) {
             fs::remove_file(path).ok();
         }
-    });
+    })
 }
 
 /// `hidden` is still empty. So a link that could lead into it either dangles, or points to `hidden`
@@ -113,7 +121,8 @@ pub(crate) fn send_files(root: &Path) {
                 let path = path.to_owned();
                 output::send(&GuestMessage::File { path, owner: 0, mode: 0, bytes });
             }
-        });
+        })
+        .ok();
     }
     output::send(&GuestMessage::EndOfFiles {});
 }
@@ -125,18 +134,26 @@ fn read_at_most(path: &Path, max_bytes: usize) -> io::Result<Vec<u8>> {
 }
 
 /// Visits `root` and everything below it, without following links.
-fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata)) {
+///
+/// If some entry cannot be reached, it visits all the others and then returns an error.
+pub(crate) fn walk(root: &Path, mut visit: impl FnMut(&Path, &Metadata)) -> io::Result<()> {
     let mut pending = vec![root.to_owned()];
+    let mut result = Ok(());
     while let Some(path) = pending.pop() {
-        let Ok(metadata) = path.symlink_metadata() else {
-            continue;
+        let mut visit_and_list = || -> io::Result<()> {
+            let metadata = path.symlink_metadata()?;
+            visit(&path, &metadata);
+            if metadata.is_dir() {
+                for entry in fs::read_dir(&path)? {
+                    pending.push(entry?.path());
+                }
+            }
+            Ok(())
         };
-        visit(&path, &metadata);
-
-        if metadata.is_dir()
-            && let Ok(entries) = fs::read_dir(&path)
-        {
-            pending.extend(entries.flatten().map(|entry| entry.path()));
-        }
+        result = result.and(visit_and_list());
     }
+    result.map_err(|error| match error.kind() {
+        io::ErrorKind::InvalidFilename => io::Error::other("folders are nested too deeply"),
+        _ => error,
+    })
 }

@@ -4,20 +4,40 @@
 //! The guest exits when its input closes, which ends the container. So a sandbox cannot outlive its
 //! worker. It uses only the standard library, so that `build.rs` can compile it with one call to
 //! rustc.
+//!
+//! As any other process, the same program carries out one of the commands in `changes.rs`.
 
+mod changes;
 mod files;
 mod message;
 mod output;
 mod process;
 mod relay;
+mod repository;
 
 use std::io::{self, Read};
+use std::process::ExitCode;
 
 use message::{GuestMessage, LENGTH_BYTES};
 use process::ProcessOptions;
 use relay::PortRelay;
 
-fn main() -> io::Result<()> {
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let is_first_process = std::process::id() == 1;
+    let result =
+        if is_first_process { serve().map(|()| 0) } else { changes::run_command(&arguments) };
+    match result {
+        Ok(code) => ExitCode::from(code),
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Carries out the worker's requests until it closes the input.
+fn serve() -> io::Result<()> {
     let relay = PortRelay::default();
     let mut input = io::stdin().lock();
     while let Some(request) = read_request(&mut input)? {
@@ -51,11 +71,19 @@ fn handle_request(request: GuestMessage, relay: &PortRelay) -> io::Result<()> {
         GuestMessage::EmptyFolder { path } => files::empty_folder(&path)?,
         GuestMessage::ChangeOwner { path, owner } => files::change_owner(&path, owner),
         GuestMessage::RemoveUnsafeLinks { path, hidden } => {
-            files::remove_unsafe_links(&path, &hidden);
+            files::remove_unsafe_links(&path, &hidden)?;
         }
         GuestMessage::ReadFiles { path } => files::send_files(&path),
-        GuestMessage::Run { user, group, keeps_background, folder, env, argv } => {
-            process::start(ProcessOptions { user, group, keeps_background, folder, env, argv })?;
+        GuestMessage::Run { user, group, keeps_background, output_limit, folder, env, argv } => {
+            process::start(ProcessOptions {
+                user,
+                group,
+                keeps_background,
+                output_limit,
+                folder,
+                env,
+                argv,
+            })?;
         }
         GuestMessage::KillAll {} => process::kill_all(),
         GuestMessage::Listen { port } => relay.listen(port)?,

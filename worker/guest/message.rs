@@ -7,12 +7,23 @@ use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
-/// The guest sends at most this much of each output stream of a command, and of the files that one
-/// `ReadFiles` asks for.
+/// The guest sends at most this much of the files that one `ReadFiles` asks for. It is also the
+/// usual limit on each output stream of a command.
 pub(crate) const MAX_OUTPUT_BYTES: usize = 32 * 1024 * 1024;
 
 /// The length at the start of a frame takes this many bytes.
 pub(crate) const LENGTH_BYTES: usize = size_of::<u32>();
+
+/// This command of the guest program takes the starting snapshot, of every file in the workspace.
+pub(crate) const RECORD_ALL: &str = "record-all";
+/// This command takes the starting snapshot, without the files that git is told to ignore.
+pub(crate) const RECORD_UNIGNORED: &str = "record-unignored";
+/// This command takes the final snapshot, and prints each changed path followed by a NUL byte.
+pub(crate) const LIST_CHANGES: &str = "list-changes";
+/// This command prints the difference between the two snapshots.
+pub(crate) const PRINT_PATCH: &str = "print-patch";
+/// Each of these commands exits with this code if the image has no git.
+pub(crate) const NO_GIT_EXIT_CODE: u8 = 3;
 
 /// Defines the enum `GuestMessage` with its `encode` and `decode`, from lines of the form
 /// `tag Name { fields }`. The guest has no dependencies, so it cannot derive them with serde.
@@ -70,11 +81,13 @@ define_messages! {
     /// The worker asks for a command to be run. The answer ends with `Exited` or `FailedToStart`.
     ///
     /// Each item of `env` has the form `NAME=value`. Unless `keeps_background` is set, the
-    /// processes that the command started are killed when it ends.
+    /// processes that the command started are killed when it ends. The guest sends at most
+    /// `output_limit` bytes of each output stream.
     9 Run {
         user: u32,
         group: u32,
         keeps_background: bool,
+        output_limit: u32,
         folder: PathBuf,
         env: Vec<String>,
         argv: Vec<String>

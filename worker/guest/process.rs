@@ -13,7 +13,7 @@ use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::message::{GuestMessage, MAX_OUTPUT_BYTES};
+use crate::message::GuestMessage;
 use crate::output;
 
 /// As a process id, this means every process to `kill`, and any child to `waitpid`.
@@ -48,6 +48,7 @@ pub(crate) struct ProcessOptions {
     pub(crate) user: u32,
     pub(crate) group: u32,
     pub(crate) keeps_background: bool,
+    pub(crate) output_limit: u32,
     pub(crate) folder: PathBuf,
     pub(crate) env: Vec<String>,
     pub(crate) argv: Vec<String>,
@@ -60,7 +61,7 @@ pub(crate) fn start(options: ProcessOptions) -> io::Result<()> {
     // The threads start first, because the command may use up every process slot once it runs.
     let (stdout_reader, stdout_writer) = io::pipe()?;
     let (stderr_reader, stderr_writer) = io::pipe()?;
-    let forwarder = OutputForwarder::start(stdout_reader, stderr_reader)?;
+    let forwarder = OutputForwarder::start(stdout_reader, stderr_reader, options.output_limit)?;
     let pid_sender = start_exit_reporter(forwarder, options.keeps_background)?;
 
     // A process that stops being root loses every Linux capability.
@@ -159,11 +160,15 @@ struct OutputForwarder {
 }
 
 impl OutputForwarder {
-    fn start(stdout: PipeReader, stderr: PipeReader) -> io::Result<Self> {
+    fn start(stdout: PipeReader, stderr: PipeReader, limit: u32) -> io::Result<Self> {
         let is_muted = Arc::new(AtomicBool::new(false));
         let threads = [
-            forward_pipe(stdout, Arc::clone(&is_muted), |bytes| GuestMessage::Stdout { bytes })?,
-            forward_pipe(stderr, Arc::clone(&is_muted), |bytes| GuestMessage::Stderr { bytes })?,
+            forward_pipe(stdout, limit, Arc::clone(&is_muted), |bytes| GuestMessage::Stdout {
+                bytes,
+            })?,
+            forward_pipe(stderr, limit, Arc::clone(&is_muted), |bytes| GuestMessage::Stderr {
+                bytes,
+            })?,
         ];
         Ok(Self { threads, is_muted })
     }
@@ -187,6 +192,7 @@ impl OutputForwarder {
 /// there was.
 fn forward_pipe(
     mut pipe: PipeReader,
+    limit: u32,
     is_muted: Arc<AtomicBool>,
     to_message: fn(Vec<u8>) -> GuestMessage,
 ) -> io::Result<JoinHandle<()>> {
@@ -196,7 +202,7 @@ fn forward_pipe(
         }
     };
     thread::Builder::new().spawn(move || {
-        output::for_each_chunk(pipe.by_ref().take(MAX_OUTPUT_BYTES as u64), &send_chunk);
+        output::for_each_chunk(pipe.by_ref().take(limit.into()), &send_chunk);
 
         let dropped = io::copy(&mut pipe, &mut io::sink()).unwrap_or(0);
         if dropped > 0 {

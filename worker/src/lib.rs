@@ -27,4 +27,5 @@ pub use compat::*;
 pub use env::from_env;
 pub use install::{InstallError, InstalledHarness, Installer, PruneSummary, Releases};
 pub use sandbox::{Engine, EngineHealth, SandboxError};
+pub use trial::BROKEN_CHECK;
 pub use worker::Worker;

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use regex::bytes::Regex;
 
+use super::message::MAX_OUTPUT_BYTES;
 use crate::log_tail::last_lines;
 
 /// A list of environment variables, as names and values. A later value replaces an earlier one.
@@ -35,6 +36,7 @@ pub(crate) struct SandboxCommand {
     pub(super) env: EnvVars,
     pub(super) argv: Vec<String>,
     pub(super) timeout: Duration,
+    pub(super) output_limit: u32,
     pub(super) done_pattern: Option<Regex>,
 }
 
@@ -71,6 +73,7 @@ impl SandboxCommand {
             env: Vec::new(),
             argv,
             timeout,
+            output_limit: MAX_OUTPUT_BYTES as u32,
             done_pattern: None,
         }
     }
@@ -98,6 +101,12 @@ impl SandboxCommand {
         for (name, value) in variables {
             self.env.push((name.into(), value.into()));
         }
+        self
+    }
+
+    /// Sets how many bytes of each output stream are kept.
+    pub(crate) fn with_output_limit(mut self, bytes: u32) -> Self {
+        self.output_limit = bytes;
         self
     }
 

@@ -1,13 +1,15 @@
 //! This module creates Docker containers, decides what each may do, and removes them again.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig};
 use bollard::query_parameters::{
-    CreateContainerOptions, RemoveContainerOptions, UploadToContainerOptions,
+    CreateContainerOptions, EventsOptions, RemoveContainerOptions, UploadToContainerOptions,
 };
 use canarygrid_scenarios::Tree;
 use canarygrid_store::Resources;
+use futures::StreamExt;
 use uuid::Uuid;
 
 use super::engine::{Engine, LABEL};
@@ -19,6 +21,8 @@ use crate::sync::lock;
 const GUEST_CAPABILITIES: [&str; 6] =
     ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"];
 const CPU_PERIOD_MICROSECONDS: i64 = 100_000;
+/// Docker may report that a container ran out of memory a moment after its output has closed.
+const EVENT_TIMEOUT: Duration = Duration::from_secs(2);
 const BYTES_PER_MB: i64 = 1024 * 1024;
 
 /// What the processes in a container may do.
@@ -82,6 +86,19 @@ impl Container {
         let archive = bollard::body_full(files.pack()?.into());
         self.engine.docker.upload_to_container(&self.name, Some(options), archive).await?;
         Ok(())
+    }
+
+    /// Returns whether Docker's recent events say that the container ran out of memory. A container
+    /// that has died is removed at once, so it cannot be inspected.
+    pub(super) async fn has_run_out_of_memory(&self) -> bool {
+        let filters = HashMap::from([
+            ("container".to_owned(), vec![self.name.clone()]),
+            ("event".to_owned(), vec!["oom".to_owned()]),
+        ]);
+        let options =
+            EventsOptions { since: Some("1".to_owned()), until: None, filters: Some(filters) };
+        let mut events = self.engine.docker.events(Some(options)).boxed();
+        matches!(tokio::time::timeout(EVENT_TIMEOUT, events.next()).await, Ok(Some(Ok(_))))
     }
 }
 

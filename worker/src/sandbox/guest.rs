@@ -88,32 +88,33 @@ mod tests {
     use crate::sandbox::message::{GuestMessage, LENGTH_BYTES};
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        })]
+           #![proptest_config(ProptestConfig {
+               rng_seed: RngSeed::Fixed(1),
+               failure_persistence: None,
+               ..Default::default()
+           })]
 
-        #[test]
-        fn a_whole_frame_decodes_and_a_truncated_frame_does_not(
-            user: u32,
-            folder: String,
-            argv: Vec<String>,
-            cut: Index,
-        ) {
-            let message = GuestMessage::Run {
-                user,
-                group: 7,
-                keeps_background: true,
-                folder: folder.into(),
-                env: vec![String::new()],
-                argv,
-            };
-            let frame = &message.encode()[LENGTH_BYTES..];
-            let truncated = &frame[..cut.index(frame.len())];
+           #[test]
+           fn a_whole_frame_decodes_and_a_truncated_frame_does_not(
+               user: u32,
+               folder: String,
+               argv: Vec<String>,
+               cut: Index,
+           ) {
+               let message = GuestMessage::Run {
+                   user,
+                   group: 7,
+                   keeps_background: true,
+    output_limit: 9,
+                   folder: folder.into(),
+                   env: vec![String::new()],
+                   argv,
+               };
+               let frame = &message.encode()[LENGTH_BYTES..];
+               let truncated = &frame[..cut.index(frame.len())];
 
-            prop_assert_eq!(GuestMessage::decode(truncated), None);
-            prop_assert_eq!(GuestMessage::decode(frame), Some(message));
-        }
-    }
+               prop_assert_eq!(GuestMessage::decode(truncated), None);
+               prop_assert_eq!(GuestMessage::decode(frame), Some(message));
+           }
+       }
 }

@@ -24,5 +24,8 @@ pub use engine::{Engine, EngineHealth};
 pub use error::SandboxError;
 pub(crate) use guest::{GUEST_FOLDER, GUEST_PROGRAM};
 pub(crate) use image::{ImageInfo, TemporaryImage};
+pub(crate) use message::{
+    LIST_CHANGES, NO_GIT_EXIT_CODE, PRINT_PATCH, RECORD_ALL, RECORD_UNIGNORED,
+};
 pub(crate) use running::Sandbox;
 pub(crate) use volume::{DraftVolume, Volume};

@@ -168,10 +168,21 @@ impl Sandbox {
         wait_for_output(&mut self.guest, Some(gateway), command.timeout, command.done_pattern).await
     }
 
+    /// Waits until the guest has carried out every earlier request.
+    pub(crate) async fn finish_requests(&mut self) -> Result<(), SandboxError> {
+        // The guest answers in order, and there are no files at an empty path.
+        self.read_files(PathBuf::new()).await?;
+        Ok(())
+    }
+
+    /// Returns whether Docker saw the container run out of memory. This works after it has died.
+    pub(crate) async fn has_run_out_of_memory(&mut self) -> bool {
+        self.container.has_run_out_of_memory().await
+    }
+
     /// Saves the container's files as a new layer on top of its image.
     pub(crate) async fn commit_as_image(&mut self, image: &str) -> Result<(), SandboxError> {
-        // Reading nothing waits until the guest has carried out every earlier request.
-        self.read_files(PathBuf::new()).await?;
+        self.finish_requests().await?;
         self.container.engine.commit_container(&self.container.name, image).await
     }
 
@@ -192,6 +203,7 @@ impl Sandbox {
             user: command.user.0,
             group: command.group,
             keeps_background: self.keeps_background_processes,
+            output_limit: command.output_limit,
             folder: command.folder.clone().into(),
             env,
             argv: command.argv.clone(),

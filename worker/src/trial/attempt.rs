@@ -11,14 +11,16 @@ use super::agent::run_agent;
 use super::agent_sandbox::AgentSandbox;
 use super::grading::grade;
 use super::outcome::GradedOutcome;
-use super::prepare::prepare_trial;
+use super::prepare::{PreparedTrial, prepare_trial};
 use super::record::{AttemptRecord, AttemptReport};
+use super::sandbox_death::fail_if_out_of_memory;
 use super::saved_work::restore_work;
 use super::stop::unless_stopped;
 use super::workspace::start_sandbox;
 use crate::attempt_error::AttemptError;
 use crate::client::CoordinatorLedger;
 use crate::context::WorkerContext;
+use crate::sandbox::Sandbox;
 
 /// Runs one attempt, and ends it early if `stop` is cancelled.
 ///
@@ -62,15 +64,28 @@ async fn run_stages(
 
     let mut sandbox = unless_stopped(stop, start_sandbox(&trial)).await?;
 
+    match work_and_grade(&trial, &mut sandbox, stop, record).await {
+        Ok(outcome) => Ok(outcome),
+        Err(error) => fail_if_out_of_memory(error, &trial, &mut sandbox, record).await,
+    }
+}
+
+/// Runs the agent, or restores its earlier work, and then grades the work.
+async fn work_and_grade(
+    trial: &PreparedTrial<'_>,
+    sandbox: &mut Sandbox,
+    stop: &CancellationToken,
+    record: &mut AttemptRecord,
+) -> Result<GradedOutcome, AttemptError> {
     let agent_result = match &trial.earlier_work {
-        Some(files) => restore_work(&trial, &mut sandbox, files, record).await?,
+        Some(files) => restore_work(trial, sandbox, files, record).await?,
         None => {
-            let agent_sandbox = AgentSandbox::lay_out(&trial, &mut sandbox).await?;
-            run_agent(&trial, agent_sandbox, stop, record).await?
+            let agent_sandbox = AgentSandbox::lay_out(trial, sandbox).await?;
+            run_agent(trial, agent_sandbox, stop, record).await?
         }
     };
 
-    unless_stopped(stop, grade(&trial, &mut sandbox, agent_result, record)).await
+    unless_stopped(stop, grade(trial, sandbox, agent_result, record)).await
 }
 
 /// Returns the meter that holds this attempt to the budget in the run options.

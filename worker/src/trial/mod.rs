@@ -23,7 +23,9 @@ mod paths;
 mod prepare;
 mod provider_outage;
 mod record;
+mod sandbox_death;
 mod saved_work;
+mod snapshot;
 mod stop;
 #[cfg(test)]
 mod test_support;
@@ -31,3 +33,4 @@ mod transcript;
 mod workspace;
 
 pub(crate) use attempt::run_attempt;
+pub use grading::BROKEN_CHECK;

@@ -3,6 +3,9 @@
 
 use canarygrid_store::{Failure, Outcome};
 
+/// The detail of a failure starts with these words if no check could be run on the work.
+const UNGRADABLE: &str = "what the agent left cannot be graded";
+
 /// The outcome of an attempt that ran to its end.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum GradedOutcome {
@@ -25,6 +28,16 @@ impl TrialFailure {
     /// Returns a failure with this reason and explanation.
     pub(super) fn new(reason: Failure, detail: impl Into<String>) -> Self {
         Self { reason, detail: detail.into() }
+    }
+
+    /// Returns the failure of an agent that made its own grading impossible.
+    pub(super) fn ungradable(cause: &str) -> Self {
+        Self::new(Failure::CheckFailed, format!("{UNGRADABLE}: {cause}"))
+    }
+
+    /// Returns whether a stored failure with this detail came from [`Self::ungradable`].
+    pub(super) fn is_ungradable(detail: &str) -> bool {
+        detail.starts_with(UNGRADABLE)
     }
 }
 

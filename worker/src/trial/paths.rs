@@ -15,8 +15,10 @@ pub(super) const VERIFIER_LOGS: &str = "/logs/verifier";
 
 /// This folder holds the worker's own files, which the agent cannot change.
 pub(super) const WORKER_FOLDER: &str = "/run/canarygrid";
-/// This is a copy of the workspace's `.git` folder from before the agent started.
+/// This git repository holds snapshots of the workspace. The agent cannot reach it.
 pub(super) const PRIVATE_REPOSITORY: &str = "/run/canarygrid/baseline";
+/// This folder holds the scenario's files that an overlay replaced, while they are restored.
+pub(super) const REPLACED_FILES: &str = "/run/canarygrid/replaced";
 /// The success check can read the agent's last message from this file.
 pub(super) const FINAL_MESSAGE_FILE: &str = "/run/canarygrid/final-message";
 /// The reference solution is written to this file, but only if the manifest asks for it.

@@ -13,14 +13,18 @@ use canarygrid_wire::Mode;
 
 use super::agent_result::{AgentEnding, AgentResult};
 use super::outcome::{GradedOutcome, TrialFailure};
+use super::paths::PRIVATE_REPOSITORY;
 use super::prepare::PreparedTrial;
-use super::record::{AttemptRecord, AttemptReport};
+use super::record::{AttemptRecord, AttemptReport, PATCH_OMITTED};
 use crate::attempt_error::AttemptError;
 use crate::log_tail::last_lines;
 use crate::sandbox::{Sandbox, SandboxCommand, UserId};
 
 const PATCH_FILE: &str = "/tmp/stored.diff";
-const APPLY_SCRIPT: &str = r#"git apply --whitespace=nowarn "$1""#;
+/// The private repository applies a patch byte for byte. Release 0.1.0 took its patches through the
+/// workspace's attribute files, so such a patch may apply only through those.
+const APPLY_SCRIPT: &str = r#"GIT_DIR=$2 GIT_WORK_TREE=. git apply --whitespace=nowarn "$1" ||
+git apply --whitespace=nowarn "$1""#;
 const APPLY_TIMEOUT: Duration = Duration::from_mins(2);
 
 /// Uploads a live agent's work to the coordinator. That work cost money, and if grading goes wrong,
@@ -54,7 +58,14 @@ pub(super) async fn restore_work(
         .map_err(AttemptError::misconfigured)?;
     copy_agent_files(earlier_files, record);
 
-    apply_patch(sandbox, find_file(earlier_files, PATCH)?).await?;
+    // An agent that has failed whatever its work is like may have left no patch.
+    let ending = read_ending(&earlier);
+    let has_failed = matches!(ending, AgentEnding::Failed(_));
+    match find_whole_patch(earlier_files) {
+        Ok(patch) => apply_patch(sandbox, patch).await?,
+        Err(_) if has_failed => {}
+        Err(error) => return Err(error),
+    }
 
     record.copy_measurements(&earlier);
     // An attempt's number means something only within its own run.
@@ -62,8 +73,33 @@ pub(super) async fn restore_work(
         record.work_of = Some(earlier.number);
     }
 
-    let final_message = String::from_utf8_lossy(find_file(earlier_files, FINAL_MESSAGE)?);
-    Ok(AgentResult { ending: read_ending(&earlier), final_message: final_message.into_owned() })
+    let final_message =
+        String::from_utf8_lossy(earlier_files.file(FINAL_MESSAGE).unwrap_or_default());
+    Ok(AgentResult { ending, final_message: final_message.into_owned() })
+}
+
+/// Returns the stored patch, or says why it does not hold all of the agent's work.
+fn find_whole_patch(earlier_files: &Tree) -> Result<&[u8], AttemptError> {
+    let refuse = |reason: &str| {
+        let detail =
+            format!("the work cannot be graded again, because {reason}; run the trial again");
+        Err(AttemptError::misconfigured(detail))
+    };
+    if let Some(reason) = earlier_files.file(PATCH_OMITTED) {
+        return refuse(String::from_utf8_lossy(reason).trim_end());
+    }
+
+    // Release 0.1.0 stored patches that were not whole.
+    let patch = find_file(earlier_files, PATCH)?;
+    for line in patch.split(|&byte| byte == b'\n') {
+        if line.starts_with(b"[canarygrid dropped ") {
+            return refuse("its patch was too large, and was cut");
+        }
+        if line == b"new file mode 160000" {
+            return refuse("its patch lacks the files of a nested repository");
+        }
+    }
+    Ok(patch)
 }
 
 /// Converts work that has not been graded into the stored format.
@@ -87,7 +123,11 @@ fn build_saved_work(
 fn read_ending(earlier: &Attempt) -> AgentEnding {
     let has_exited = earlier.exit_code.is_some();
     let outcome_if_check_fails = match earlier.outcome.clone() {
-        Outcome::Failed { reason, detail } if !has_exited || reason == Failure::OverBudget => {
+        Outcome::Failed { reason, detail }
+            if !has_exited
+                || reason == Failure::OverBudget
+                || TrialFailure::is_ungradable(&detail) =>
+        {
             return AgentEnding::Failed(TrialFailure { reason, detail });
         }
         Outcome::Failed { reason: reason @ Failure::AgentCrashed, detail } => {
@@ -118,7 +158,7 @@ async fn apply_patch(sandbox: &mut Sandbox, patch: &[u8]) -> Result<(), AttemptE
     }
     sandbox.write(PATCH_FILE, UserId::GRADER, TreeEntry::text(patch));
     let command = SandboxCommand::shell(UserId::GRADER, WORKSPACE, APPLY_SCRIPT, APPLY_TIMEOUT);
-    let output = sandbox.run(command.with_arguments([PATCH_FILE])).await?;
+    let output = sandbox.run(command.with_arguments([PATCH_FILE, PRIVATE_REPOSITORY])).await?;
 
     if !output.succeeded() {
         let cause = last_lines(&output.stderr, 1);
@@ -207,6 +247,21 @@ mod tests {
     fn work_that_failed_a_check_or_a_completion_gate_is_graded_again() {
         assert_eq!(restore_failure(Failure::CheckFailed, Some(0)), GRADE_THE_WORK);
         assert_eq!(restore_failure(Failure::JudgeRejected, Some(0)), GRADE_THE_WORK);
+    }
+
+    #[test]
+    fn a_patch_that_is_not_whole_is_refused_with_the_reason() {
+        for (file, text, reason) in [
+            (PATCH_OMITTED, "the patch is over 128 MiB\n", "over 128 MiB; run"),
+            (PATCH, "+a\n[canarygrid dropped 9 more bytes]\n", "was cut"),
+            (PATCH, "diff --git a/x b/x\nnew file mode 160000\n", "nested repository"),
+        ] {
+            let mut files = Tree::default();
+            files.insert(file, TreeEntry::text(text));
+
+            let error = find_whole_patch(&files).unwrap_err();
+            assert!(error.detail.contains(reason), "{error}");
+        }
     }
 
     #[test]

@@ -8,10 +8,14 @@ use canarygrid_scenarios::WORKSPACE;
 use super::harbor;
 use super::paths::{PRIVATE_REPOSITORY, SCRATCH_FOLDERS, WORKER_FOLDER};
 use super::prepare::PreparedTrial;
+use super::snapshot::{build_snapshot_command, lacks_git};
 use crate::attempt_error::AttemptError;
 use crate::install::{BUNDLE_FOLDER, PREPARED_WORKSPACE};
 use crate::log_tail::last_lines;
-use crate::sandbox::{Confinement, Sandbox, SandboxCommand, SandboxError, UserId, VolumeMount};
+use crate::sandbox::{
+    CommandOutput, Confinement, RECORD_ALL, RECORD_UNIGNORED, Sandbox, SandboxCommand,
+    SandboxError, UserId, VolumeMount,
+};
 
 const SCRIPT_TIMEOUT: Duration = Duration::from_mins(2);
 const QUOTED_ERROR_LINES: usize = 3;
@@ -19,19 +23,17 @@ const QUOTED_ERROR_LINES: usize = 3;
 /// This script copies the folder that is its argument into the workspace.
 const COPY_SCRIPT: &str = r#"cp -a "$1/." ."#;
 
-/// This script commits the workspace, and copies the repository to where the agent cannot reach it.
+/// This script commits the workspace, in a repository that is the agent's own. Grading never reads it.
 ///
 /// Harnesses quote the commit's hash to the model. A fixed author and date make that hash the same
 /// in every trial.
 const COMMIT_SCRIPT: &str = r#"set -e
-command -v git >/dev/null || exit 0
 git init --quiet --template= --initial-branch=main
 mkdir .git/info
 printf '%s\n' "$IGNORED_PATTERNS" >.git/info/exclude
 git add --all $ADD_OPTION
 GIT_AUTHOR_DATE=$DATE GIT_COMMITTER_DATE=$DATE git -c user.name=canarygrid -c user.email=canarygrid@localhost \
-    -c maintenance.auto=false commit --quiet --allow-empty --message='Initial commit'
-cp -R .git/. "$PRIVATE_REPOSITORY""#;
+    -c maintenance.auto=false commit --quiet --allow-empty --message='Initial commit'"#;
 const COMMIT_DATE: &str = "2000-01-01T00:00:00Z";
 
 /// Starts the trial's sandbox, with the workspace as the agent will first see it.
@@ -65,7 +67,7 @@ async fn write_workspace(
     sandbox.make_folder(WORKSPACE, UserId::GRADER, 0o755);
     if trial.image.has_prepared_workspace {
         let copy = build_command(COPY_SCRIPT).with_arguments([PREPARED_WORKSPACE]);
-        run_to_success(sandbox, copy).await?;
+        check_success(&sandbox.run(copy).await?)?;
     } else {
         sandbox.write_all(WORKSPACE, UserId::GRADER, trial.scenario.workspace());
     }
@@ -83,25 +85,32 @@ async fn commit_workspace(
     let ignored_patterns = format!("__pycache__/\n{}", trial.arm.manifest.litter.join("\n"));
     // A scenario's own files are all committed. But if set-up commands have run, the files that git
     // is told to ignore may be their products, so those stay out of the commit.
-    let add_option = if trial.image.has_prepared_workspace { "" } else { "--force" };
+    let (add_option, snapshot_name) = if trial.image.has_prepared_workspace {
+        ("", RECORD_UNIGNORED)
+    } else {
+        ("--force", RECORD_ALL)
+    };
+
+    let snapshot = build_snapshot_command(snapshot_name).with_arguments([&ignored_patterns]);
+    let snapshot = sandbox.run(snapshot).await?;
+    if lacks_git(&snapshot) {
+        return Ok(());
+    }
+    check_success(&snapshot)?;
+
     let commit = build_command(COMMIT_SCRIPT).with_env([
         ("IGNORED_PATTERNS", ignored_patterns.as_str()),
-        ("PRIVATE_REPOSITORY", PRIVATE_REPOSITORY),
         ("DATE", COMMIT_DATE),
         ("ADD_OPTION", add_option),
     ]);
-    run_to_success(sandbox, commit).await
+    check_success(&sandbox.run(commit).await?)
 }
 
 fn build_command(script: &str) -> SandboxCommand {
     SandboxCommand::shell(UserId::GRADER, WORKSPACE, script, SCRIPT_TIMEOUT)
 }
 
-async fn run_to_success(
-    sandbox: &mut Sandbox,
-    command: SandboxCommand,
-) -> Result<(), SandboxError> {
-    let output = sandbox.run(command).await?;
+fn check_success(output: &CommandOutput) -> Result<(), SandboxError> {
     if !output.succeeded() {
         let cause = last_lines(&output.stderr, QUOTED_ERROR_LINES);
         return Err(SandboxError::Guest(format!("cannot lay out the workspace: {cause}")));

@@ -6,6 +6,7 @@ use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::Failure;
 use canarygrid_wire::Mode;
+use canarygrid_worker::BROKEN_CHECK;
 
 use crate::arms::ArmChooser;
 use crate::error::{Classify, ErrorKind};
@@ -79,7 +80,11 @@ impl<'a> ValidationExperiment<'a> {
             trials.extend(Run::open(folder)?.rows(&Prices::default())?);
         }
 
-        if let Some(trial) = trials.iter().find(|trial| !trial.status.is_scored()) {
+        // A check that cannot start is a finding about the scenario, and is reported as one.
+        let says_nothing = |trial: &&TrialRow| {
+            !trial.status.is_scored() && !detail_of(trial).starts_with(BROKEN_CHECK)
+        };
+        if let Some(trial) = trials.iter().find(says_nothing) {
             let scenario = trial.scenario.clone();
             return Err(ValidationError::TrialNotScored { scenario, detail: detail_of(trial) });
         }

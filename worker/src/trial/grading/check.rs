@@ -1,36 +1,37 @@
 //! This module runs one of a scenario's shell commands as the grader. That is either the success
 //! check, or a completion gate that runs tests, a linter or a type checker.
 
-use canarygrid_scenarios::WORKSPACE;
 use canarygrid_store::{CHECK_LOG, Failure};
 
-use crate::sandbox::{CommandEnd, CommandOutput, Sandbox, SandboxCommand, SandboxError, UserId};
+use super::broken_check::refuse_broken_check;
+use super::layout::build_check_command;
+use crate::attempt_error::AttemptError;
+use crate::sandbox::{CommandEnd, CommandOutput, Sandbox};
 use crate::trial::outcome::TrialFailure;
-use crate::trial::paths::{FINAL_MESSAGE_FILE, GRADER_HOME};
 use crate::trial::prepare::PreparedTrial;
 use crate::trial::record::AttemptRecord;
-
-const GRADER_ENV: [(&str, &str); 3] =
-    [("HOME", GRADER_HOME), ("USER", "grader"), ("CANARYGRID_FINAL_MESSAGE", FINAL_MESSAGE_FILE)];
 
 /// Runs `script` in the workspace, and adds its output to the attempt's check log.
 ///
 /// Returns `None` if the script succeeds. Otherwise it returns a failure, whose reason is `reason`
-/// unless the script ran out of time or memory.
+/// unless the script ran out of time or memory. It is an error if the script can never start.
 pub(super) async fn run_check(
     trial: &PreparedTrial<'_>,
     sandbox: &mut Sandbox,
     script: &str,
     reason: Failure,
     record: &mut AttemptRecord,
-) -> Result<Option<TrialFailure>, SandboxError> {
-    let timeout = trial.scenario.definition.check_timeout;
-    let command = SandboxCommand::shell(UserId::GRADER, WORKSPACE, script, timeout);
-    let output = sandbox.run(command.with_env(GRADER_ENV)).await?;
+) -> Result<Option<TrialFailure>, AttemptError> {
+    let output = sandbox.run(build_check_command(trial, script)).await?;
 
     let log = record.files.entry(CHECK_LOG.to_owned()).or_default();
     log.extend(output.combined_output());
-    Ok(find_failure(&output, reason))
+
+    let failure = find_failure(&output, reason);
+    if failure.is_some() {
+        Box::pin(refuse_broken_check(trial, script, &output)).await?;
+    }
+    Ok(failure)
 }
 
 fn find_failure(output: &CommandOutput, reason: Failure) -> Option<TrialFailure> {

@@ -32,14 +32,20 @@ pub(super) async fn check_completion_gates(
     }
     let Some(patch) = patch else {
         return Err(AttemptError::misconfigured(
-            "the gates need the agent's patch, and git could not take one",
+            "the gates need the agent's patch, and the image has no git to take one",
         ));
     };
     if let Some(failure) = check_paths(gates, &patch.changed_paths) {
         return Ok(Some(failure));
     }
 
-    check_with_models(trial, &String::from_utf8_lossy(&patch.diff), record).await
+    if gates.fidelity.is_none() && !gates.judge {
+        return Ok(None);
+    }
+    match &patch.diff {
+        Ok(diff) => check_with_models(trial, &String::from_utf8_lossy(diff), record).await,
+        Err(reason) => Ok(Some(TrialFailure::ungradable(&reason.to_string()))),
+    }
 }
 
 /// Runs the scenario's tests, linter and type checker.

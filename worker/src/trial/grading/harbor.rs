@@ -11,11 +11,14 @@ use crate::log_tail::last_lines;
 use crate::sandbox::{CommandEnd, CommandOutput, Sandbox, SandboxCommand, SandboxError};
 use crate::trial::agent_env::build_proxy_env;
 use crate::trial::agent_result::{AgentEnding, AgentResult};
-use crate::trial::harbor::{copy_task_folder, find_account, resolve_env, working_folder};
+use crate::trial::harbor::{
+    copy_task_folder, find_account, resolve_env, start_task, working_folder,
+};
 use crate::trial::outcome::{GradedOutcome, TrialFailure};
 use crate::trial::paths::{HIDDEN_TESTS, VERIFIER_LOGS};
 use crate::trial::prepare::PreparedTrial;
 use crate::trial::record::AttemptRecord;
+use crate::trial::workspace::start_sandbox;
 
 /// The first of these files that holds a valid reward counts.
 const REWARD_FILES: [&str; 2] = ["reward.json", "reward.txt"];
@@ -42,14 +45,45 @@ pub(super) async fn grade(
         AgentEnding::Interrupted(error) => return Err(error),
     };
 
+    let error = match measure_reward(trial, task, sandbox, record).await {
+        Ok(reward) => {
+            record.reward = Some(reward);
+            return Ok(decide_outcome(reward, outcome_if_check_fails));
+        }
+        Err(error) => error,
+    };
+
+    // A sandbox that has died says nothing about the agent.
+    let has_died = matches!(sandbox.finish_requests().await, Err(SandboxError::Died));
+    if has_died || !Box::pin(gives_reward_without_agent(trial, task)).await {
+        return Err(error);
+    }
+    let cause = format!("the tests give a reward only without its changes: {error}");
+    Ok(GradedOutcome::Failed(TrialFailure::ungradable(&cause)))
+}
+
+/// Runs the task's tests, and returns their reward.
+async fn measure_reward(
+    trial: &PreparedTrial<'_>,
+    task: &HarborTask,
+    sandbox: &mut Sandbox,
+    record: &mut AttemptRecord,
+) -> Result<f64, AttemptError> {
     let output = run_tests(trial, task, sandbox).await?;
     record.add_file(CHECK_LOG, output.combined_output());
+    read_reward(sandbox).await?.ok_or_else(|| build_missing_reward_error(&output))
+}
 
-    record.reward = read_reward(sandbox).await?;
-    match record.reward {
-        Some(reward) => Ok(decide_outcome(reward, outcome_if_check_fails)),
-        None => Err(build_missing_reward_error(&output)),
-    }
+/// Returns whether the tests write a reward in a new sandbox, in which no agent has run. If they
+/// do, it was the agent that kept them from writing one.
+async fn gives_reward_without_agent(trial: &PreparedTrial<'_>, task: &HarborTask) -> bool {
+    let measure = async {
+        let mut sandbox = start_sandbox(trial).await?;
+        start_task(trial, task, &mut sandbox, false).await?;
+        run_tests(trial, task, &mut sandbox).await?;
+        Ok::<_, AttemptError>(read_reward(&mut sandbox).await?)
+    };
+    matches!(measure.await, Ok(Some(_)))
 }
 
 async fn run_tests(

@@ -1,13 +1,17 @@
 //! This module is the last stage of an attempt. It grades what the agent left in the sandbox.
 
+mod broken_check;
 mod check;
 mod completion_gates;
 mod grader;
 mod harbor;
 mod judge;
+mod layout;
 mod patch;
 mod similarity;
 mod standard;
+
+pub use broken_check::BROKEN_CHECK;
 
 use super::agent_result::AgentResult;
 use super::outcome::GradedOutcome;

@@ -1,74 +1,94 @@
-//! This module asks git, inside the sandbox, what the agent changed in the workspace.
-
-use std::time::Duration;
+//! This module takes over the sandbox from the agent, and finds out what it changed.
 
 use canarygrid_scenarios::WORKSPACE;
 
-use crate::sandbox::{Sandbox, SandboxCommand, SandboxError, UserId};
-use crate::trial::paths::PRIVATE_REPOSITORY;
+use crate::sandbox::{
+    CommandEnd, CommandOutput, LIST_CHANGES, PRINT_PATCH, Sandbox, SandboxError, UserId,
+};
+use crate::trial::paths::{AGENT_WRITABLE_FOLDERS, PRIVATE_REPOSITORY};
+use crate::trial::snapshot::{build_snapshot_command, lacks_git};
 
-/// This script prints each changed path followed by a NUL byte, then one more NUL, and then the
-/// diff.
-const DIFF_SCRIPT: &str = r"git add --all --ignore-errors
-git diff --cached --name-only --no-renames -z HEAD && printf '\0' && git diff --cached --binary HEAD";
-const DIFF_TIMEOUT: Duration = Duration::from_mins(2);
+const MAX_PATCH_MIB: u32 = 128;
+const MAX_PATCH_BYTES: u32 = MAX_PATCH_MIB * 1024 * 1024;
 
 /// The changes that an agent made to the workspace.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct AgentPatch {
     pub(super) changed_paths: Vec<String>,
-    pub(super) diff: Vec<u8>,
+    /// A diff is whole or it is absent, because part of one would be graded as if it were all.
+    pub(super) diff: Result<Vec<u8>, DiffTooLarge>,
 }
 
-/// Returns the agent's patch, or `None` if git could not make one.
+/// The agent changed more than a patch can hold.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the patch is over {MAX_PATCH_MIB} MiB, or too large for the sandbox's memory")]
+pub(super) struct DiffTooLarge;
+
+/// Removes all that the agent left outside the workspace, and returns its patch. Returns `None` if
+/// the image has no git.
 ///
-/// It uses the private copy of the repository, because the agent may have rewritten its own.
+/// The same steps worked before the agent ran, so a [`SandboxError::Guest`] is the agent's doing.
 pub(super) async fn take_patch(sandbox: &mut Sandbox) -> Result<Option<AgentPatch>, SandboxError> {
-    let command = SandboxCommand::shell(UserId::GRADER, WORKSPACE, DIFF_SCRIPT, DIFF_TIMEOUT)
-        .with_env([("GIT_DIR", PRIVATE_REPOSITORY), ("GIT_WORK_TREE", WORKSPACE)]);
-    let output = sandbox.run(command).await?;
-    if !output.succeeded() {
+    for folder in AGENT_WRITABLE_FOLDERS {
+        sandbox.empty_folder(folder);
+    }
+    sandbox.change_owner(WORKSPACE, UserId::GRADER);
+
+    let listing = sandbox.run(build_snapshot_command(LIST_CHANGES)).await?;
+    if lacks_git(&listing) {
         return Ok(None);
     }
-    Ok(parse_script_output(&output.stdout))
+    let changed_paths = read_changed_paths(&listing).map_err(SandboxError::Guest)?;
+
+    let mut diff = Ok(Vec::new());
+    if !changed_paths.is_empty() {
+        let command = build_snapshot_command(PRINT_PATCH).with_output_limit(MAX_PATCH_BYTES);
+        let output = sandbox.run(command).await?;
+        let is_whole = output.succeeded() && output.stdout.len() <= MAX_PATCH_BYTES as usize;
+        diff = if is_whole { Ok(output.stdout) } else { Err(DiffTooLarge) };
+    }
+
+    // The snapshots are held in memory, which the checks may need.
+    sandbox.empty_folder(PRIVATE_REPOSITORY);
+    Ok(Some(AgentPatch { changed_paths, diff }))
 }
 
-fn parse_script_output(output: &[u8]) -> Option<AgentPatch> {
-    let mut changed_paths = Vec::new();
-    let mut rest = output;
-    loop {
-        let end = rest.iter().position(|&byte| byte == 0)?;
-        let path = &rest[..end];
-        rest = &rest[end + 1..];
-
-        if path.is_empty() {
-            return Some(AgentPatch { changed_paths, diff: rest.to_vec() });
-        }
-        changed_paths.push(String::from_utf8_lossy(path).into_owned());
+/// Reads the paths that the guest printed, with a NUL byte after each, or says why there are none.
+fn read_changed_paths(listing: &CommandOutput) -> Result<Vec<String>, String> {
+    match &listing.end {
+        CommandEnd::Exited(0) => {}
+        CommandEnd::TimedOut => return Err("reading the workspace takes too long".to_owned()),
+        CommandEnd::OutOfMemory => return Err("its files fill the sandbox's memory".to_owned()),
+        CommandEnd::FailedToStart(cause) => return Err(cause.clone()),
+        CommandEnd::Exited(_) | CommandEnd::Signalled(_) => return Err(listing.last_line()),
     }
+    // Output that reaches the limit is cut, and ends with a note.
+    if listing.stdout.last().is_some_and(|&byte| byte != 0) {
+        return Err("it changed too many files to list".to_owned());
+    }
+    Ok(String::from_utf8_lossy(&listing.stdout).split_terminator('\0').map(String::from).collect())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::trial::test_support::output;
 
-    #[test]
-    fn the_paths_are_separated_from_the_diff() {
-        let patch = parse_script_output(b"a.py\0src/b c.py\0\0the diff").unwrap();
-
-        assert_eq!(patch.changed_paths, ["a.py", "src/b c.py"]);
-        assert_eq!(patch.diff, b"the diff");
+    fn read(stdout: &str) -> Result<Vec<String>, String> {
+        let listing = CommandOutput { stdout: stdout.into(), ..output(CommandEnd::Exited(0), "") };
+        read_changed_paths(&listing)
     }
 
     #[test]
-    fn an_unchanged_workspace_has_an_empty_patch() {
-        let empty = AgentPatch { changed_paths: Vec::new(), diff: Vec::new() };
-
-        assert_eq!(parse_script_output(b"\0"), Some(empty));
+    fn each_path_ends_with_a_nul_byte() {
+        assert_eq!(read("a.py\0src/b\nc.py\0").unwrap(), ["a.py", "src/b\nc.py"]);
+        assert_eq!(read(""), Ok(Vec::new()));
     }
 
     #[test]
-    fn output_that_ends_among_the_paths_is_not_a_patch() {
-        assert_eq!(parse_script_output(b"a.py\0"), None);
+    fn a_list_that_was_cut_is_not_used() {
+        let cut = read("a.py\0\n[canarygrid dropped 9 more bytes]\n");
+
+        assert_eq!(cut.unwrap_err(), "it changed too many files to list");
     }
 }

@@ -1,19 +1,18 @@
 //! This module grades every scenario that is not a Harbor task. It makes sure that the agent can
 //! influence the result only through the files that it left in the workspace.
 
-use canarygrid_scenarios::{TreeEntry, WORKSPACE};
 use canarygrid_store::{Failure, PATCH};
 
 use super::check::run_check;
 use super::completion_gates::check_completion_gates;
-use super::patch::take_patch;
+use super::layout::{add_hidden_tests, restore_scenario_files};
+use super::patch::{AgentPatch, take_patch};
 use crate::attempt_error::AttemptError;
-use crate::sandbox::{Sandbox, SandboxError, UserId};
+use crate::sandbox::{Sandbox, SandboxError};
 use crate::trial::agent_result::{AgentEnding, AgentResult};
-use crate::trial::outcome::GradedOutcome;
-use crate::trial::paths::{AGENT_WRITABLE_FOLDERS, FINAL_MESSAGE_FILE, GRADER_HOME, HIDDEN_TESTS};
+use crate::trial::outcome::{GradedOutcome, TrialFailure};
 use crate::trial::prepare::PreparedTrial;
-use crate::trial::record::AttemptRecord;
+use crate::trial::record::{AttemptRecord, PATCH_OMITTED};
 use crate::trial::saved_work::save_work;
 
 /// Takes the agent's patch, and runs the success check and the completion gates. The guest has
@@ -24,15 +23,10 @@ pub(super) async fn grade(
     agent: AgentResult,
     record: &mut AttemptRecord,
 ) -> Result<GradedOutcome, AttemptError> {
-    for folder in AGENT_WRITABLE_FOLDERS {
-        sandbox.empty_folder(folder);
-    }
-    sandbox.change_owner(WORKSPACE, UserId::GRADER);
-
     // The patch is stored however the agent ended, because it shows how far the agent got.
-    let patch = take_patch(sandbox).await?;
-    if let Some(patch) = &patch {
-        record.add_file(PATCH, patch.diff.as_slice());
+    let patch = take_patch(sandbox).await;
+    if let Ok(Some(patch)) = &patch {
+        store_patch(patch, record);
     }
 
     let outcome_if_check_fails = match agent.ending {
@@ -40,9 +34,18 @@ pub(super) async fn grade(
         AgentEnding::Failed(failure) => return Ok(GradedOutcome::Failed(failure)),
         AgentEnding::Interrupted(error) => return Err(error),
     };
+    let patch = match patch {
+        Ok(patch) => patch,
+        Err(error) => return blame_agent(error),
+    };
     save_work(trial, record, outcome_if_check_fails.as_ref()).await;
 
-    lay_out_for_checks(trial, sandbox, agent.final_message).await?;
+    let changed_paths = patch.as_ref().map(|patch| patch.changed_paths.as_slice());
+    if let Err(error) = restore_scenario_files(trial, sandbox, changed_paths).await {
+        return blame_agent(error);
+    }
+    add_hidden_tests(trial, sandbox, agent.final_message);
+
     let success_check = &trial.scenario.definition.success;
     let failure = run_check(trial, sandbox, success_check, Failure::CheckFailed, record).await?;
     if let Some(failure) = failure {
@@ -55,20 +58,18 @@ pub(super) async fn grade(
     }
 }
 
-/// Adds the hidden tests, the agent's last message and a fresh home to the sandbox.
-async fn lay_out_for_checks(
-    trial: &PreparedTrial<'_>,
-    sandbox: &mut Sandbox,
-    final_message: String,
-) -> Result<(), SandboxError> {
-    trial.overlay.remove_added_files(sandbox, &trial.scenario).await?;
+fn store_patch(patch: &AgentPatch, record: &mut AttemptRecord) {
+    match &patch.diff {
+        Ok(diff) => record.add_file(PATCH, diff.as_slice()),
+        Err(reason) => record.add_file(PATCH_OMITTED, format!("{reason}\n")),
+    }
+}
 
-    // The links go first, because the guest can recognize them only while the tests are absent.
-    sandbox.remove_unsafe_links(WORKSPACE, HIDDEN_TESTS);
-    sandbox.write_all(HIDDEN_TESTS, UserId::ROOT, trial.scenario.hidden_tests());
-
-    let message = TreeEntry::File { bytes: final_message.into(), executable: false };
-    sandbox.write(FINAL_MESSAGE_FILE, UserId::ROOT, message);
-    sandbox.make_folder(GRADER_HOME, UserId::GRADER, 0o700);
-    Ok(())
+/// Turns an error about the files that the agent left into its failure. Otherwise an agent could
+/// avoid a bad score by making its work impossible to grade.
+fn blame_agent(error: SandboxError) -> Result<GradedOutcome, AttemptError> {
+    match error {
+        SandboxError::Guest(cause) => Ok(GradedOutcome::Failed(TrialFailure::ungradable(&cause))),
+        other => Err(other.into()),
+    }
 }
