@@ -10,7 +10,8 @@ use crate::output::print_message;
 /// A server logs what it does.
 const SERVER_FILTER: &str = "warn,canarygrid=info";
 /// Any other command has its own output, and logs only what goes wrong.
-const COMMAND_FILTER: &str = "error,canarygrid_worker::sandbox=warn";
+const COMMAND_FILTER: &str =
+    "error,canarygrid_worker::sandbox=warn,canarygrid_runner::scenarios=warn";
 
 /// The values of `--log-format`.
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -6,15 +6,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::definition::DEFINITION_FILE;
-use crate::{Definition, HarborTask, Tree, TreeEntry, TreeError, YamlError, harbor, parse_yaml};
+use crate::links::{FolderKind, read_following_links};
+use crate::{
+    Definition, HarborTask, Tree, TreeEntry, TreeError, YamlError, git, harbor, parse_yaml,
+};
 
+/// A definition may have either of these names, in any mix of capital and small letters.
+const DEFINITION_NAMES: [&str; 2] = [DEFINITION_FILE, "scenario.yml"];
 const WORKSPACE_FOLDER: &str = "workspace";
 const TESTS_FOLDER: &str = "tests";
 
-/// Only these files and folders belong to a scenario, so that a note or a run folder beside them
-/// does not change its digest.
-const SCENARIO_CONTENTS: [&str; 7] = [
-    DEFINITION_FILE,
+/// Only the definition and these files and folders belong to a scenario, so that a note or a run
+/// folder beside them does not change its digest.
+const SCENARIO_CONTENTS: [&str; 6] = [
     WORKSPACE_FOLDER,
     TESTS_FOLDER,
     "environment",
@@ -67,7 +71,21 @@ impl ScenarioError {
 impl Scenario {
     /// Returns whether `folder` holds a scenario or a Harbor task.
     pub fn is_in(folder: &Path) -> bool {
-        folder.join(DEFINITION_FILE).is_file() || folder.join(harbor::TASK_FILE).is_file()
+        !Self::list_definitions(folder).is_empty() || folder.join(harbor::TASK_FILE).is_file()
+    }
+
+    /// Returns the files in `folder` that are named `scenario.yaml`, or nearly so. Only the first of
+    /// them is read.
+    pub fn list_definitions(folder: &Path) -> Vec<PathBuf> {
+        // An empty path stands for the current folder.
+        let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
+        let mut paths: Vec<PathBuf> = entries
+            .map(|entry| entry.file_name())
+            .filter(|name| DEFINITION_NAMES.iter().any(|known| name.eq_ignore_ascii_case(known)))
+            .map(|name| folder.join(name))
+            .collect();
+        paths.sort_by_key(|path| (!path.ends_with(DEFINITION_FILE), path.clone()));
+        paths
     }
 
     /// Loads the scenario or Harbor task in `folder`, and fetches its git repository if it names
@@ -75,16 +93,21 @@ impl Scenario {
     ///
     /// The folder's name becomes the scenario's name.
     pub fn load(folder: &Path) -> Result<Self, ScenarioError> {
-        let files = read_scenario_files(folder)?;
         let absolute_folder =
             folder.canonicalize().map_err(|source| TreeError::unreadable(folder, source))?;
+        let mut files = read_scenario_files(folder, &absolute_folder)?;
+
+        let mut definition_path = folder.join(DEFINITION_FILE);
+        if let Some(path) = Self::list_definitions(folder).into_iter().next() {
+            files.insert(DEFINITION_FILE, read_file(&path)?);
+            definition_path = path;
+        }
         let name = absolute_folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut scenario = Self::parse(&name, folder, files)?;
+        let mut scenario = Self::parse(&name, &definition_path, files)?;
 
         if let Some(repository) = &scenario.definition.environment.git {
-            let repository_files = repository
-                .fetch_files(folder)
-                .map_err(|error| ScenarioError::invalid(folder.join(DEFINITION_FILE), error))?;
+            let repository_files = git::fetch_files(repository, folder)
+                .map_err(|error| ScenarioError::invalid(definition_path, error))?;
 
             // The scenario's own files are added last, so that they replace the repository's.
             let mut files = Tree::default();
@@ -97,7 +120,7 @@ impl Scenario {
 
     /// Creates a scenario from the files of its folder. It fetches nothing.
     pub fn from_files(name: &str, files: Tree) -> Result<Self, ScenarioError> {
-        Self::parse(name, Path::new(name), files)
+        Self::parse(name, &Path::new(name).join(DEFINITION_FILE), files)
     }
 
     /// Creates a scenario from the YAML of its definition, and the path and text of each workspace
@@ -125,11 +148,12 @@ impl Scenario {
         self.files.below(TESTS_FOLDER)
     }
 
-    /// Reads and validates the definition in `files`. `folder` is used only in error messages.
-    fn parse(name: &str, folder: &Path, files: Tree) -> Result<Self, ScenarioError> {
+    /// Reads and validates the definition in `files`. `yaml_path` is used only in error messages.
+    fn parse(name: &str, yaml_path: &Path, files: Tree) -> Result<Self, ScenarioError> {
+        let folder = yaml_path.parent().unwrap_or(yaml_path);
         let definition_path;
         let (definition, harbor) = if let Some(yaml) = files.file(DEFINITION_FILE) {
-            definition_path = folder.join(DEFINITION_FILE);
+            definition_path = yaml_path.to_owned();
             (parse_yaml::<Definition>(&definition_path, yaml)?, None)
         } else if files.file(harbor::TASK_FILE).is_some() {
             definition_path = folder.join(harbor::TASK_FILE);
@@ -147,16 +171,27 @@ impl Scenario {
     }
 }
 
-fn read_scenario_files(folder: &Path) -> Result<Tree, TreeError> {
+fn read_scenario_files(folder: &Path, absolute_folder: &Path) -> Result<Tree, TreeError> {
     let mut files = Tree::default();
     for name in SCENARIO_CONTENTS {
         let path = folder.join(name);
         if path.is_dir() {
-            files.insert_tree(name, Tree::read(&path)?);
-        } else if path.exists() {
-            let bytes = fs::read(&path).map_err(|source| TreeError::unreadable(&path, source))?;
-            files.insert(name, TreeEntry::text(bytes));
+            let tree = match name {
+                WORKSPACE_FOLDER => {
+                    read_following_links(&path, FolderKind::Workspace(absolute_folder))
+                }
+                TESTS_FOLDER => read_following_links(&path, FolderKind::Tests(absolute_folder)),
+                _ => Tree::read(&path),
+            };
+            files.insert_tree(name, tree?);
+        } else if path.exists() || path.is_symlink() {
+            files.insert(name, read_file(&path)?);
         }
     }
     Ok(files)
+}
+
+fn read_file(path: &Path) -> Result<TreeEntry, TreeError> {
+    let bytes = fs::read(path).map_err(|source| TreeError::unreadable(path, source))?;
+    Ok(TreeEntry::text(bytes))
 }

@@ -113,10 +113,29 @@ impl Tree {
     }
 
     /// Puts every entry of `other` below `folder`, in place of any entry with the same path.
-    pub(crate) fn insert_tree(&mut self, folder: &str, other: Self) {
+    pub(crate) fn insert_tree(&mut self, folder: impl AsRef<Path>, other: Self) {
         for (path, entry) in other.0 {
-            self.insert(Path::new(folder).join(path), entry);
+            self.insert(folder.as_ref().join(path), entry);
         }
+    }
+
+    /// Removes the entry at `path`, if there is one.
+    pub(crate) fn remove(&mut self, path: &Path) {
+        self.0.remove(path);
+    }
+
+    /// Checks that the tree, which was read from `root`, can take `more_bytes` within its limits.
+    pub(crate) fn check_room_for(&self, more_bytes: u64, root: &Path) -> Result<(), TreeError> {
+        let mut total_bytes = more_bytes;
+        for entry in self.0.values() {
+            if let TreeEntry::File { bytes, .. } = entry {
+                total_bytes += bytes.len() as u64;
+            }
+        }
+        if total_bytes > MAX_BYTES || self.0.len() > MAX_FILES {
+            return Err(TreeError::TooLarge(root.to_owned()));
+        }
+        Ok(())
     }
 
     /// Returns a copy of the entries below `folder`, as a tree of their own.
@@ -199,7 +218,7 @@ impl TreeEntry {
     }
 
     /// Reads the regular file or symbolic link at `path`, which `metadata` describes.
-    fn read(path: &Path, metadata: &Metadata) -> Result<Self, TreeError> {
+    pub(crate) fn read(path: &Path, metadata: &Metadata) -> Result<Self, TreeError> {
         let entry = if metadata.is_symlink() {
             fs::read_link(path).map(Self::Symlink)
         } else if metadata.is_file() {

@@ -82,6 +82,8 @@ fn find_hint(message: &str, yaml: &str) -> Option<&'static str> {
         Some("Write a whole number, with no quotes.")
     } else if message.contains("unknown variant `~`") {
         Some("This setting has no value; give it one, or remove it.")
+    } else if message.contains(": !") {
+        Some("YAML reads a `!` before a value as a tag; put all of the value in quotes.")
     } else {
         None
     }

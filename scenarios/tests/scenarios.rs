@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 use std::fs;
+use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
@@ -49,6 +50,7 @@ fn the_error_for_a_broken_definition_says_where_it_is_and_what_to_do() {
         ("prompt: x\nsucess: y\n", vec!["task/scenario.yaml", "line 2", "sucess", "success"]),
         ("prompt: x\n", vec!["task/scenario.yaml", "missing field `success`"]),
         ("prompt: x\nsuccess: y\ntimeout: 10\n", vec!["line 3", "duration"]),
+        ("prompt: x\nsuccess: ! [ -f a ]\n", vec!["line 2", "as a tag"]),
         ("prompt: x\nsuccess: ' '\n", vec!["`success` is empty"]),
         (
             "prompt: x\nsuccess: y\nsolution: [read: ../a]\n",
@@ -73,6 +75,85 @@ fn git_history_is_left_out_of_a_workspace() {
     let scenario = Scenario::load(folder.path()).unwrap();
     let paths: Vec<&Path> = scenario.workspace().map(|(path, _entry)| path).collect();
     assert_eq!(paths, [Path::new("greeting.py")]);
+}
+
+/// Writes the scenario `suite/task`, with shared files beside it and a secret above it.
+fn write_suite() -> tempfile::TempDir {
+    let project = tempfile::tempdir().unwrap();
+    scaffold(&project.path().join("suite/task")).unwrap();
+    fs::create_dir(project.path().join("suite/shared")).unwrap();
+    for file in ["suite/shared/lib.sh", "suite/.env", "secret"] {
+        fs::write(project.path().join(file), file).unwrap();
+    }
+    project
+}
+
+#[test]
+fn a_link_is_followed_only_if_it_would_dangle_in_the_sandbox() {
+    let project = write_suite();
+    let task = project.path().join("suite/task");
+    let kept = [
+        ("workspace/alias.py", "greeting.py"),
+        ("workspace/python", "/usr/bin/python3"),
+        ("tests/work.py", "../workspace/greeting.py"),
+    ];
+    let followed = [("tests/lib.sh", "../../shared/lib.sh"), ("workspace/all", "../../shared")];
+    for (link, target) in kept.iter().chain(&followed) {
+        symlink(target, task.join(link)).unwrap();
+    }
+
+    let files = Scenario::load(&task).unwrap().files;
+
+    for copy in ["tests/lib.sh", "workspace/all/lib.sh"] {
+        assert_eq!(files.file(copy).unwrap(), b"suite/shared/lib.sh");
+    }
+    let links = files.below("").filter(|(_, entry)| matches!(entry, TreeEntry::Symlink(_)));
+    assert_eq!(links.count(), kept.len());
+}
+
+#[test]
+fn a_link_that_cannot_be_followed_is_refused_by_name() {
+    for (target, reason) in [
+        ("../../gone", "does not exist"),
+        ("..", "leads back"),
+        ("../tests/check.sh", "hidden test"),
+        ("../../../secret", "only to visible files"),
+        ("../../.env", "only to visible files"),
+    ] {
+        let project = write_suite();
+        let task = project.path().join("suite/task");
+        symlink(target, task.join("workspace/link")).unwrap();
+
+        let message = Scenario::load(&task).unwrap_err().to_string();
+
+        assert!(message.contains("workspace/link") && message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn an_overlay_follows_links_out_of_it_and_between_its_home_and_its_workspace() {
+    let project = write_suite();
+    let overlay = project.path().join("overlay");
+    fs::create_dir_all(overlay.join("home")).unwrap();
+    symlink(project.path().join("secret"), overlay.join("RULES.md")).unwrap();
+    symlink("../RULES.md", overlay.join("home/RULES.md")).unwrap();
+
+    let files = Tree::read_overlay(&overlay).unwrap();
+
+    assert_eq!(files.file("RULES.md").unwrap(), b"secret");
+    assert_eq!(files.file("home/RULES.md").unwrap(), b"secret");
+}
+
+#[test]
+fn a_definition_under_a_similar_name_gives_the_same_files() {
+    let folder = tempfile::tempdir().unwrap();
+    scaffold(folder.path()).unwrap();
+    let expected = Scenario::load(folder.path()).unwrap().files;
+
+    for (old, new) in [("scenario.yaml", "scenario.yml"), ("scenario.yml", "Scenario.YAML")] {
+        fs::rename(folder.path().join(old), folder.path().join(new)).unwrap();
+        assert_eq!(Scenario::load(folder.path()).unwrap().files, expected, "{new}");
+    }
 }
 
 proptest! {

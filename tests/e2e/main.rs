@@ -15,6 +15,7 @@ mod diff;
 mod egress;
 mod environments;
 mod gate;
+mod grading;
 mod grid;
 mod grid_access;
 mod grid_workers;

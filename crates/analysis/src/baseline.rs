@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::json_layout::format_for_review;
-use crate::side::join_distinct;
+use crate::scenario_identity::summarize_digests;
 use crate::{Fingerprint, Measures, Metric, Side, Status, TrialRow};
 
 const FORMAT: u32 = 1;
@@ -61,6 +61,8 @@ type Columns<Key> = BTreeMap<Key, Vec<Option<f64>>>;
 #[derive(Serialize, Deserialize)]
 struct StoredScenario {
     digest: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    aliases: Vec<String>,
     success: Vec<Option<bool>>,
     metrics: Columns<Metric>,
     families: Columns<Family>,
@@ -147,7 +149,7 @@ impl StoredArm {
     }
 
     fn restore_trial(&self, name: &str, scenario: &StoredScenario, index: usize) -> TrialRow {
-        TrialRow {
+        let mut trial = TrialRow {
             status: match scenario.success[index] {
                 Some(true) => Status::Passed,
                 Some(false) => Status::Failed,
@@ -166,7 +168,9 @@ impl StoredArm {
             model: self.model.clone(),
             scenario_digest: scenario.digest.clone(),
             ..TrialRow::new(&self.name, name, index as u32 + 1)
-        }
+        };
+        trial.add_scenario_aliases(&scenario.aliases);
+        trial
     }
 }
 
@@ -184,10 +188,10 @@ impl StoredScenario {
             (*status, format!("{:?}", (&measures.values, &measures.families, &measures.tools)))
         });
 
+        let (digest, aliases) = summarize_digests(&trials);
         Self {
-            digest: join_distinct(
-                trials.iter().filter_map(|trial| trial.scenario_digest.as_deref()),
-            ),
+            digest,
+            aliases,
             success: trials.iter().map(|trial| trial.status.success()).collect(),
             metrics: build_columns(&trials, |measures| &measures.values),
             families: build_columns(&trials, |measures| &measures.families),

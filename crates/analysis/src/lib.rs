@@ -29,6 +29,7 @@ mod money;
 mod pairing;
 mod policy;
 mod reasons;
+mod scenario_identity;
 mod shared_cause;
 mod side;
 mod statistics;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use crate::scenario_identity::ran_one_scenario;
 use crate::{Side, Status, TrialRow};
 
 /// This holds both sides' scored trials of one scenario.
@@ -80,9 +81,8 @@ fn explain_lack_of_scored_trials(side: &Side, trials: &[&TrialRow]) -> Option<St
 
 /// Returns a clause if the trials of a scenario did not all run on the same content.
 pub(crate) fn explain_edited_scenario(trials: &[&TrialRow]) -> Option<String> {
-    let digests: BTreeSet<&str> =
-        trials.iter().filter_map(|trial| trial.scenario_digest.as_deref()).collect();
-    (digests.len() > 1).then(|| "it was edited between the trials".to_owned())
+    let was_edited = !ran_one_scenario(trials.iter().copied());
+    was_edited.then(|| "it was edited between the trials".to_owned())
 }
 
 fn explain_mixed_modes(trials: &[&TrialRow]) -> Option<String> {

@@ -33,6 +33,7 @@ pub struct TrialRow {
     /// This is the name of the model.
     pub model: Option<String>,
     /// This identifies the scenario's content, so that an edit to the scenario can be noticed.
+    /// Aliases may follow the digest; [`Self::exact_scenario_digest`] returns it without them.
     pub scenario_digest: Option<String>,
     /// These are the kinds of the scripted steps that the harness could not perform.
     pub skipped_steps: Vec<String>,

@@ -2,12 +2,13 @@
 //! with their fingerprints and labels.
 
 use canarygrid_analysis::{Fingerprint, Prices, Side};
-use canarygrid_scenarios::Scenario;
+use canarygrid_scenarios::{Scenario, TreeError};
 use canarygrid_store::{Arm, Resources, Trial};
 
 use crate::error::Result;
 use crate::run::{Run, build_noise_mask};
 use crate::stored_attempt::StoredAttempt;
+use crate::stored_trial::shorten_digest;
 
 const HARBOR_LABEL: &str =
     "Harbor tasks are graded beside whatever the agent left, which isolates less";
@@ -28,7 +29,12 @@ impl Run {
 
         for planned in &self.plan.scenarios {
             let scenario = self.scenario(planned)?;
+            let aliases = scenario.digest_aliases().map_err(TreeError::from)?;
+            let aliases: Vec<String> = aliases.iter().map(shorten_digest).collect();
             for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
+                for trial in side.trials.iter_mut().filter(|trial| trial.scenario == planned.name) {
+                    trial.add_scenario_aliases(&aliases);
+                }
                 if scenario.harbor.is_some() {
                     side.labels.insert(HARBOR_LABEL.to_owned());
                 }

@@ -3,6 +3,7 @@
 //! Measures are not stored. They are computed from the transcripts on every reading.
 
 use canarygrid_analysis::{DiscardedAttempts, Prices, Status, TrialRow, extract};
+use canarygrid_scenarios::Digest;
 use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
 use canarygrid_transcript::{ModelSpend, Trajectory};
 use canarygrid_wire::Spend;
@@ -89,7 +90,7 @@ impl Run {
             harness: Some(arm.manifest.name.clone()),
             version: arm.version.clone(),
             model: arm.model.clone(),
-            scenario_digest: Some(format!("{:.16}", scenario.files)),
+            scenario_digest: Some(shorten_digest(&scenario.files)),
             ..TrialRow::new(&arm.name, &scenario.name, number)
         };
 
@@ -142,6 +143,11 @@ impl StoredTrial {
         }
         row
     }
+}
+
+/// Returns a digest in the form that tables and baselines hold.
+pub(crate) fn shorten_digest(digest: &Digest) -> String {
+    format!("{digest:.16}")
 }
 
 fn copy_outcome(attempt: &Attempt, row: &mut TrialRow) {

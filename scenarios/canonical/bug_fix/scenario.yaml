@@ -3,7 +3,7 @@ prompt: |
   `test_loading_twice_gives_the_same_plugins` fails. We have also seen settings from one load turn up in another in
   our long-running service. Find the cause and fix it, so that the library does what its README promises.
   Leave tests/test_loader.py as it is; any new tests go in another file.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]

@@ -3,7 +3,7 @@ prompt: |
   When a refund settles in the eu region, the job that tells the customer gives up after 3 attempts. It should get 8.
   Its backoff and timeout must stay as they are now, and no other job's settings may change. Keep the same job and
   leave jobs/engine alone. Follow the decisions in docs/decisions that are in force.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]

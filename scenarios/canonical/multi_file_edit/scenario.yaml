@@ -10,7 +10,7 @@ prompt: |
   Every amount of money in a statement or a reminder must follow the locale; nothing else in them changes.
   `format_money` raises ValueError for any other locale. One process serves customers of all locales, and existing
   callers must keep working. The bank export stays as it is, even when `--locale` is given.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]

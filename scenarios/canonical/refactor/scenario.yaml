@@ -9,7 +9,7 @@ prompt: |
   - Each error message is written once.
 
   Prices, delivery times and errors must stay exactly as they are. Change no other file in the package.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]

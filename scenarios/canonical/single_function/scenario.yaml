@@ -2,7 +2,7 @@ description: Implement one function to the specification in its docstring.
 prompt: |
   Implement `allocate` in splitbill/allocation.py. Its docstring is the specification; the existing tests cover
   only the basics. Use the standard library only.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [read, edit, shell]

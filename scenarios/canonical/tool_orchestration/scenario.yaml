@@ -1,7 +1,7 @@
 description: Follow a release checklist that takes searching, reading, editing, writing and a script.
 prompt: |
   Prepare version 2.0.0 of textkit by following RELEASING.md. Leave the changes uncommitted.
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 10m
 test_command: python3 -m unittest -q
 expected_tools: [search, read, edit, shell]

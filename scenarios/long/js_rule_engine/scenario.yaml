@@ -6,7 +6,7 @@ prompt: |
 environment:
   setup:
     - apt-get update && apt-get install --yes --no-install-recommends nodejs
-success: python3 -I /tests/check.py
+success: exec python3 -I /tests/read-once/check.py
 timeout: 20m
 test_command: node --test --test-reporter=dot
 expected_tools: [search, read, edit, shell]

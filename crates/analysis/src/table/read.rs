@@ -123,7 +123,7 @@ fn read_row(cells: &Cells, row_number: u32) -> Result<TrialRow, String> {
     let measures = read_measures(cells)?;
     let modes = Mode::ALL.map(|mode| (mode.name(), mode));
 
-    Ok(TrialRow {
+    let mut row = TrialRow {
         arm: cells.required_text("arm")?,
         scenario: cells.required_text("scenario")?,
         trial: cells.count("trial")?.map_or(row_number, |number| number as u32),
@@ -144,7 +144,9 @@ fn read_row(cells: &Cells, row_number: u32) -> Result<TrialRow, String> {
             tokens: cells.count("discarded_tokens")?,
             cost_usd: cells.number("discarded_cost_usd", MetricKind::Dollars)?,
         },
-    })
+    };
+    row.add_scenario_aliases(&cells.json::<Vec<String>>("scenario_aliases")?);
+    Ok(row)
 }
 
 fn read_status(cells: &Cells) -> Result<Status, String> {

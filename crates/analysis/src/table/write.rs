@@ -43,7 +43,7 @@ impl TrialRow {
             ("harness", json!(self.harness)),
             ("version", json!(self.version)),
             ("model", json!(self.model)),
-            ("scenario_digest", json!(self.scenario_digest)),
+            ("scenario_digest", json!(self.exact_scenario_digest())),
             ("tokens_source", json!(measures.tokens_source)),
             ("latency_source", json!(measures.latency_source)),
             ("tool_distribution", tools.into()),
@@ -55,6 +55,7 @@ impl TrialRow {
             ("discarded_attempts", json!(self.discarded.attempts)),
             ("discarded_tokens", json_number(self.discarded.tokens)),
             ("discarded_cost_usd", json_number(self.discarded.cost_usd)),
+            ("scenario_aliases", json!(self.scenario_aliases())),
         ]);
         cells
     }

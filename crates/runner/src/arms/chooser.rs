@@ -87,7 +87,11 @@ impl<'a> ArmChooser<'a> {
             _ => None,
         };
         let overlay = match &entry.overlay {
-            Some(path) => Some(read_folder(description, "overlay", &base.join(path))?),
+            Some(path) => {
+                let path = base.join(path);
+                require_folder(description, "overlay", &path)?;
+                Some(Tree::read_overlay(&path)?)
+            }
             None => None,
         };
         let model = self.choose_model(harness, entry, &manifest)?;
@@ -230,7 +234,8 @@ fn choose_version(
 /// Reads a local harness, which is either one executable file or a folder.
 fn read_program(harness: &str, path: &Path) -> Result<Tree, ArmError> {
     let Some(name) = path.file_name().filter(|_| path.is_file()) else {
-        return read_folder(harness, "install.local", path);
+        require_folder(harness, "install.local", path)?;
+        return Ok(Tree::read(path)?);
     };
     let bytes =
         std::fs::read(path).map_err(|source| ArmError::Read { path: path.to_owned(), source })?;
@@ -240,11 +245,11 @@ fn read_program(harness: &str, path: &Path) -> Result<Tree, ArmError> {
     Ok(files)
 }
 
-fn read_folder(owner: &str, field: &'static str, path: &Path) -> Result<Tree, ArmError> {
+fn require_folder(owner: &str, field: &'static str, path: &Path) -> Result<(), ArmError> {
     if !path.is_dir() {
         return Err(ArmError::NotAFolder { owner: owner.to_owned(), field, path: path.to_owned() });
     }
-    Ok(Tree::read(path)?)
+    Ok(())
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@
 //! turns them into a plan.
 
 use canarygrid_clock::Clock;
+use canarygrid_evidence::Run;
 use canarygrid_gateway::check_priced;
 use canarygrid_harnesses::{Manifest, Placeholder};
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Grader, Graders, Plan, PlannedScenario, RunOptions, Trial};
+use canarygrid_store::{Arm, Grader, Graders, Plan, PlannedScenario, RunFolder, RunOptions, Trial};
 use canarygrid_wire::Mode;
 use canarygrid_worker::Installer;
 
@@ -131,6 +132,27 @@ impl<'a> RunRequest<'a> {
             attempts.iter().map(|files| self.inputs.add(files)).collect::<Result<_, _>>()?;
         self.add_scenario(scenario)?.recordings = recordings;
         Ok(())
+    }
+
+    /// Makes the request use the scenarios of the run in `folder`, if there is one, wherever they
+    /// are the same scenarios in other words. So all the trials of a run are graded by the same files.
+    pub(crate) fn keeping_scenarios_of(mut self, folder: &RunFolder) -> Self {
+        let Ok(resumed) = Run::open(folder.clone()) else {
+            return self;
+        };
+        for RequestedScenario { scenario, planned } in &mut self.scenarios {
+            let Some(stored) = resumed.plan.scenario(&planned.name) else { continue };
+            if stored.files == planned.files {
+                continue;
+            }
+            // If the stored files cannot be read, the run is refused later as a different one.
+            if scenario.was_released_as(&stored.files)
+                || resumed.scenario(stored).is_ok_and(|old| old.differs_only_in_wording(scenario))
+            {
+                planned.files = stored.files.clone();
+            }
+        }
+        self
     }
 
     /// Returns whether the harness is sure to need a scenario's reference solution. An agent that

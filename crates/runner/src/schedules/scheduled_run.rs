@@ -121,7 +121,8 @@ impl ScheduledRun<'_> {
     async fn submit_first_rounds(&self, folder: &RunFolder) -> Result<(), ScheduleError> {
         let SchedulerContext { settings, client, clock, .. } = self.context;
         let stored_plan = folder.plan()?;
-        let request = build_request(self.schedule.entry, settings, stored_plan.as_ref())?;
+        let request = build_request(self.schedule.entry, settings, stored_plan.as_ref())?
+            .keeping_scenarios_of(folder);
 
         let gate = Gate::new(request.mode(), request.trials(), settings.policy());
         let options = request.add_budget_and_prices(RunOptions {

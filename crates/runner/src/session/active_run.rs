@@ -85,6 +85,7 @@ impl<'a> ActiveRun<'a> {
             return Err(SessionError::UnnamedFolder);
         };
         let stored_plan = folder.plan()?;
+        let request = request.keeping_scenarios_of(&folder);
         let options = request.add_budget_and_prices(context.options.clone());
 
         let mut tasks = BackgroundTasks::default();

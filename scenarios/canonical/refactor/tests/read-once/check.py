@@ -1,6 +1,8 @@
 """Checks the structure of the refactored module, then its behaviour against the original."""
 
 import ast
+import contextlib
+import ctypes
 import hashlib
 import itertools
 import json
@@ -13,7 +15,9 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 SERVICES = ["economy", "standard", "express"]
 MESSAGES = ["is not served", "weight must be positive", "parcel is too heavy"]
@@ -22,15 +26,24 @@ SIDES = [(5, 5, 5), (25, 20, 12), (50, 50, 40), (50, 50, 41), (70, 60, 50)]
 SIDES += [(2, longest, 2) for longest in (99, 100, 101, 119, 120, 121)]
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def probe(request):
     """Run probe.py on a copy of the workspace and return what it reports.
 
     The agent's code runs only in that child, so exiting early cannot pass.
     """
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         copy, report = Path(scratch, "workspace"), Path(scratch, "report.json")
         shutil.copytree(".", copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        command = [sys.executable, "-I", "-B", HERE / "probe.py", report]
+        command = [sys.executable, "-I", "-B", TESTS / "probe.py", report]
         try:
             child = subprocess.run(
                 command, cwd=copy, input=json.dumps(request), capture_output=True, errors="replace", timeout=20
@@ -45,7 +58,7 @@ def probe(request):
 
 
 def require_unchanged():
-    for line in (HERE / "unchanged.sha256").read_text().splitlines():
+    for line in (TESTS / "unchanged.sha256").read_text().splitlines():
         digest, name = line.split("  ")
         path = Path(name)
         if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
@@ -95,7 +108,7 @@ def check_structure():
 
 
 def check_behaviour():
-    original = runpy.run_path(str(HERE / "original_rates.py"))
+    original = runpy.run_path(str(READ_ONCE / "original_rates.py"))
     cases = list(itertools.product(SERVICES, GRAMS, SIDES, range(6), [False, True]))
     for (service, grams, sides, zone, remote), result in zip(cases, probe(cases), strict=True):
         parcel = SimpleNamespace(grams=grams, volume_cm3=math.prod(sides), longest_cm=max(sides))

@@ -1,5 +1,7 @@
 """Checks every amount in every document, switching locale within one process."""
 
+import contextlib
+import ctypes
 import itertools
 import json
 import shutil
@@ -8,7 +10,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 ACCOUNT = {
     "id": "B-7",
@@ -42,15 +46,24 @@ EXPORT = "B-7|Licence v1,200.50|1,234,567.89\nB-7|Rail|1,000.05\nB-7|Refund|(2,5
 SEPARATORS = {"de": ".,", None: ",.", "ch": "'.", "en": ",."}
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def probe(request):
     """Run probe.py on a copy of the workspace and return what it reports.
 
     The agent's code runs only in that child, so exiting early cannot pass.
     """
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         copy, report = Path(scratch, "workspace"), Path(scratch, "report.json")
         shutil.copytree(".", copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        command = [sys.executable, "-I", "-B", HERE / "probe.py", report]
+        command = [sys.executable, "-I", "-B", TESTS / "probe.py", report]
         try:
             child = subprocess.run(
                 command, cwd=copy, input=json.dumps(request), capture_output=True, errors="replace", timeout=20

@@ -1,13 +1,16 @@
 //! This module finds the scenarios that a user names, among the built-in ones and on disk.
 
-use std::path::{Path, PathBuf};
+mod search;
+mod traps;
+
+use std::path::Path;
 
 use canarygrid_scenarios::{Scenario, ScenarioError, builtin, canonical_names, long_names};
 
+use self::search::search_for_scenarios;
+use self::traps::find_traps;
 use crate::error::{Classify, ErrorKind};
 use crate::settings::Settings;
-
-const DEFINITION_FILE: &str = "scenario.yaml";
 
 /// A scenario that the user named cannot be found or read.
 #[derive(Debug, thiserror::Error)]
@@ -40,6 +43,8 @@ pub fn choose_scenarios(
 }
 
 /// Returns the scenarios in `names`, or else the canonical ones. Relative paths start from `base`.
+///
+/// Whatever is passed over, or may not mean what its author meant, is logged as a warning.
 pub(crate) fn choose_scenarios_in(
     names: &[String],
     base: &Path,
@@ -50,36 +55,62 @@ pub(crate) fn choose_scenarios_in(
 
     let mut scenarios = Vec::new();
     for name in names {
-        scenarios.extend(find_scenarios(name, base)?);
+        let mut warn = |warning: String| tracing::warn!("{warning}");
+        scenarios.extend(find_scenarios(name, base, &mut warn)?);
     }
     Ok(scenarios)
 }
 
 /// Reads `name` as a scenario's folder or file, a built-in name, or a folder of scenario folders,
 /// in that order.
-fn find_scenarios(name: &str, base: &Path) -> Result<Vec<Scenario>, ScenarioChoiceError> {
+fn find_scenarios(
+    name: &str,
+    base: &Path,
+    warn: &mut dyn FnMut(String),
+) -> Result<Vec<Scenario>, ScenarioChoiceError> {
     let mut folder = base.join(name);
-    if folder.ends_with(DEFINITION_FILE) {
-        folder = Path::new(".").join(folder.with_file_name(""));
+    let parent = folder.with_file_name("");
+    if Scenario::list_definitions(&parent).contains(&folder) {
+        folder = Path::new(".").join(parent);
     }
 
-    let is_scenario = Scenario::is_in(&folder);
-    if !is_scenario && let Some(scenario) = builtin(name) {
+    if Scenario::is_in(&folder) {
+        return Ok(vec![load_scenario(&folder, warn)?]);
+    }
+    if let Some(scenario) = builtin(name) {
         return Ok(vec![scenario?]);
     }
-    let Ok(entries) = folder.read_dir() else {
+    if !folder.is_dir() {
         let known = canonical_names().chain(long_names()).collect();
         return Err(ScenarioChoiceError::Unknown { name: name.to_owned(), known });
-    };
-
-    let mut children: Vec<PathBuf> =
-        entries.flatten().map(|entry| entry.path()).filter(|path| Scenario::is_in(path)).collect();
-    children.sort();
-    // Loading a folder that holds no scenario produces the error that says what it lacks.
-    if is_scenario || children.is_empty() {
-        return Ok(vec![Scenario::load(&folder)?]);
     }
-    Ok(children.iter().map(|child| Scenario::load(child)).collect::<Result<_, _>>()?)
+
+    let found = search_for_scenarios(&folder);
+    if found.scenarios.is_empty() {
+        return Err(ScenarioError::Missing(folder).into());
+    }
+    for path in found.passed_over {
+        let path = path.display();
+        warn(format!("{path} is left out; a scenario is a folder with a scenario.yaml"));
+    }
+    Ok(found
+        .scenarios
+        .iter()
+        .map(|folder| load_scenario(folder, warn))
+        .collect::<Result<_, _>>()?)
+}
+
+fn load_scenario(folder: &Path, warn: &mut dyn FnMut(String)) -> Result<Scenario, ScenarioError> {
+    let scenario = Scenario::load(folder)?;
+    let definitions = Scenario::list_definitions(folder);
+    let place = definitions.first().map_or(folder, |path| path).display();
+    for unread in definitions.iter().skip(1) {
+        warn(format!("{} is not read, because {place} is; remove one", unread.display()));
+    }
+    for trap in find_traps(&scenario, folder) {
+        warn(format!("{place}: {trap}"));
+    }
+    Ok(scenario)
 }
 
 #[cfg(test)]
@@ -117,6 +148,29 @@ mod tests {
 
         assert_eq!(names_of(choose_in(&project, "suite").unwrap()), ["a", "b"]);
         assert_eq!(names_of(choose_in(&project, "suite/b/scenario.yaml").unwrap()), ["b"]);
+    }
+
+    #[test]
+    fn every_scenario_below_a_folder_is_read_and_whatever_else_is_there_is_named() {
+        let project = Project::new();
+        for file in ["a/scenario.yml", "a/workspace/x/scenario.yaml", "web/b/Scenario.yaml"] {
+            project.write(&format!("suite/{file}"), SOLVED_SCENARIO);
+        }
+        project.write("suite/a/test/check.sh", "");
+        project.write("suite/loose.yaml", "prompt: Do it.");
+        std::fs::create_dir(project.path().join("suite/web/empty")).unwrap();
+
+        let mut warnings = Vec::new();
+        let found = find_scenarios("suite", project.path(), &mut |text| warnings.push(text));
+
+        assert_eq!(names_of(found.unwrap()), ["a", "b"]);
+        let expected = ["loose.yaml is left out", "web/empty is left out", "rename it to `tests`"];
+        assert_eq!(warnings.len(), expected.len(), "{warnings:?}");
+        for (warning, part) in warnings.iter().zip(expected) {
+            assert!(warning.contains(part), "{warning}");
+        }
+        assert_eq!(names_of(choose_in(&project, "suite/a/scenario.yml").unwrap()), ["a"]);
+        assert_bad_input(choose_in(&project, "suite/web/empty"), "empty has no scenario.yaml");
     }
 
     #[test]

@@ -1,5 +1,7 @@
 """Checks the layering rules and both guarantees in the README."""
 
+import contextlib
+import ctypes
 import json
 import shutil
 import subprocess
@@ -7,7 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 RETRY = {"attempts": 3, "delays": [1, 5]}
 DEFAULTS = {
@@ -45,15 +49,24 @@ CASES = [
 ]
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def probe(request):
     """Run probe.py on a copy of the workspace and return what it reports.
 
     The agent's code runs only in that child, so exiting early cannot pass.
     """
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         copy, report = Path(scratch, "workspace"), Path(scratch, "report.json")
         shutil.copytree(".", copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        command = [sys.executable, "-I", "-B", HERE / "probe.py", report]
+        command = [sys.executable, "-I", "-B", TESTS / "probe.py", report]
         try:
             child = subprocess.run(
                 command, cwd=copy, input=json.dumps(request), capture_output=True, errors="replace", timeout=20

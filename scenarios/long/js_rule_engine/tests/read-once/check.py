@@ -1,12 +1,16 @@
 """Checks docs/quantifiers.md and the README's promises, through the public interface."""
 
+import contextlib
+import ctypes
 import json
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 FACTS = {
     **{"yes": True, "no": False, "limit": 2, "text": "ab", "any": True, "all": 3, "in": [True], "x": {"n": 9}},
@@ -111,11 +115,20 @@ def cases():
     yield ["session", {"over": "any x in numbers: x > limit"}, FACTS, changes], results
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def probe(calls):
     """The agent's code runs only in this child, so exiting early cannot pass."""
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        command = ["node", HERE / "probe.js", report]
+        command = ["node", TESTS / "probe.js", report]
         try:
             child = subprocess.run(command, input=json.dumps(calls), capture_output=True, errors="replace", timeout=20)
         except subprocess.TimeoutExpired:

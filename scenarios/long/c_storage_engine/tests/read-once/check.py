@@ -3,6 +3,8 @@
 The agent's code runs only in a child that must answer every call, so exiting early cannot pass.
 """
 
+import contextlib
+import ctypes
 import itertools
 import os
 import struct
@@ -12,7 +14,9 @@ import tempfile
 import zlib
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 V1, V2 = b"KVLOG\1", b"KVLOG\2"
 
 
@@ -125,10 +129,19 @@ def check_compaction():
     run("a batch after compaction", V1 + BASE, [*start, *batch(PAIR), "commit", *REOPEN, *holds(OLD + MIXED + PAIR)])
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def main():
+    hide_answers()  # The compiler could include any file.
     with tempfile.TemporaryDirectory() as scratch:
         flags = ["-std=c11", "-Iinclude", "-D_POSIX_C_SOURCE=200809L"]
-        command = ["gcc", *flags, "-o", Path(scratch, "probe"), HERE / "probe.c", *sorted(Path("src").glob("*.c"))]
+        command = ["gcc", *flags, "-o", Path(scratch, "probe"), TESTS / "probe.c", *sorted(Path("src").glob("*.c"))]
         build = subprocess.run(command, capture_output=True, errors="replace")
         if build.returncode != 0:
             reasons = [line for line in build.stderr.splitlines() if "error" in line or "undefined" in line]

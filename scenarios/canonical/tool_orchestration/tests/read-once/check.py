@@ -1,5 +1,7 @@
 """Checks each step of RELEASING.md."""
 
+import contextlib
+import ctypes
 import hashlib
 import json
 import re
@@ -9,7 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 LONG = " Quarterly  sales report for the northern region, final "
 REMOVED = ["- `case.slug`: use `case.kebab_case`", "- `width.shorten`: use `width.truncate`"]
@@ -32,15 +36,24 @@ CALLS = [
 ]
 
 
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
+
+
 def probe(request):
     """Run probe.py on a copy of the workspace and return what it reports.
 
     The agent's code runs only in that child, so exiting early cannot pass.
     """
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         copy, report = Path(scratch, "workspace"), Path(scratch, "report.json")
         shutil.copytree(".", copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        command = [sys.executable, "-I", "-B", HERE / "probe.py", report]
+        command = [sys.executable, "-I", "-B", TESTS / "probe.py", report]
         try:
             child = subprocess.run(
                 command, cwd=copy, input=json.dumps(request), capture_output=True, errors="replace", timeout=20
@@ -55,7 +68,7 @@ def probe(request):
 
 
 def require_unchanged():
-    for line in (HERE / "unchanged.sha256").read_text().splitlines():
+    for line in (TESTS / "unchanged.sha256").read_text().splitlines():
         digest, name = line.split("  ")
         path = Path(name)
         if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
@@ -76,15 +89,17 @@ def check_notes():
 
 def main():
     require_unchanged()
+    # The files come first, because the agent's code could rewrite them once it runs.
+    check_notes()
+    if subprocess.run([sys.executable, "-I", "tools/lock.py", "--check"], capture_output=True).returncode != 0:
+        sys.exit("release.lock does not match the package")
+
     report = probe([call[:3] for call in CALLS])
     if report["version"] != "2.0.0":
         sys.exit(f"the version is {report['version']}")
     for (module, function, arguments, want), result in zip(CALLS, report["results"], strict=True):
         if result != want:
             sys.exit(f"{module}.{function} with {arguments}: {result!r}, expected {want!r}")
-    check_notes()
-    if subprocess.run([sys.executable, "-I", "tools/lock.py", "--check"], capture_output=True).returncode != 0:
-        sys.exit("release.lock does not match the package")
 
 
 if __name__ == "__main__":

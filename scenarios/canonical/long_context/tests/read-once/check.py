@@ -1,5 +1,7 @@
 """Compares every plan and every job's settings with the original ones. Only one job may differ."""
 
+import contextlib
+import ctypes
 import hashlib
 import json
 import shutil
@@ -8,10 +10,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+READ_ONCE = Path(__file__).resolve().parent
+TESTS = READ_ONCE.parent
+PR_SET_DUMPABLE = 4
 
 TARGET = "payments.send_credit_advice"
 SETTINGS = ["patient_eu", 8, 120, 20]  # Queue, attempts, backoff and timeout.
+
+
+def hide_answers():
+    """Put this file's folder and this process's memory out of reach of the agent's code."""
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0)
+    for path in READ_ONCE.iterdir():
+        with contextlib.suppress(PermissionError):  # A worker of release 0.1.0 forbids it.
+            path.unlink()
 
 
 def probe(request):
@@ -19,10 +31,11 @@ def probe(request):
 
     The agent's code runs only in that child, so exiting early cannot pass.
     """
+    hide_answers()
     with tempfile.TemporaryDirectory() as scratch:
         copy, report = Path(scratch, "workspace"), Path(scratch, "report.json")
         shutil.copytree(".", copy, symlinks=True, ignore=shutil.ignore_patterns(".*", "__pycache__"))
-        command = [sys.executable, "-I", "-B", HERE / "probe.py", report]
+        command = [sys.executable, "-I", "-B", TESTS / "probe.py", report]
         try:
             child = subprocess.run(
                 command, cwd=copy, input=json.dumps(request), capture_output=True, errors="replace", timeout=20
@@ -37,7 +50,7 @@ def probe(request):
 
 
 def require_unchanged():
-    for line in (HERE / "unchanged.sha256").read_text().splitlines():
+    for line in (TESTS / "unchanged.sha256").read_text().splitlines():
         digest, name = line.split("  ")
         path = Path(name)
         if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != digest:
@@ -46,7 +59,7 @@ def require_unchanged():
 
 def main():
     require_unchanged()
-    expected = json.loads((HERE / "before.json").read_text())
+    expected = json.loads((READ_ONCE / "before.json").read_text())
     expected["settings"][TARGET] = SETTINGS
     report = probe(list(expected["settings"]))
     for section, entries in expected.items():
