@@ -8,7 +8,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{ModelApi, Protocol, Reply, Spend};
+use crate::{Bill, ModelApi, Protocol, Reply, Spend};
 
 const SUCCESS_STATUSES: Range<u16> = 200..300;
 
@@ -75,6 +75,13 @@ impl Call {
     /// Returns whether a complete response came back with a successful status.
     pub fn succeeded(&self) -> bool {
         self.fault.is_none() && self.status.is_some_and(|status| SUCCESS_STATUSES.contains(&status))
+    }
+
+    /// Returns the details of the call's spend, or `None` if it has none or that is unknown.
+    pub fn bill(&self) -> Option<Bill> {
+        let usage = self.spend?.known()?;
+        let reported = self.api()?.read_summary(&self.response).bill;
+        Some(reported.unwrap_or_default().fit_to(usage))
     }
 
     /// Returns what the model said, if this was a model call that succeeded.

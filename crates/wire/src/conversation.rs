@@ -131,7 +131,8 @@ pub struct Tool {
 pub struct Reply {
     /// This is the reply's content, in order.
     pub parts: Vec<Part>,
-    /// These are the token counts that the reply reported, if it reported any.
+    /// These are the reply's own token counts, if it reported any. Its [`Bill`](crate::Bill) also
+    /// has the calls that the provider made on the side.
     pub usage: Option<Usage>,
     /// This is false if the stream ended early or with an error event.
     pub complete: bool,

@@ -2,12 +2,19 @@
 //!
 //! The gateway uses the estimate when no provider has counted the tokens.
 
-use crate::{Part, Request, Tool, Usage};
+use crate::{Part, Reply, Request, Tool, Usage};
 
 /// This is the customary figure for English text and for code.
 const BYTES_PER_TOKEN: usize = 4;
 
 impl Usage {
+    /// Estimates a call whose input the provider did not count. It may still have counted the output.
+    pub fn estimate_uncounted(request: &Request, reply: &Reply) -> Self {
+        let estimate = Self::estimate(request, &reply.parts);
+        let reported_output = reply.usage.map_or(0, |usage| usage.output);
+        Self { output: estimate.output.max(reported_output), ..estimate }
+    }
+
     /// Estimates the usage of a call from its content.
     ///
     /// The JSON around the content is not counted, because a model never sees it.

@@ -5,7 +5,9 @@
 //!
 //! Nothing here opens a socket or a file, so both the gateway and the analysis can use it.
 
+mod bill;
 mod budget;
+mod built_in_tools;
 mod call;
 mod compat;
 mod conversation;
@@ -19,6 +21,7 @@ mod prefix_tree;
 mod protocol;
 mod usage;
 
+pub use bill::{Bill, BillItem, read_count};
 pub use budget::{Budget, Cap};
 pub use call::{Call, CallFault, Lane};
 pub use compat::*;
@@ -27,5 +30,5 @@ pub use endpoint::Endpoint;
 pub use log::{LogError, WireLog};
 pub use mode::Mode;
 pub use model_api::ModelApi;
-pub use protocol::Protocol;
+pub use protocol::{Protocol, ReplySummary};
 pub use usage::{Charge, Spend, Usage, UsageSource};

@@ -4,7 +4,7 @@
 //! has to ask which protocol or platform it is serving.
 
 use crate::platform::Platform;
-use crate::{Protocol, Reply, Request};
+use crate::{Protocol, Reply, ReplySummary, Request};
 
 /// A model API is one protocol on one platform, such as Messages on Anthropic's own API.
 #[derive(Debug, Clone, Copy)]
@@ -60,6 +60,11 @@ impl ModelApi {
     /// Returns the content type of a streamed reply.
     pub fn stream_content_type(self) -> &'static str {
         self.platform.stream_content_type()
+    }
+
+    /// Reads the id and the bill of the reply in a response body.
+    pub fn read_summary(self, body: &str) -> ReplySummary {
+        self.protocol.read_summary_on(self.platform, body)
     }
 
     /// Reads a response body, which is either one JSON document or a stream.

@@ -27,6 +27,25 @@ impl Usage {
     }
 }
 
+impl Add for Usage {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            uncached_input: self.uncached_input.saturating_add(other.uncached_input),
+            cache_read: self.cache_read.saturating_add(other.cache_read),
+            cache_write: self.cache_write.saturating_add(other.cache_write),
+            output: self.output.saturating_add(other.output),
+        }
+    }
+}
+
+impl Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), Add::add)
+    }
+}
+
 /// This says where a token count came from. The variants go from most to least trusted.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,15 +102,9 @@ impl Add for Spend {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        let usage = Usage {
-            uncached_input: self.usage.uncached_input.saturating_add(other.usage.uncached_input),
-            cache_read: self.usage.cache_read.saturating_add(other.usage.cache_read),
-            cache_write: self.usage.cache_write.saturating_add(other.usage.cache_write),
-            output: self.usage.output.saturating_add(other.usage.output),
-        };
         // A total can be trusted only as far as its least trusted part.
         let source = self.source.max(other.source);
-        Self { usage, source }
+        Self { usage: self.usage + other.usage, source }
     }
 }
 

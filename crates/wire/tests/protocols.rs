@@ -71,12 +71,46 @@ fn a_cut_stream_ends_with_its_first_content() {
     }
 }
 
+#[test]
+fn a_written_stream_has_the_true_output_count_only_at_its_end() {
+    let request = Request { stream: true, ..Request::default() };
+    let usage = Usage { uncached_input: 70, output: 301, ..Usage::default() };
+    let reply = Reply { usage: Some(usage), ..Reply::saying("Hello.") };
+    let api = ModelApi::of_vendor(Protocol::AnthropicMessages);
+
+    let start = api.read_reply(&api.write_cut_stream(&request, &reply, 1));
+    let whole = api.read_reply(&api.write_reply(&request, &reply, 1));
+
+    assert_eq!(start.usage, Some(Usage { output: 1, ..usage }));
+    assert_eq!(whole.usage, Some(usage));
+}
+
+#[test]
+fn streamed_chat_calls_are_told_apart_without_their_index() {
+    let piece = |id: &str, name: &str, arguments: &str| {
+        let call = json!({"id": id, "function": {"name": name, "arguments": arguments}});
+        format!("data: {}\n\n", json!({"choices": [{"delta": {"tool_calls": [call]}}]}))
+    };
+    let stream = [
+        piece("a", "read", r#"{"n":"#),
+        piece("a", "read", "1}"),
+        piece("b", "read", ""),
+        piece("", "", r#"{"n":2}"#),
+        piece("b", "read", r#"{"n":3}"#),
+    ];
+
+    let reply = Protocol::OpenaiChat.read_reply(&stream.concat());
+
+    let numbers: Vec<_> = reply.tool_calls().map(|call| call.arguments["n"].clone()).collect();
+    assert_eq!(numbers, [1, 2, 3]);
+}
+
 prop_compose! {
     /// Generates a complete reply with some text, up to three tool calls and its usage.
     fn any_reply()(
         text in ".+",
         tool_calls in prop::collection::vec(("[a-z]{1,8}", ".*"), 0..4),
-        counts in any::<[u32; 3]>(),
+        counts in any::<[u32; 4]>(),
     ) -> Reply {
         let mut parts = vec![Part::Text(text)];
         for (index, (name, argument)) in tool_calls.into_iter().enumerate() {
@@ -84,8 +118,8 @@ prop_compose! {
             parts.push(Part::ToolCall(ToolCall { id, name, arguments: json!({"x": argument}) }));
         }
 
-        let [uncached_input, cache_read, output] = counts.map(u64::from);
-        let usage = Usage { uncached_input, cache_read, cache_write: 0, output };
+        let [uncached_input, cache_read, cache_write, output] = counts.map(u64::from);
+        let usage = Usage { uncached_input, cache_read, cache_write, output };
         Reply { parts, usage: Some(usage), complete: true }
     }
 }

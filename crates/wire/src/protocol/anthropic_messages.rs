@@ -12,7 +12,7 @@ use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
 use crate::conversation::join_text_parts;
 use crate::platform::vendor_api::{StreamStyle, Vendor, VendorApi};
-use crate::{Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult, Usage};
+use crate::{Bill, Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult, Usage};
 
 const ANTHROPIC: Vendor = Vendor {
     name: "anthropic",
@@ -24,6 +24,12 @@ const ANTHROPIC: Vendor = Vendor {
 
 /// The protocol requires a limit on the length of every reply, so our own questions set this one.
 const MAX_ANSWER_TOKENS: u32 = 2048;
+
+/// A stream starts with this count of output tokens. Only its last delta has the true count.
+const PLACEHOLDER_OUTPUT_TOKENS: u64 = 1;
+
+const INPUT_COUNTS: [&str; 3] =
+    ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
 
 /// This is the codec of the Messages protocol.
 pub(super) struct MessagesCodec;
@@ -67,14 +73,11 @@ impl Codec for MessagesCodec {
 
     fn read_events(&self, events: &[Value]) -> Reply {
         let mut blocks_by_index = BTreeMap::new();
-        let mut usage = Map::new();
         let mut complete = false;
 
         for event in events {
             let index = event["index"].as_u64();
             match event["type"].as_str() {
-                Some("message_start") => update_counts(&mut usage, &event["message"]["usage"]),
-                Some("message_delta") => update_counts(&mut usage, &event["usage"]),
                 Some("message_stop") => complete = true,
                 Some("content_block_start") => {
                     blocks_by_index.insert(index, PartialBlock::start(&event["content_block"]));
@@ -90,9 +93,27 @@ impl Codec for MessagesCodec {
 
         Reply {
             parts: blocks_by_index.into_values().map(PartialBlock::finish).collect(),
-            usage: read_usage(&Value::Object(usage)),
+            usage: read_usage(&self.summarize_events(events)["usage"]),
             complete,
         }
+    }
+
+    fn summarize_events(&self, events: &[Value]) -> Value {
+        let mut message = &Value::Null;
+        let mut usage = Map::new();
+        for event in events {
+            if event["type"] == "message_start" {
+                message = &event["message"];
+                update_usage(&mut usage, &message["usage"]);
+            } else if event["type"] == "message_delta" {
+                update_usage(&mut usage, &event["usage"]);
+            }
+        }
+        json!({"id": message["id"], "model": message["model"], "usage": usage})
+    }
+
+    fn read_bill(&self, message: &Value) -> Option<Bill> {
+        Bill::from_anthropic_usage(&message["usage"])
     }
 
     fn write_document(&self, request: &Request, reply: &Reply, serial: usize) -> Value {
@@ -122,6 +143,8 @@ impl Codec for MessagesCodec {
         let mut message = self.write_document(request, reply, serial);
         let blocks = mem::replace(&mut message["content"], json!([]));
         let stop_reason = message["stop_reason"].take();
+        let final_usage = message["usage"].clone();
+        message["usage"]["output_tokens"] = json!(PLACEHOLDER_OUTPUT_TOKENS);
 
         let mut events = vec![json!({"type": "message_start", "message": message})];
         for (index, block) in read_array(&blocks).iter().enumerate() {
@@ -130,7 +153,7 @@ impl Codec for MessagesCodec {
         events.push(json!({
             "type": "message_delta",
             "delta": {"stop_reason": stop_reason, "stop_sequence": null},
-            "usage": message["usage"],
+            "usage": final_usage,
         }));
         events.push(json!({"type": "message_stop"}));
         events
@@ -200,14 +223,18 @@ fn read_usage(usage: &Value) -> Option<Usage> {
     })
 }
 
-/// Copies the token counts in `update` over those in `usage`.
+/// Copies the fields of `update` over those of `usage`.
 ///
-/// Streamed counts are running totals, and a later event may omit a count or set it to null.
-fn update_counts(usage: &mut Map<String, Value>, update: &Value) {
-    let Some(counts) = update.as_object() else { return };
-    for (name, count) in counts {
-        if count.is_u64() {
-            usage.insert(name.clone(), count.clone());
+/// Streamed counts are running totals, and a later event may omit a field or set it to null. Some
+/// servers also set every count of input to zero in the event that brings the output.
+fn update_usage(usage: &mut Map<String, Value>, update: &Value) {
+    let Some(fields) = update.as_object() else { return };
+    let has_input = INPUT_COUNTS.iter().any(|name| update[name].as_u64().unwrap_or(0) > 0);
+    for (name, value) in fields {
+        let erases_input =
+            !has_input && INPUT_COUNTS.contains(&name.as_str()) && usage.contains_key(name);
+        if !value.is_null() && !erases_input {
+            usage.insert(name.clone(), value.clone());
         }
     }
 }
@@ -236,10 +263,17 @@ impl PartialBlock {
     }
 
     fn finish(mut self) -> Part {
-        if let Part::ToolCall(call) = &mut self.part
-            && !self.arguments_text.is_empty()
-        {
-            call.arguments = parse_arguments(self.arguments_text);
+        if self.arguments_text.is_empty() {
+            return self.part;
+        }
+        let arguments = parse_arguments(self.arguments_text);
+        match &mut self.part {
+            Part::ToolCall(call) => call.arguments = arguments,
+            // The call of a tool that the provider runs is streamed in the same way.
+            Part::Other(Value::Object(block)) => {
+                block.insert("input".to_owned(), arguments);
+            }
+            _ => {}
         }
         self.part
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::platform::vendor_api::VendorApi;
-use crate::{Reply, Request};
+use crate::{Bill, Reply, Request};
 
 /// A codec converts between one protocol's JSON and our own [`Request`] and [`Reply`].
 ///
@@ -24,6 +24,18 @@ pub(super) trait Codec {
 
     /// Reads a reply that came as a stream of events.
     fn read_events(&self, events: &[Value]) -> Reply;
+
+    /// Returns as much of the JSON document that a stream stands for as its id, its model and its
+    /// bill depend on.
+    fn summarize_events(&self, events: &[Value]) -> Value;
+
+    /// Reads the bill in a reply's JSON document.
+    fn read_bill(&self, document: &Value) -> Option<Bill>;
+
+    /// Returns the id of the reply or conversation that the provider stores and a request continues.
+    fn find_continued_id<'a>(&self, _body: &'a Value) -> Option<&'a str> {
+        None
+    }
 
     /// Writes `reply` as one JSON document. The ids in it are made from `serial`.
     fn write_document(&self, request: &Request, reply: &Reply, serial: usize) -> Value;

@@ -9,6 +9,7 @@ mod json;
 mod openai_chat;
 mod openai_responses;
 mod openai_shared;
+mod summary;
 
 use std::fmt;
 
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::codec::Codec;
+pub use self::summary::ReplySummary;
 use crate::platform::Platform;
 use crate::platform::vendor_api::VendorApi;
 use crate::{Reply, Request};
@@ -68,6 +70,12 @@ impl Protocol {
         self.codec().read_request(body)
     }
 
+    /// Returns the id of the reply or conversation that the body of a request continues. Such a
+    /// request holds only the new messages, because the provider stores the earlier ones.
+    pub fn find_continued_id(self, body: &Value) -> Option<&str> {
+        self.codec().find_continued_id(body)
+    }
+
     /// Reads a response body from the vendor's own API. It may be a JSON document or a stream.
     pub fn read_reply(self, body: &str) -> Reply {
         self.read_reply_on(self.vendor_api(), body)
@@ -106,6 +114,19 @@ impl Protocol {
         match serde_json::from_str(body) {
             Ok(document) => self.codec().read_document(&document),
             Err(_) => self.codec().read_events(&platform.read_stream(body)),
+        }
+    }
+
+    /// Reads the id and the bill in a JSON document, or in a stream that `platform` framed.
+    pub(crate) fn read_summary_on(self, platform: &dyn Platform, body: &str) -> ReplySummary {
+        let document = match serde_json::from_str(body) {
+            Ok(document) => document,
+            Err(_) => self.codec().summarize_events(&platform.read_stream(body)),
+        };
+        let bill = self.codec().read_bill(&document);
+        ReplySummary {
+            id: document["id"].as_str().map(String::from),
+            bill: bill.map(|bill| bill.with_model(document["model"].as_str())),
         }
     }
 

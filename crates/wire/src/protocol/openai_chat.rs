@@ -3,16 +3,14 @@
 //! A reply holds a list of choices, of which only the first is used. The events of a stream are
 //! called chunks, and each chunk holds a piece of the message.
 
-use std::collections::BTreeMap;
-
 use serde_json::{Value, json};
 
 use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
-use super::openai_shared::{OPENAI, read_content, read_counts};
+use super::openai_shared::{OPENAI, read_content, read_usage, write_input_details};
 use crate::conversation::join_text_parts;
 use crate::platform::vendor_api::{StreamStyle, VendorApi};
-use crate::{Message, Part, Reply, Request, Tool, ToolCall, ToolResult, Usage};
+use crate::{Bill, Message, Part, Reply, Request, Tool, ToolCall, ToolResult};
 
 /// This is the codec of the Chat Completions protocol.
 pub(super) struct ChatCodec;
@@ -32,12 +30,15 @@ impl Codec for ChatCodec {
 
     fn read_request(&self, body: &Value) -> Request {
         let stream = body["stream"] == true;
+        // An older form of the protocol offers `functions`, and calls one with `function_call`.
+        let tools = read_array(&body["tools"]).iter().map(find_tool_fields);
+        let functions = read_array(&body["functions"]);
         Request {
             model: read_string(&body["model"]),
             stream,
             wants_usage: !stream || body["stream_options"]["include_usage"] == true,
             messages: read_array(&body["messages"]).iter().map(read_message).collect(),
-            tools: read_array(&body["tools"]).iter().map(read_tool).collect(),
+            tools: tools.chain(functions).map(read_tool).collect(),
         }
     }
 
@@ -53,7 +54,7 @@ impl Codec for ChatCodec {
     fn read_events(&self, chunks: &[Value]) -> Reply {
         let mut reply = Reply::default();
         let mut text = String::new();
-        let mut calls_by_index: BTreeMap<Option<u64>, PartialToolCall> = BTreeMap::new();
+        let mut calls = Vec::new();
 
         for chunk in chunks {
             if let Some(usage) = read_usage(&chunk["usage"]) {
@@ -65,15 +66,37 @@ impl Codec for ChatCodec {
             }
             text.push_str(&read_string(&choice["delta"]["content"]));
             for piece in read_array(&choice["delta"]["tool_calls"]) {
-                calls_by_index.entry(piece["index"].as_u64()).or_default().append(piece);
+                add_piece(&mut calls, piece);
+            }
+            if let Some(piece) = convert_function_call(&choice["delta"]) {
+                add_piece(&mut calls, &piece);
             }
         }
 
         if !text.is_empty() {
             reply.parts.push(Part::Text(text));
         }
-        reply.parts.extend(calls_by_index.into_values().map(PartialToolCall::finish));
+        calls.sort_by_key(|call| call.index);
+        reply.parts.extend(calls.into_iter().map(PartialToolCall::finish));
         reply
+    }
+
+    fn summarize_events(&self, chunks: &[Value]) -> Value {
+        let find_last_text = |field: &str| {
+            let mut texts = chunks.iter().filter_map(|chunk| chunk[field].as_str());
+            texts.rfind(|text| !text.is_empty())
+        };
+        let mut usages = chunks.iter().map(|chunk| &chunk["usage"]);
+        json!({
+            "id": find_last_text("id"),
+            "model": find_last_text("model"),
+            "service_tier": find_last_text("service_tier"),
+            "usage": usages.rfind(|usage| Bill::from_openai_usage(usage).is_some()),
+        })
+    }
+
+    fn read_bill(&self, completion: &Value) -> Option<Bill> {
+        Bill::from_openai_reply(completion)
     }
 
     fn write_document(&self, request: &Request, reply: &Reply, serial: usize) -> Value {
@@ -126,7 +149,7 @@ fn read_message(message: &Value) -> Message {
     let content = &message["content"];
     let mut parts = if content == "" { Vec::new() } else { read_content(content) };
 
-    if message["role"] == "tool" {
+    if message["role"] == "tool" || message["role"] == "function" {
         let result = ToolResult {
             call_id: read_string(&message["tool_call_id"]),
             content: join_text_parts(&parts),
@@ -136,19 +159,30 @@ fn read_message(message: &Value) -> Message {
     }
 
     parts.extend(read_array(&message["tool_calls"]).iter().map(read_tool_call));
+    parts.extend(convert_function_call(message).as_ref().map(read_tool_call));
     Message { role, parts }
 }
 
-fn read_tool_call(call: &Value) -> Part {
-    Part::ToolCall(ToolCall {
-        id: read_string(&call["id"]),
-        name: read_string(&call["function"]["name"]),
-        arguments: parse_arguments(read_string(&call["function"]["arguments"])),
-    })
+/// Returns the `function_call` of a message or a delta as a tool call, which then has no id.
+fn convert_function_call(message: &Value) -> Option<Value> {
+    let call = &message["function_call"];
+    let is_only_form = call.is_object() && read_array(&message["tool_calls"]).is_empty();
+    if is_only_form { Some(json!({"function": call})) } else { None }
 }
 
-fn read_tool(tool: &Value) -> Tool {
-    let function = &tool["function"];
+fn read_tool_call(call: &Value) -> Part {
+    let mut whole = PartialToolCall::default();
+    whole.append(call);
+    whole.finish()
+}
+
+/// Returns the object that holds the name of a tool or of a call. A `custom` tool takes free text.
+fn find_tool_fields(tool_or_call: &Value) -> &Value {
+    let custom = &tool_or_call["custom"];
+    if custom.is_object() { custom } else { &tool_or_call["function"] }
+}
+
+fn read_tool(function: &Value) -> Tool {
     Tool {
         name: read_string(&function["name"]),
         description: read_string(&function["description"]),
@@ -156,32 +190,50 @@ fn read_tool(tool: &Value) -> Tool {
     }
 }
 
-fn read_usage(usage: &Value) -> Option<Usage> {
-    read_counts(
-        &usage["prompt_tokens"],
-        &usage["prompt_tokens_details"],
-        &usage["completion_tokens"],
-    )
+/// Adds a streamed piece to the call that it continues, or starts a call with it.
+fn add_piece(calls: &mut Vec<PartialToolCall>, piece: &Value) {
+    let index = piece["index"].as_u64();
+    match calls.iter_mut().rfind(|call| call.index == index) {
+        Some(call) if call.is_continued_by(piece) => call.append(piece),
+        _ => calls.push_mut(PartialToolCall { index, ..Default::default() }).append(piece),
+    }
 }
 
 /// This is a tool call whose pieces are still arriving.
 #[derive(Default)]
 struct PartialToolCall {
+    index: Option<u64>,
     id: String,
     name: String,
     arguments_text: String,
 }
 
 impl PartialToolCall {
+    /// Some servers give every call the same index, or none. A new call then shows only in that it
+    /// has a name and arguments after the earlier call's arguments have ended.
+    fn is_continued_by(&self, piece: &Value) -> bool {
+        let fields = find_tool_fields(piece);
+        if read_string(&fields["name"]).is_empty() {
+            return true;
+        }
+        let id = read_string(&piece["id"]);
+        let has_other_id = !id.is_empty() && !self.id.is_empty() && id != self.id;
+        let starts_arguments = read_string(&fields["arguments"]).starts_with('{');
+        let has_ended = || serde_json::from_str::<Value>(&self.arguments_text).is_ok();
+        !((has_other_id || starts_arguments) && has_ended())
+    }
+
     fn append(&mut self, piece: &Value) {
+        let fields = find_tool_fields(piece);
         // Some servers repeat the id and the name in every chunk, so only the first of each counts.
         if self.id.is_empty() {
             self.id = read_string(&piece["id"]);
         }
         if self.name.is_empty() {
-            self.name = read_string(&piece["function"]["name"]);
+            self.name = read_string(&fields["name"]);
         }
-        self.arguments_text.push_str(&read_string(&piece["function"]["arguments"]));
+        self.arguments_text.push_str(&read_string(&fields["arguments"]));
+        self.arguments_text.push_str(&read_string(&fields["input"]));
     }
 
     fn finish(self) -> Part {
@@ -229,6 +281,6 @@ fn write_usage(reply: &Reply) -> Value {
         "prompt_tokens": usage.input(),
         "completion_tokens": usage.output,
         "total_tokens": usage.input().saturating_add(usage.output),
-        "prompt_tokens_details": {"cached_tokens": usage.cache_read},
+        "prompt_tokens_details": write_input_details(usage),
     })
 }

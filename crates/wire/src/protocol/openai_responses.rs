@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
-use super::openai_shared::{OPENAI, read_content, read_counts};
+use super::openai_shared::{OPENAI, read_content, read_usage, write_input_details};
+use crate::built_in_tools::is_built_in_call;
 use crate::conversation::join_text_parts;
 use crate::platform::vendor_api::{StreamStyle, VendorApi};
-use crate::{Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
+use crate::{Bill, Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
 
 const ITEM_ADDED: &str = "response.output_item.added";
 const ITEM_DONE: &str = "response.output_item.done";
@@ -43,25 +44,28 @@ impl Codec for ResponsesCodec {
             items => messages.extend(read_array(items).iter().map(read_item)),
         }
 
+        // Codex offers some models their tools in an item of the input.
+        let mut tools = read_tools(&body["tools"]);
+        for item in read_array(&body["input"]) {
+            if item["type"] == "additional_tools" {
+                tools.extend(read_tools(&item["tools"]));
+            }
+        }
+
         Request {
             model: read_string(&body["model"]),
             stream: body["stream"] == true,
             wants_usage: true,
             messages,
-            tools: read_tools(&body["tools"]),
+            tools,
         }
     }
 
     fn read_document(&self, response: &Value) -> Reply {
         let items = read_array(&response["output"]);
-        let usage = &response["usage"];
         Reply {
             parts: items.iter().flat_map(|item| read_item(item).parts).collect(),
-            usage: read_counts(
-                &usage["input_tokens"],
-                &usage["input_tokens_details"],
-                &usage["output_tokens"],
-            ),
+            usage: read_usage(&response["usage"]),
             complete: response["output"].is_array() && response["status"] != "failed",
         }
     }
@@ -74,7 +78,7 @@ impl Codec for ResponsesCodec {
                 Some(ITEM_DONE) => parts.extend(read_item(&event["item"]).parts),
                 Some("response.completed" | "response.incomplete") => {
                     let whole_reply = self.read_document(&event["response"]);
-                    if parts.is_empty() {
+                    if parts.len() < whole_reply.parts.len() {
                         parts = whole_reply.parts;
                     }
                     return Reply { parts, usage: whole_reply.usage, complete: true };
@@ -82,7 +86,35 @@ impl Codec for ResponsesCodec {
                 _ => {}
             }
         }
-        Reply { parts, usage: None, complete: false }
+        // A response that failed may still report what it used.
+        let usage = read_usage(&find_last_response(events)["usage"]);
+        Reply { parts, usage, complete: false }
+    }
+
+    fn summarize_events(&self, events: &[Value]) -> Value {
+        let response = find_last_response(events);
+        let done_events = events.iter().filter(|event| event["type"] == ITEM_DONE);
+        let mut items: Vec<&Value> = done_events.map(|event| &event["item"]).collect();
+        if items.len() < read_array(&response["output"]).len() {
+            items = read_array(&response["output"]).iter().collect();
+        }
+        json!({
+            "id": response["id"],
+            "model": response["model"],
+            "service_tier": response["service_tier"],
+            "usage": response["usage"],
+            "output": items,
+        })
+    }
+
+    fn read_bill(&self, response: &Value) -> Option<Bill> {
+        Bill::from_openai_reply(response)
+    }
+
+    fn find_continued_id<'a>(&self, body: &'a Value) -> Option<&'a str> {
+        let conversation = &body["conversation"];
+        let conversation_id = conversation.as_str().or(conversation["id"].as_str());
+        body["previous_response_id"].as_str().or(conversation_id)
     }
 
     fn write_document(&self, request: &Request, reply: &Reply, serial: usize) -> Value {
@@ -101,7 +133,7 @@ impl Codec for ResponsesCodec {
             "output": items,
             "usage": {
                 "input_tokens": usage.input(),
-                "input_tokens_details": {"cached_tokens": usage.cache_read},
+                "input_tokens_details": write_input_details(usage),
                 "output_tokens": usage.output,
                 "output_tokens_details": {"reasoning_tokens": 0},
                 "total_tokens": usage.input().saturating_add(usage.output),
@@ -140,6 +172,11 @@ impl Codec for ResponsesCodec {
     }
 }
 
+/// Returns the latest state of the whole response that a stream has sent.
+fn find_last_response(events: &[Value]) -> &Value {
+    events.iter().rev().find_map(|event| event.get("response")).unwrap_or(&Value::Null)
+}
+
 /// Reads a list of tools. A namespace in the list is replaced by the tools that it holds.
 fn read_tools(list: &Value) -> Vec<Tool> {
     let mut tools = Vec::new();
@@ -173,7 +210,9 @@ fn read_item(item: &Value) -> Message {
         "function_call" => read_tool_call(item, parse_arguments(read_string(&item["arguments"]))),
         "custom_tool_call" => read_tool_call(item, Value::String(read_string(&item["input"]))),
         "function_call_output" | "custom_tool_call_output" => read_tool_output(item),
-        "reasoning" => Message { role: Role::Assistant, parts: vec![Part::Other(item.clone())] },
+        kind if kind == "reasoning" || is_built_in_call(item) => {
+            Message { role: Role::Assistant, parts: vec![Part::Other(item.clone())] }
+        }
         _ => Message { role: Role::User, parts: vec![Part::Other(item.clone())] },
     }
 }

@@ -1,10 +1,10 @@
 //! This module holds what OpenAI's Chat Completions and Responses protocols have in common.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::json::read_array;
 use crate::platform::vendor_api::Vendor;
-use crate::{Part, Usage};
+use crate::{Bill, Part, Usage};
 
 /// OpenAI serves both protocols from one host, with one key.
 pub(super) const OPENAI: Vendor = Vendor {
@@ -30,10 +30,16 @@ fn read_piece(piece: &Value) -> Part {
     }
 }
 
-/// Reads OpenAI's token counts, in which the input includes the cached tokens of `input_details`.
-pub(super) fn read_counts(input: &Value, input_details: &Value, output: &Value) -> Option<Usage> {
-    let input = input.as_u64()?;
-    let output = output.as_u64()?;
-    let cache_read = input_details["cached_tokens"].as_u64().unwrap_or(0).min(input);
-    Some(Usage { uncached_input: input - cache_read, cache_read, cache_write: 0, output })
+/// Reads the token counts in a `usage` object.
+pub(super) fn read_usage(usage: &Value) -> Option<Usage> {
+    Bill::decode_openai_counts(usage).map(|bill| bill.usage())
+}
+
+/// Writes the object that says how much of the input was cached.
+pub(super) fn write_input_details(usage: Usage) -> Value {
+    let mut details = json!({"cached_tokens": usage.cache_read});
+    if usage.cache_write > 0 {
+        details["cache_write_tokens"] = json!(usage.cache_write);
+    }
+    details
 }
