@@ -21,17 +21,23 @@ fn a_native_log_matches_the_wire_or_says_why_not() {
 fn assert_each_log_is_explained(project: &Project, trials: &[Value]) {
     let report = project.run("metrics run --check-logs --format json").expect_code(0).json();
     let logs = report["logs"].as_array().unwrap();
-    let agreements: Value =
-        logs.iter().map(|log| json!([log["arm"], log["log"], log["agreement"]])).collect();
-    let expected = json!([
-        [CLAUDE_CODE_2_1_59, "stdout.log", "exact"],
-        [CLAUDE_CODE_2_1_59, "home", "omits_side_calls"],
-        [CLAUDE_CODE_2_1_92, "stdout.log", "exact"],
-        [CLAUDE_CODE_2_1_92, "home", "exact"],
-        [AIDER, "home", "rounded"],
-    ]);
-    assert_eq!(agreements, expected);
-    project.run("metrics run --check-logs").expect_code(0).expect_stdout("omits side calls");
+    let names: Value = logs.iter().map(|log| json!([log["arm"], log["log"]])).collect();
+    let expected = [
+        (CLAUDE_CODE_2_1_59, "stdout.log", "exact"),
+        (CLAUDE_CODE_2_1_59, "home", "omits_side_calls"),
+        (CLAUDE_CODE_2_1_92, "stdout.log", "exact"),
+        (CLAUDE_CODE_2_1_92, "home", "exact"),
+        (AIDER, "home", "rounded"),
+    ];
+    assert_eq!(names, json!(expected.map(|(arm, log, _)| [arm, log])));
+    for (log, (arm, name, agreement)) in logs.iter().zip(expected) {
+        // Claude Code may write its session file before a reply's true output count has arrived.
+        let has_placeholder =
+            arm != AIDER && name == "home" && log["logged"]["tokens_out"].is_null();
+        assert_eq!(log["agreement"], if has_placeholder { "tokens_unknown" } else { agreement });
+    }
+    assert_eq!(logs[3]["logged"]["tokens_in"], logs[3]["wire"]["tokens_in"]);
+    project.run("metrics run --check-logs").expect_code(0).expect_stdout("rounded");
 
     // Where a log and the wire differ, the trial reports the wire's figure.
     let incomplete_log = &logs[1];

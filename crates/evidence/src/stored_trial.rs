@@ -5,8 +5,8 @@
 use canarygrid_analysis::{DiscardedAttempts, Prices, Status, TrialRow, extract};
 use canarygrid_scenarios::Digest;
 use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
-use canarygrid_transcript::{ModelSpend, Trajectory};
-use canarygrid_wire::Spend;
+use canarygrid_transcript::{Agent, ModelSpend, ToolFamilies, Trajectory, from_wire};
+use canarygrid_wire::{Spend, Usage};
 
 use crate::error::Result;
 use crate::run::Run;
@@ -19,8 +19,8 @@ pub struct StoredTrial {
     pub row: TrialRow,
     /// This is the attempt that counts, if there is one yet.
     pub result: Option<StoredAttempt>,
-    /// This is what each of the other attempts spent.
-    discarded_spends: Vec<Spend>,
+    /// These are the other attempts in which the agent ran.
+    discarded: Vec<StoredAttempt>,
 }
 
 impl Run {
@@ -105,9 +105,12 @@ impl Run {
             copy_outcome(attempt, &mut row);
         }
 
+        let discarded = TrialFolder::list_discarded(&ended_attempts, result.as_ref());
         Ok(StoredTrial {
             row,
-            discarded_spends: TrialFolder::discarded(&ended_attempts, result.as_ref()),
+            discarded: discarded
+                .map(|attempt| StoredAttempt::new(&folder, attempt.clone()))
+                .collect(),
             result: result.map(|attempt| StoredAttempt::new(&folder, attempt)),
         })
     }
@@ -125,20 +128,21 @@ impl StoredTrial {
         transcript: Option<&Trajectory>,
         prices: &Prices,
     ) -> TrialRow {
-        let Self { mut row, discarded_spends, .. } = self;
+        let Self { mut row, discarded, .. } = self;
         if let Some(transcript) = transcript {
             row.measures = extract(transcript, prices);
             row.started_at = transcript.started_at();
         }
 
-        if !discarded_spends.is_empty() {
-            let spend: Spend = discarded_spends.iter().copied().sum();
+        if !discarded.is_empty() {
+            let spend: Spend = discarded.iter().map(|stored| stored.attempt.spend).sum();
+            let model = row.model.as_deref();
+            let cost_usd: Option<f64> =
+                discarded.iter().map(|stored| price_attempt(stored, model, prices)).sum();
             row.discarded = DiscardedAttempts {
-                attempts: discarded_spends.len() as u32,
+                attempts: discarded.len() as u32,
                 tokens: spend.known().map(|usage| usage.input() as f64 + usage.output as f64),
-                // A discarded attempt may have left no transcript to name the model of each call,
-                // so all of its tokens are priced as the arm's model.
-                cost_usd: prices.total(&[ModelSpend { model: row.model.clone(), spend }]),
+                cost_usd: cost_usd.map(|dollars| (dollars * 1e6).round() / 1e6),
             };
         }
         row
@@ -148,6 +152,20 @@ impl StoredTrial {
 /// Returns a digest in the form that tables and baselines hold.
 pub(crate) fn shorten_digest(digest: &Digest) -> String {
     format!("{digest:.16}")
+}
+
+/// Returns what the agent spent in an attempt that may have ended before it wrote a transcript.
+/// Without a record of each call, all its tokens are priced as the arm's model.
+fn price_attempt(stored: &StoredAttempt, arm_model: Option<&str>, prices: &Prices) -> Option<f64> {
+    let spend = stored.attempt.spend;
+    if spend.known()? != Usage::default()
+        && let Ok(wire_log) = stored.wire()
+        && wire_log.spend() == spend
+    {
+        let transcript = from_wire(&Agent::default(), "", &wire_log, &ToolFamilies::default());
+        return prices.cost_of_transcript(&transcript);
+    }
+    prices.total(&[ModelSpend { model: arm_model.map(String::from), spend }])
 }
 
 fn copy_outcome(attempt: &Attempt, row: &mut TrialRow) {

@@ -4,10 +4,10 @@
 //! therefore exceed a cap, but only by the calls that were in flight when the cap was reached.
 
 use std::convert::Infallible;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use canarygrid_transcript::Prices;
-use canarygrid_wire::{Budget, Charge, Usage};
+use canarygrid_wire::{Bill, Budget, Charge, Usage};
 use futures::future::BoxFuture;
 use tokio::sync::watch;
 
@@ -40,12 +40,15 @@ pub trait Ledger: Send + Sync {
 
 /// Checks that `model` has a price, if the budget needs one in order to enforce a cap in dollars.
 pub fn check_priced(budget: &Budget, prices: &Prices, model: &str) -> Result<(), Halt> {
-    let needs_price = budget.caps_dollars() && !budget.allow_unmetered;
     let has_price = prices.cost(model, Usage::default()).is_some();
-    if needs_price && !has_price {
+    if needs_prices(budget) && !has_price {
         return Err(Halt::Unpriced(model.to_owned()));
     }
     Ok(())
+}
+
+fn needs_prices(budget: &Budget) -> bool {
+    budget.caps_dollars() && !budget.allow_unmetered
 }
 
 /// A meter counts what one attempt spends, and decides whether it may make another call.
@@ -55,12 +58,20 @@ pub struct Meter {
     ledger: Arc<dyn Ledger>,
     /// This is a channel so that [`Self::keep_ledger`] can wait for each change.
     spent: watch::Sender<Charge>,
+    /// A provider billed this model, which was not the requested one, and it has no price.
+    unpriced_model: OnceLock<String>,
 }
 
 impl Meter {
     /// Creates a meter for an attempt that has spent nothing yet.
     pub fn new(budget: Budget, prices: Prices, ledger: Arc<dyn Ledger>) -> Self {
-        Self { budget, prices, ledger, spent: watch::Sender::default() }
+        Self {
+            budget,
+            prices,
+            ledger,
+            spent: watch::Sender::default(),
+            unpriced_model: OnceLock::new(),
+        }
     }
 
     /// Returns what the attempt has spent so far.
@@ -70,8 +81,22 @@ impl Meter {
 
     /// Adds the usage of one call to `model`. A model with no price adds tokens but no dollars.
     pub fn charge(&self, model: &str, usage: Usage) {
+        self.charge_bill(model, &usage.into());
+    }
+
+    /// Adds everything that a provider bills for one request to `requested_model`.
+    pub fn charge_bill(&self, requested_model: &str, bill: &Bill) {
+        let mut usd = 0.0;
+        for item in &bill.items {
+            usd += self.prices.cost_of_item(requested_model, item).unwrap_or_else(|| {
+                let model = item.model.as_deref().unwrap_or(requested_model);
+                self.unpriced_model.get_or_init(|| model.to_owned());
+                // The requested model's price is nearer to the truth than nothing is.
+                self.prices.cost(requested_model, item.usage).unwrap_or(0.0)
+            });
+        }
+        let usage = bill.usage();
         let tokens = usage.input().saturating_add(usage.output);
-        let usd = self.prices.cost(model, usage).unwrap_or(0.0);
         self.spent.send_modify(|spent| *spent += Charge { tokens, usd });
     }
 
@@ -106,6 +131,45 @@ impl Meter {
             return Err(Halt::TrialCap(limit));
         }
         self.check_unspent().await?;
-        check_priced(&self.budget, &self.prices, model)
+        match self.unpriced_model.get() {
+            Some(billed) if needs_prices(&self.budget) => Err(Halt::Unpriced(billed.clone())),
+            _ => check_priced(&self.budget, &self.prices, model),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    struct SingleAttemptLedger;
+
+    impl Ledger for SingleAttemptLedger {
+        fn enter(&self, so_far: Charge) -> BoxFuture<'_, Option<Charge>> {
+            Box::pin(async move { Some(so_far) })
+        }
+    }
+
+    /// Charges a small call that consults `advisor`, and returns whether $1 allows another call.
+    async fn admit_after_advice(advisor: &str) -> Result<(), Halt> {
+        let budget = serde_json::from_value(json!({"usd": 1})).unwrap();
+        let meter = Meter::new(budget, Prices::default(), Arc::new(SingleAttemptLedger));
+        let advice = json!({"type": "advisor_message", "model": advisor, "input_tokens": 300_000, "output_tokens": 1});
+        let usage = json!({"input_tokens": 10, "output_tokens": 1, "iterations": [advice]});
+
+        meter.charge_bill("claude-haiku-4-5", &Bill::from_anthropic_usage(&usage).unwrap());
+        meter.admit_call("claude-haiku-4-5").await
+    }
+
+    #[tokio::test]
+    async fn a_cap_holds_for_every_model_on_the_bill() {
+        assert_eq!(admit_after_advice("claude-sonnet-4-6").await, Ok(()));
+        assert_eq!(admit_after_advice("claude-opus-4-6").await, Err(Halt::RunCap("$1".into())));
+        assert_eq!(
+            admit_after_advice("claude-new").await,
+            Err(Halt::Unpriced("claude-new".into()))
+        );
     }
 }

@@ -51,12 +51,18 @@ impl TrialFolder {
 
     /// Returns what was spent on each run of the agent, except the one whose work `result` grades.
     pub fn discarded(ended: &[Attempt], result: Option<&Attempt>) -> Vec<Spend> {
+        Self::list_discarded(ended, result).map(|attempt| attempt.spend).collect()
+    }
+
+    /// Returns each attempt in which the agent ran, except the one whose work `result` grades.
+    pub fn list_discarded<'a>(
+        ended: &'a [Attempt],
+        result: Option<&Attempt>,
+    ) -> impl Iterator<Item = &'a Attempt> + use<'a> {
         let graded_attempt = result.map(|result| result.work_of.unwrap_or(result.number));
-        ended
-            .iter()
-            .filter(|attempt| attempt.work_of.is_none() && Some(attempt.number) != graded_attempt)
-            .map(|attempt| attempt.spend)
-            .collect()
+        ended.iter().filter(move |attempt| {
+            attempt.work_of.is_none() && Some(attempt.number) != graded_attempt
+        })
     }
 
     /// Ends an attempt and stores its files. Unless the attempt is an infrastructure error, it

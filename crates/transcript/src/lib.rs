@@ -17,15 +17,18 @@ mod shell;
 mod time;
 
 pub use atif::{
-    Agent, CallExtra, Content, Metrics, ModelSpend, Observation, ObservationResult, Speaker, Step,
-    ToolCall, Trajectory, TrajectoryExtra, TrialLabel,
+    Agent, CallExtra, Content, LinkedFile, Metrics, ModelSpend, Observation, ObservationResult,
+    Speaker, Step, ToolCall, Trajectory, TrajectoryExtra, TrialLabel,
 };
 pub use classify::ToolFamilies;
 pub use compat::*;
 pub use edits::{EditKind, FileEdit};
 pub use family::Family;
 pub use from_wire::from_wire;
-pub use logs::{LogWarning, ParseLogError, ParsedLog, Session, SubagentSearch, parse_log, paths};
+pub use logs::{
+    CopiedReplies, History, LogWarning, ParseLogError, ParsedLog, Session, SubagentSearch,
+    parse_log, paths,
+};
 pub use native_log::LogFormat;
 pub use prices::Prices;
 pub use shell::shell_family;

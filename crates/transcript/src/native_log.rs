@@ -28,6 +28,7 @@ impl LogFormat {
             Self::AiderHistory => {
                 add_aider_actions(log, &mut transcript.steps);
                 estimate_call_durations(transcript, ended_at);
+                transcript.extra.tool_calls_are_unknown &= log.trim().is_empty();
             }
             Self::Captured => replace_with_log(transcript, log),
         }
@@ -64,8 +65,10 @@ fn replace_with_log(transcript: &mut Trajectory, log: &str) {
             transcript.agent = agent;
         }
         None => {
-            // Without a readable log, what the harness spent is unknown rather than zero.
+            // Without a readable log, what the harness did and spent is unknown rather than zero.
             transcript.add_step(Speaker::Agent, "").metrics = Some(Spend::UNKNOWN.into());
+            let has_no_calls = transcript.all_tool_calls().next().is_none();
+            transcript.extra.tool_calls_are_unknown = has_no_calls;
             transcript.update_totals();
         }
     }

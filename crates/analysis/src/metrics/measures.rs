@@ -58,6 +58,12 @@ pub fn extract(transcript: &Trajectory, prices: &Prices) -> Measures {
     for call in &trial.calls {
         *measures.tools.entry(call.function_name.clone()).or_default() += 1.0;
     }
+    if transcript.extra.tool_calls_are_unknown {
+        measures.families.clear();
+        for metric in [Metric::ToolCallCount, Metric::RetryCount, Metric::ToolErrors] {
+            measures.values.remove(&metric);
+        }
+    }
 
     measures.tokens_source = match trial.spend.source {
         // Only a harness's own log reports the input without the output.

@@ -122,15 +122,14 @@ define_metrics! {
     CostUsd {
         name: "cost_usd",
         kind: MetricKind::Dollars,
-        measure: |trial| trial.prices.total(&trial.transcript.spend_by_model()),
+        measure: |trial| trial.prices.cost_of_transcript(trial.transcript),
     }
     /// This is the share of the input tokens that was read from the cache.
     CacheHitRate {
         name: "cache_hit_rate",
         kind: MetricKind::Share,
         measure: |trial| {
-            let usage = trial.spend.known()?;
-            rounded_ratio(usage.cache_read, usage.input())
+            rounded_ratio(trial.transcript.cache_read_tokens()?, trial.transcript.input_tokens()?)
         },
     }
     /// This counts the model's replies, leaving out side calls and summaries.

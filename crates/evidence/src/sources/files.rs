@@ -1,61 +1,19 @@
-//! This module finds the files that may be logs, and reads them from the disk. Which names
-//! and places count is decided by the file layouts in `canarygrid-transcript`.
+//! This module reads a file from the disk, and decompresses it if it is in gzip or Zstandard.
 
 use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
 
-use canarygrid_store::RunFolder;
-use canarygrid_transcript::paths::{is_hidden_log_name, may_be_log};
-use canarygrid_transcript::{ParseLogError, ParsedLog, SubagentSearch, parse_log};
-use walkdir::{DirEntry, WalkDir};
-
-use super::warnings::SourceWarnings;
+use canarygrid_transcript::{ParseLogError, ParsedLog, parse_log};
+use flate2::bufread::MultiGzDecoder;
 
 const MAX_FILE_MIB: u64 = 512;
 const MAX_FILE_BYTES: u64 = MAX_FILE_MIB * 1024 * 1024;
+/// A log shows its format within this many bytes, even if it opens with a long prompt.
+const OPENING_BYTES: u64 = 256 * 1024;
 
-/// Returns every file below `folder` that may be a log, in order of name.
-pub(super) fn find_logs(folder: &Path, warnings: &mut SourceWarnings) -> Vec<PathBuf> {
-    let mut entries = WalkDir::new(folder)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(|entry| entry.depth() == 0 || !is_ignored(entry));
-
-    let mut logs = Vec::new();
-    while let Some(entry) = entries.next() {
-        let entry = match entry {
-            Ok(entry) => entry,
-            Err(error) => {
-                warnings.add(folder.display(), format!("skipped: {error}"));
-                continue;
-            }
-        };
-        let path = entry.path();
-        if entry.file_type().is_dir() && RunFolder::at(path).holds_a_run() {
-            warnings.add(path.display(), "skipped a run folder; give it as a source itself");
-            entries.skip_current_dir();
-        } else if may_be_log(path) && path.is_file() {
-            logs.push(entry.into_path());
-        }
-    }
-    logs
-}
-
-/// Returns the files that match any of the searches. A folder that cannot be listed is passed over.
-pub(super) fn find_subagent_logs(searches: &[SubagentSearch]) -> Vec<PathBuf> {
-    let mut logs = Vec::new();
-    for search in searches {
-        let max_depth = if search.includes_subfolders { usize::MAX } else { 1 };
-        let walk = WalkDir::new(&search.folder).max_depth(max_depth).sort_by_file_name();
-        for entry in walk.into_iter().flatten() {
-            if search.matches(entry.file_name()) {
-                logs.push(entry.into_path());
-            }
-        }
-    }
-    logs
-}
+const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+const ZSTD_SIGNATURE: &[u8] = b"\x28\xb5\x2f\xfd";
 
 /// Reads a whole file, unless it is over the size limit.
 pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
@@ -65,13 +23,25 @@ pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
         return Err(too_large());
     }
 
-    // The size of a pipe or a device is not known beforehand, so the reading is limited too.
+    // The size of a pipe or of compressed content is not known beforehand, so the reading is limited.
     let mut bytes = Vec::with_capacity(size as usize);
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
+    decompress(file)?.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
     Ok(bytes)
+}
+
+/// Returns true if the start of a file is that of a log of JSON events, whatever its name is.
+pub(super) fn starts_like_log(path: &Path) -> bool {
+    let mut opening = Vec::new();
+    // A file that is damaged further on still counts, so that reading it gives a warning.
+    File::open(path)
+        .and_then(decompress)
+        .and_then(|reader| reader.take(OPENING_BYTES).read_to_end(&mut opening))
+        .ok();
+    let has_event = opening.split(|byte| *byte == b'\n').any(|line| line.starts_with(b"{\""));
+    has_event && parse_log_bytes(&opening).is_ok()
 }
 
 /// Parses a log that need not be valid UTF-8, since one that was cut short may end in half a
@@ -88,7 +58,14 @@ fn too_large() -> io::Error {
     io::Error::other(format!("is over the limit of {MAX_FILE_MIB} MiB; split it"))
 }
 
-fn is_ignored(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    name == "node_modules" || (name.starts_with('.') && !is_hidden_log_name(&name))
+fn decompress(file: File) -> io::Result<Box<dyn Read>> {
+    let mut reader = BufReader::new(file);
+    let start = reader.fill_buf()?;
+    if start.starts_with(GZIP_SIGNATURE) {
+        return Ok(Box::new(MultiGzDecoder::new(reader)));
+    }
+    if start.starts_with(ZSTD_SIGNATURE) {
+        return Ok(Box::new(zstd::Decoder::with_buffer(reader)?));
+    }
+    Ok(Box::new(reader))
 }

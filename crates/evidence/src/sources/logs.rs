@@ -1,17 +1,22 @@
 //! This module reads the sessions in a log or in a folder of logs, using every core.
 //!
-//! Its results have subagents joined to their sessions and copies removed, and are in the order of
-//! their files.
+//! Its results have their parts joined and whole copies removed, and are in the order of their files.
+//! They still hold the history that one session has copied from another.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use canarygrid_transcript::paths::is_line_log;
 use canarygrid_transcript::{ParseLogError, ParsedLog};
 use rayon::prelude::*;
 
-use super::files::{find_logs, find_subagent_logs, parse_log_bytes, read_file};
-use super::session::{FoundSession, Reducer, remove_copies};
-use super::subagents::join_subagents;
+use super::assembly::assemble_sessions;
+use super::files::{parse_log_bytes, read_file};
+use super::harbor_folder::HarborTrial;
+use super::links::resolve_link;
+use super::parts::SessionParts;
+use super::search::{find_subagent_logs, search_folder};
+use super::session::{FoundSession, Reducer};
 use super::warnings::SourceWarnings;
 
 /// This holds the sessions and warnings from the files that have been read so far.
@@ -27,13 +32,13 @@ pub(super) fn read_sessions_in_folder<T: Send + Sync>(
     on_warning: &mut dyn FnMut(&str),
 ) -> Vec<FoundSession<T>> {
     let mut batch = SessionBatch::new();
-    let files = find_logs(folder, &mut batch.warnings);
-    batch.merge(SessionBatch::read_files(&files, reduce));
-    batch.finish(reduce, on_warning)
+    let contents = search_folder(folder, &mut batch.warnings);
+    batch.merge(SessionBatch::read_files(&contents.logs, reduce));
+    batch.finish(contents.harbor_trials, reduce, on_warning)
 }
 
-/// Takes the sessions from `log`, which was parsed from `file`, and reads the subagents that
-/// their harness stored in other files.
+/// Takes the sessions from `log`, which was parsed from `file`, and reads the parts of them that
+/// are stored in other files.
 pub(super) fn read_sessions_in_file<T: Send + Sync>(
     file: &Path,
     log: ParsedLog,
@@ -49,8 +54,14 @@ pub(super) fn read_sessions_in_file<T: Send + Sync>(
         .retain(|session| session.parent_id.as_deref().is_some_and(|id| session_ids.contains(&id)));
 
     let mut batch = SessionBatch::from_log(file, log, reduce);
+    batch.read_linked_files(file, reduce);
     batch.merge(nearby);
-    batch.finish(reduce, on_warning)
+
+    let mut sessions = batch.finish(Vec::new(), reduce, on_warning);
+    if let [only_session] = sessions.as_mut_slice() {
+        only_session.harbor_trial = HarborTrial::of_transcript(file);
+    }
+    sessions
 }
 
 impl<T: Send + Sync> SessionBatch<T> {
@@ -69,13 +80,33 @@ impl<T: Send + Sync> SessionBatch<T> {
         all
     }
 
+    /// Reads the files that the sessions from `first_file` name, and those that they name in turn.
+    fn read_linked_files(&mut self, first_file: &Path, reduce: Reducer<T>) {
+        let mut seen_files = HashSet::from([first_file.to_owned()]);
+        let mut index = 0;
+        while let Some(session) = self.sessions.get(index) {
+            let links = session.linked_files.iter();
+            let mut files: Vec<_> =
+                links.map(|link| resolve_link(&session.parts.file, link)).collect();
+            files.retain(|file| file.is_file() && seen_files.insert(file.clone()));
+            self.merge(Self::read_files(&files, reduce));
+            index += 1;
+        }
+    }
+
     fn read_one(file: &Path, reduce: Reducer<T>) -> Self {
         let parsed = match read_file(file) {
             Ok(bytes) => parse_log_bytes(&bytes),
             Err(error) => return Self::skipped(file, &error),
         };
         match parsed {
-            Ok(log) => Self::from_log(file, log, reduce),
+            Ok(log) => {
+                let mut batch = Self::from_log(file, log, reduce);
+                if batch.sessions.is_empty() {
+                    batch.warnings.add(file.display(), "skipped a log with no reply from a model");
+                }
+                batch
+            }
             // Folders of logs also hold notes, settings and reports, which deserve no warning.
             Err(ParseLogError::Unrecognized) if !is_line_log(file) => Self::new(),
             Err(error) => Self::skipped(file, &error),
@@ -95,7 +126,8 @@ impl<T: Send + Sync> SessionBatch<T> {
             batch.warnings.add(place, warning.problem);
         }
         for (index, session) in log.sessions.into_iter().enumerate() {
-            batch.sessions.push(FoundSession::new(file, index, session, reduce));
+            let parts = SessionParts::new(file, index, session.trajectory.session_id.clone());
+            batch.sessions.push(FoundSession::new(parts, session, reduce));
         }
         batch
     }
@@ -105,14 +137,15 @@ impl<T: Send + Sync> SessionBatch<T> {
         self.warnings.merge(later.warnings);
     }
 
-    /// Joins the subagents, reports the warnings, and returns each session once.
+    /// Joins the parts of each session, reports the warnings, and returns each session once.
     fn finish(
         mut self,
+        harbor_trials: Vec<HarborTrial>,
         reduce: Reducer<T>,
         on_warning: &mut dyn FnMut(&str),
     ) -> Vec<FoundSession<T>> {
-        let sessions = join_subagents(self.sessions, reduce, &mut self.warnings);
+        let sessions = assemble_sessions(self.sessions, harbor_trials, reduce, &mut self.warnings);
         self.warnings.report(on_warning);
-        remove_copies(sessions)
+        sessions
     }
 }

@@ -7,12 +7,21 @@
 //! Nothing here prints. Each function takes an `on_warning` callback, and calls it with one message
 //! for each kind of problem that did not stop the reading. The message has no `warning:` prefix.
 
+mod assembly;
 mod error;
 mod files;
+mod forks;
+mod harbor_folder;
+mod harbor_logs;
+#[cfg(test)]
+mod history_tests;
+mod links;
 mod log_checks;
 mod logs;
+mod parts;
 mod placement;
 mod read;
+mod search;
 mod selection;
 mod session;
 mod subagents;

@@ -37,9 +37,14 @@ pub(super) fn place_folder_sessions<T>(
     let mut trials = Vec::new();
     for session in sessions {
         let arm = shared_arm.as_ref().unwrap_or(&session.agent.name).clone();
-        let relative_path = session.file.strip_prefix(folder).ok();
-        let scenario =
-            relative_path.and_then(|path| find_scenario_name(path, session.unique_id.as_deref()));
+        let scenario = match &session.harbor_trial {
+            Some(trial) => Some(trial.task.clone()),
+            None => {
+                let relative_path = session.parts.file.strip_prefix(folder).ok();
+                relative_path
+                    .and_then(|path| find_scenario_name(path, session.unique_id.as_deref()))
+            }
+        };
         trials.push(builder.build(session, &arm, scenario.as_deref()));
     }
     trials
@@ -76,6 +81,10 @@ impl TrialBuilder {
                 }
             }
         };
+        if let Some(trial) = session.harbor_trial {
+            row.status = trial.status;
+            row.detail = trial.detail;
+        }
         row.version = session.agent.known_version().map(String::from);
         row.harness = Some(session.agent.name);
         row.model = session.agent.model_name;

@@ -11,10 +11,18 @@ use canarygrid_transcript::{ParseLogError, ParsedLog, Trajectory};
 
 use super::error::SourceError;
 use super::files::{parse_log_bytes, read_file};
+use super::forks::remove_copied_history;
 use super::logs::{read_sessions_in_file, read_sessions_in_folder};
 use super::placement::{LoggedTrial, place_file_sessions, place_folder_sessions};
-use super::session::Reducer;
+use super::session::{FoundSession, Reducer};
 use crate::run::Run;
+
+/// This is what one source holds.
+enum SourceContent {
+    Sides(Vec<Side>),
+    /// Sessions become trials only after all the sources are read, since one may repeat another.
+    Sessions(Vec<FoundSession<Measures>>),
+}
 
 /// Calls `visit` with each trial in `source` that has a transcript, and stops at the first error.
 ///
@@ -42,20 +50,50 @@ pub fn for_each_transcript<E: From<SourceError>>(
     Ok(())
 }
 
-/// Reads and measures the trials in a source of any kind, and returns one side for each arm.
-pub(super) fn read_source(
+/// Reads and measures the trials in sources of any kind. Returns each source's sides, of which there
+/// is one for each arm.
+pub(super) fn read_sources(
+    sources: &[impl AsRef<Path>],
+    prices: &Prices,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<Vec<Side>>, SourceError> {
+    let mut contents = Vec::new();
+    for source in sources {
+        contents.push(read_source(source.as_ref(), prices, on_warning)?);
+    }
+
+    let mut sessions_by_source = Vec::new();
+    for content in &mut contents {
+        if let SourceContent::Sessions(sessions) = content {
+            sessions_by_source.push(sessions);
+        }
+    }
+    let measure = |transcript: Trajectory| extract(&transcript, prices);
+    remove_copied_history(&mut sessions_by_source, &measure, on_warning);
+
+    let mut sides_by_source = Vec::new();
+    for (source, content) in sources.iter().zip(contents) {
+        sides_by_source.push(match content {
+            SourceContent::Sides(sides) => sides,
+            SourceContent::Sessions(sessions) => group_into_sides(place(source.as_ref(), sessions)),
+        });
+    }
+    Ok(sides_by_source)
+}
+
+fn read_source(
     source: &Path,
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<Side>, SourceError> {
+) -> Result<SourceContent, SourceError> {
     let folder = RunFolder::at(source);
     if folder.holds_a_run() {
-        return Ok(Run::open(folder)?.sides(prices)?);
+        return Ok(SourceContent::Sides(Run::open(folder)?.sides(prices)?));
     }
 
     let measure = |transcript: Trajectory| extract(&transcript, prices);
     if source.is_dir() {
-        return Ok(group_into_sides(read_log_folder(source, &measure, on_warning)?));
+        return Ok(SourceContent::Sessions(read_log_folder(source, &measure, on_warning)?));
     }
 
     let bytes = read_source_file(source)?;
@@ -63,11 +101,14 @@ pub(super) fn read_source(
         && is_baseline(text)
     {
         return read_baseline(text)
+            .map(SourceContent::Sides)
             .map_err(|error| SourceError::InvalidBaseline { path: source.to_owned(), error });
     }
     match parse_log_bytes(&bytes) {
-        Ok(log) => Ok(group_into_sides(read_log_file(source, log, &measure, on_warning)?)),
-        Err(ParseLogError::Unrecognized) => Ok(Side::group(parse_trial_table(source, &bytes)?)),
+        Ok(log) => Ok(SourceContent::Sessions(read_log_file(source, log, &measure, on_warning)?)),
+        Err(ParseLogError::Unrecognized) => {
+            Ok(SourceContent::Sides(Side::group(parse_trial_table(source, &bytes)?)))
+        }
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }
 }
@@ -77,12 +118,23 @@ fn read_whole_transcripts(
     source: &Path,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<LoggedTrial<Trajectory>>, SourceError> {
+    let mut sessions = if source.is_dir() {
+        read_log_folder(source, &identity, on_warning)?
+    } else {
+        let log = parse_log_bytes(&read_source_file(source)?)
+            .map_err(|error| SourceError::InvalidLog { path: source.to_owned(), error })?;
+        read_log_file(source, log, &identity, on_warning)?
+    };
+    remove_copied_history(&mut [&mut sessions], &identity, on_warning);
+    Ok(place(source, sessions))
+}
+
+fn place<T>(source: &Path, sessions: Vec<FoundSession<T>>) -> Vec<LoggedTrial<T>> {
     if source.is_dir() {
-        return read_log_folder(source, &identity, on_warning);
+        place_folder_sessions(source, sessions)
+    } else {
+        place_file_sessions(sessions)
     }
-    let log = parse_log_bytes(&read_source_file(source)?)
-        .map_err(|error| SourceError::InvalidLog { path: source.to_owned(), error })?;
-    read_log_file(source, log, &identity, on_warning)
 }
 
 fn read_source_file(path: &Path) -> Result<Vec<u8>, SourceError> {
@@ -93,12 +145,12 @@ fn read_log_folder<T: Send + Sync>(
     folder: &Path,
     reduce: Reducer<T>,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<LoggedTrial<T>>, SourceError> {
+) -> Result<Vec<FoundSession<T>>, SourceError> {
     let sessions = read_sessions_in_folder(folder, reduce, on_warning);
     if sessions.is_empty() {
         return Err(SourceError::NoLogs(folder.to_owned()));
     }
-    Ok(place_folder_sessions(folder, sessions))
+    Ok(sessions)
 }
 
 fn read_log_file<T: Send + Sync>(
@@ -106,12 +158,12 @@ fn read_log_file<T: Send + Sync>(
     log: ParsedLog,
     reduce: Reducer<T>,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<LoggedTrial<T>>, SourceError> {
+) -> Result<Vec<FoundSession<T>>, SourceError> {
     let sessions = read_sessions_in_file(file, log, reduce, on_warning);
     if sessions.is_empty() {
         return Err(SourceError::NoReplies(file.to_owned()));
     }
-    Ok(place_file_sessions(sessions))
+    Ok(sessions)
 }
 
 /// Parses a file that is neither a baseline nor a log, so a trial table is the last possibility.

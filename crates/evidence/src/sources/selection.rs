@@ -7,7 +7,7 @@ use std::path::Path;
 use canarygrid_analysis::{Grouping, Prices, Side, TrialRow};
 
 use super::error::SourceError;
-use super::read::read_source;
+use super::read::read_sources;
 
 /// These options say how trials are arranged into arms and scenarios.
 ///
@@ -41,8 +41,8 @@ pub fn read_sides(
 ) -> Result<Vec<Side>, SourceError> {
     let mut source_sides = Vec::new();
     let mut rows = Vec::new();
-    for source in sources {
-        for mut side in read_source(source.as_ref(), prices, on_warning)? {
+    for sides in read_sources(sources, prices, on_warning)? {
+        for mut side in sides {
             rows.append(&mut side.trials);
             source_sides.push(side);
         }

@@ -2,10 +2,17 @@
 //! sessions that are copies of each other.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
 
-use canarygrid_transcript::{Agent, Session, Trajectory, TrialLabel};
+use canarygrid_transcript::{Agent, History, LinkedFile, Session, Trajectory, TrialLabel};
 use jiff::Timestamp;
+use rayon::prelude::*;
+
+use super::harbor_folder::HarborTrial;
+use super::parts::{SessionCache, SessionParts};
+use super::warnings::SourceWarnings;
+
+pub(super) const CANNOT_READ_AGAIN: &str =
+    "could not be read a second time, so its subagents or its copied history are counted wrongly";
 
 /// This function reduces a transcript to the part that the caller wants, such as its measures.
 ///
@@ -14,9 +21,7 @@ pub(super) type Reducer<'a, T> = &'a (dyn Fn(Trajectory) -> T + Sync);
 
 /// This is one session from a log, with the facts that decide which trial it becomes.
 pub(super) struct FoundSession<T> {
-    pub(super) file: PathBuf,
-    /// A file may hold several sessions, which are counted from 0.
-    pub(super) index_in_file: usize,
+    pub(super) parts: SessionParts,
     /// This hash is the same for every copy of the session.
     pub(super) identity: String,
     pub(super) session_id: Option<String>,
@@ -28,6 +33,11 @@ pub(super) struct FoundSession<T> {
     /// Only a transcript that canarygrid exported has a label.
     pub(super) label: Option<TrialLabel>,
     pub(super) started_at: Option<Timestamp>,
+    pub(super) linked_files: Vec<LinkedFile>,
+    /// This is true if another tool made the log from the harness's own.
+    pub(super) is_converted: bool,
+    pub(super) history: History,
+    pub(super) harbor_trial: Option<HarborTrial>,
     /// This is what the [`Reducer`] made of the transcript.
     pub(super) content: T,
     completeness: Completeness,
@@ -36,22 +46,27 @@ pub(super) struct FoundSession<T> {
 /// This measures how much a copy of a session records. The fields are compared in their order.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Completeness {
-    input_and_output_tokens: Option<(u64, u64)>,
+    input_tokens: Option<u64>,
+    /// A converted log may present as a count what the harness's own shows to be a placeholder.
+    is_original: bool,
+    output_tokens: Option<u64>,
     tool_calls: usize,
     records_compactions: bool,
 }
 
 impl<T> FoundSession<T> {
-    pub(super) fn new(
-        file: &Path,
-        index_in_file: usize,
-        session: Session,
-        reduce: Reducer<T>,
-    ) -> Self {
+    pub(super) fn new(parts: SessionParts, session: Session, reduce: Reducer<T>) -> Self {
+        let linked_files = session.linked_files().to_vec();
+        let is_converted = session.is_converted();
+        let history = History::of(&session);
+        let completeness = Completeness::measure(&session);
         let transcript = session.trajectory;
         Self {
-            file: file.to_owned(),
-            index_in_file,
+            parts,
+            linked_files,
+            is_converted,
+            history,
+            harbor_trial: None,
             identity: session.identity,
             session_id: transcript.session_id.clone(),
             unique_id: transcript.unique_id().map(String::from),
@@ -59,9 +74,13 @@ impl<T> FoundSession<T> {
             agent: transcript.agent.clone(),
             label: transcript.extra.trial.clone(),
             started_at: transcript.started_at(),
-            completeness: Completeness::measure(&transcript),
+            completeness,
             content: reduce(transcript),
         }
+    }
+
+    pub(super) fn input_tokens(&self) -> Option<u64> {
+        self.completeness.input_tokens
     }
 
     /// Returns the key that copies of this session share.
@@ -72,13 +91,40 @@ impl<T> FoundSession<T> {
 }
 
 impl Completeness {
-    fn measure(transcript: &Trajectory) -> Self {
-        let usage = transcript.spend().known();
+    fn measure(session: &Session) -> Self {
+        let transcript = &session.trajectory;
         Self {
-            input_and_output_tokens: usage.map(|usage| (usage.input(), usage.output)),
+            input_tokens: transcript.input_tokens(),
+            is_original: !session.is_converted(),
+            output_tokens: transcript.spend().known().map(|usage| usage.output),
             tool_calls: transcript.all_tool_calls().count(),
             records_compactions: transcript.extra.compactions.is_some(),
         }
+    }
+}
+
+/// Reads each session that has other parts again, with those parts.
+pub(super) fn read_again<T: Send + Sync>(
+    sessions: &mut [FoundSession<T>],
+    reduce: Reducer<T>,
+    warnings: &mut SourceWarnings,
+) {
+    let unreadable_files: Vec<_> = sessions
+        .par_chunk_by_mut(|left, right| left.parts.file == right.parts.file)
+        .flat_map_iter(|sessions_in_file| {
+            let mut cache = SessionCache::default();
+            let mut unreadable_files = Vec::new();
+            for found in sessions_in_file.iter_mut().filter(|found| found.parts.has_additions()) {
+                match found.parts.read(&mut cache) {
+                    Some(whole) => *found = FoundSession::new(found.parts.clone(), whole, reduce),
+                    None => unreadable_files.push(found.parts.file.clone()),
+                }
+            }
+            unreadable_files
+        })
+        .collect();
+    for file in unreadable_files {
+        warnings.add(file.display(), CANNOT_READ_AGAIN);
     }
 }
 

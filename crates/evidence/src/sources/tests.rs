@@ -13,20 +13,20 @@ use super::{Selection, SourceError, check_logs, for_each_transcript, read_sides}
 use crate::EvidenceError;
 
 /// This is a temporary folder named `logs`.
-struct LogFolder {
-    path: PathBuf,
+pub(super) struct LogFolder {
+    pub(super) path: PathBuf,
     _parent: TempDir,
 }
 
 impl LogFolder {
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         let parent = TempDir::new().unwrap();
         let path = parent.path().join("logs");
         fs::create_dir(&path).unwrap();
         Self { path, _parent: parent }
     }
 
-    fn write(&self, relative_path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+    pub(super) fn write(&self, relative_path: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let file = self.path.join(relative_path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(&file, content).unwrap();
@@ -34,7 +34,7 @@ impl LogFolder {
     }
 }
 
-fn session_id(session: u32) -> String {
+pub(super) fn session_id(session: u32) -> String {
     format!("00000000-0000-4000-8000-{session:012}")
 }
 

@@ -4,17 +4,18 @@
 //! same model. The sorter therefore rules out the other lanes first, and its order of tests
 //! matters.
 
+use std::collections::HashMap;
+
 use canarygrid_harnesses::{Dialect, Manifest, StepTool};
 use canarygrid_wire::{Lane, Reply, Request, Role};
 
+use super::prompt::{Prompt, remove_whitespace};
+
 /// A lane sorter recognizes the conversations of one trial, from the text of its calls.
-///
-/// The prompts in it are stored and compared without whitespace, because harnesses trim, indent and
-/// rewrap the text that they are given.
 pub(super) struct LaneSorter {
-    main_prompt: String,
+    main_prompt: Prompt,
     /// The index of a prompt is the number of the subagent that was given it.
-    subagent_prompts: Vec<String>,
+    subagent_prompts: Vec<Prompt>,
     /// These phrases mark a request for a summary of the conversation.
     compaction_markers: Vec<String>,
     /// The model calls this tool to start a subagent.
@@ -22,17 +23,20 @@ pub(super) struct LaneSorter {
     main_lane_offers_tools: bool,
     /// After a compaction, the main conversation may hold only a summary of its prompt.
     has_compacted: bool,
+    /// A request may continue a reply or a conversation that the provider stores under these ids.
+    lanes_by_id: HashMap<String, Lane>,
 }
 
 impl LaneSorter {
     /// Creates a sorter for a harness that has been given `prompt`.
     pub(super) fn new(manifest: &Manifest, prompt: &str) -> Self {
-        let main_prompt = remove_whitespace(prompt);
+        let main_prompt = Prompt::new(prompt);
+        let prompt_text = remove_whitespace(prompt);
 
         // A marker that is part of the prompt would make the main conversation look like a
         // compaction.
         let mut compaction_markers = manifest.lanes.compaction.clone();
-        compaction_markers.retain(|marker| !main_prompt.contains(&remove_whitespace(marker)));
+        compaction_markers.retain(|marker| !prompt_text.contains(&remove_whitespace(marker)));
 
         Self {
             main_prompt,
@@ -41,15 +45,41 @@ impl LaneSorter {
             delegate_tool: manifest.steps.delegate.clone(),
             main_lane_offers_tools: manifest.dialect == Dialect::ToolCalls,
             has_compacted: false,
+            lanes_by_id: HashMap::new(),
         }
     }
 
     /// Returns the lane of `request`. Requests must be given in the order in which they arrived.
-    pub(super) fn choose_lane(&mut self, request: &Request) -> Lane {
+    pub(super) fn choose_lane(&mut self, request: &Request, continued_id: Option<&str>) -> Lane {
         if self.asks_for_summary(request) {
             self.has_compacted = true;
             return Lane::Compaction;
         }
+        let Some(id) = continued_id else { return self.recognize_lane(request) };
+        match self.lanes_by_id.get(id) {
+            Some(Lane::Compaction) => return Lane::Main,
+            Some(Lane::Side) if self.recognize_lane(request) == Lane::Main => return Lane::Main,
+            Some(lane) => return *lane,
+            None => {}
+        }
+
+        // A harness may continue a reply before its stream has closed, and so before it is recorded.
+        let has_results = request.parts().any(|part| part.to_tool_result().is_some());
+        let lane = match self.recognize_lane(request) {
+            Lane::Side if has_results => Lane::Main,
+            lane => lane,
+        };
+        self.remember_id(id.to_owned(), lane);
+        lane
+    }
+
+    /// Stores the id of a reply or a conversation, so that a request that continues it gets `lane`.
+    pub(super) fn remember_id(&mut self, id: String, lane: Lane) {
+        self.lanes_by_id.insert(id, lane);
+    }
+
+    /// Returns the lane that the messages of `request` show, unless it asks for a summary.
+    fn recognize_lane(&self, request: &Request) -> Lane {
         if self.main_lane_offers_tools && request.tools.is_empty() {
             return Lane::Side;
         }
@@ -72,7 +102,7 @@ impl LaneSorter {
                 continue;
             }
             let prompt = call.arguments[prompt_argument].as_str().unwrap_or_default();
-            let prompt = remove_whitespace(prompt);
+            let prompt = Prompt::new(prompt);
             if !prompt.is_empty() && !self.subagent_prompts.contains(&prompt) {
                 self.subagent_prompts.push(prompt);
             }
@@ -93,21 +123,23 @@ impl LaneSorter {
     /// Returns the number of the latest subagent whose prompt is in the first user message.
     fn find_subagent(&self, request: &Request) -> Option<usize> {
         let first_message = request.messages_from(Role::User).next()?;
-        let opening = remove_whitespace(&first_message.text());
+        let opening = first_message.text();
 
         self.subagent_prompts.iter().rposition(|subagent_prompt| {
             // A subagent's prompt can be a part of the main prompt. An opening that holds the main
             // prompt is then the main conversation's, unless the subagent was given all of it.
-            opening.contains(subagent_prompt)
-                && (!opening.contains(&self.main_prompt)
+            subagent_prompt.is_in(&opening)
+                && (!self.main_prompt.is_in(&opening)
                     || subagent_prompt.contains(&self.main_prompt))
         })
     }
 
     fn contains_main_prompt(&self, request: &Request) -> bool {
-        request
-            .messages_from(Role::User)
-            .any(|message| remove_whitespace(&message.text()).contains(&self.main_prompt))
+        let is_from = |role| {
+            request.messages_from(role).any(|message| self.main_prompt.is_in(&message.text()))
+        };
+        // A harness's own instructions are long, and may hold a short prompt by chance.
+        is_from(Role::User) || (self.main_prompt.is_distinctive() && is_from(Role::System))
     }
 }
 
@@ -115,10 +147,6 @@ impl LaneSorter {
 fn find_prompt_argument(delegate_tool: &StepTool) -> Option<&str> {
     let (name, _) = delegate_tool.arguments.iter().find(|(_, template)| *template == "{prompt}")?;
     Some(name)
-}
-
-fn remove_whitespace(text: &str) -> String {
-    text.split_whitespace().collect()
 }
 
 #[cfg(test)]
@@ -161,7 +189,20 @@ mod tests {
             (request_with_tools(&[task, "Now create a detailed summary."]), Lane::Compaction),
             (request_with_tools(&["So far: a bug."]), Lane::Main),
         ] {
-            assert_eq!(sorter.choose_lane(&request), lane, "{request:?}");
+            assert_eq!(sorter.choose_lane(&request, None), lane, "{request:?}");
         }
+    }
+
+    #[test]
+    fn a_request_that_continues_a_stored_reply_stays_in_its_lane() {
+        let manifest = canarygrid_harnesses::builtin("codex").unwrap().unwrap();
+        let mut sorter = LaneSorter::new(&manifest, "Fix the bug.");
+        sorter.remember_id("main".into(), Lane::Main);
+        sorter.remember_id("title".into(), Lane::Side);
+
+        let request = request_without_tools(&["Go on."]);
+
+        assert_eq!(sorter.choose_lane(&request, Some("main")), Lane::Main);
+        assert_eq!(sorter.choose_lane(&request, Some("title")), Lane::Side);
     }
 }

@@ -5,19 +5,20 @@
 
 mod lanes;
 mod metering;
+mod prompt;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
-use canarygrid_wire::{Call, CallFault, Lane, ModelApi, Request, Usage, WireLog};
+use canarygrid_wire::{Bill, Call, CallFault, Lane, ModelApi, Request, WireLog};
 use hyper::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
 use serde_json::Value;
 
 use self::lanes::LaneSorter;
-use self::metering::{ResponseOrigin, is_billed, measure_spend};
+use self::metering::{ResponseOrigin, is_billed, measure_call};
 use crate::http::{BufferedRequest, CREDENTIAL_HEADERS, HttpResponse, LocalResponse};
 use crate::route::ProxyDestination;
 
@@ -84,7 +85,8 @@ impl Arrival<'_> {
         let mut state = self.recorder.lock();
         let mut completion = None;
         if let (Some(api), Some(model_request)) = (api, model_request) {
-            let lane = state.lanes.choose_lane(&model_request);
+            let continued_id = api.protocol().find_continued_id(&request.json);
+            let lane = state.lanes.choose_lane(&model_request, continued_id);
             call.lane = Some(lane);
             completion = Some(Arc::new(Completion { api, lane, request: model_request }));
         }
@@ -188,13 +190,13 @@ impl OpenCall {
 
     /// Finishes the call with what a provider sent.
     ///
-    /// Returns the usage to charge to the budget, which is an estimate if nothing better is known.
+    /// Returns the bill to charge to the budget, which is an estimate if nothing better is known.
     /// Returns `None` if the provider does not bill for the call.
-    pub(crate) fn finish_forwarded(self, response: ObservedResponse) -> Option<Usage> {
+    pub(crate) fn finish_forwarded(self, response: ObservedResponse) -> Option<Bill> {
         self.finish(response, ResponseOrigin::Provider)
     }
 
-    fn finish(self, response: ObservedResponse, origin: ResponseOrigin) -> Option<Usage> {
+    fn finish(self, response: ObservedResponse, origin: ResponseOrigin) -> Option<Bill> {
         let mut state = self.recorder.lock();
         let RecorderState { log, lanes } = &mut *state;
 
@@ -219,8 +221,12 @@ impl OpenCall {
             call.fault = Some(CallFault::Provider(cause));
         }
 
-        let spend = measure_spend(&completion.request, &reply, origin);
-        call.spend = Some(spend);
-        Some(spend.known().unwrap_or_else(|| Usage::estimate(&completion.request, &reply.parts)))
+        let summary = completion.api.read_summary(&call.response);
+        if let Some(id) = summary.id {
+            lanes.remember_id(id, completion.lane);
+        }
+        let measured = measure_call(&completion.request, &reply, summary.bill, origin);
+        call.spend = Some(measured.spend);
+        Some(measured.bill)
     }
 }

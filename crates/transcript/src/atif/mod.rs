@@ -3,14 +3,19 @@
 //! A [`Trajectory`] is a list of [`Step`]s, and a step may hold [`ToolCall`]s. The types have ATIF's
 //! own names. ATIF rejects unknown keys, so whatever it lacks goes in an object's `extra` field.
 
+mod parts;
+mod reply_mark;
 mod step;
 mod tool_call;
 mod trajectory;
+mod unstored;
 mod usage;
 
+pub(crate) use reply_mark::{MarkKind, ReplyMark, hash};
 pub use step::{Content, Observation, ObservationResult, Speaker, Step};
 pub use tool_call::{CallExtra, ToolCall};
-pub(crate) use trajectory::UNKNOWN_VERSION;
 pub use trajectory::{Agent, Trajectory, TrajectoryExtra, TrialLabel};
+pub use unstored::LinkedFile;
+pub(crate) use unstored::{ReplyFacts, ReplyId};
 pub(crate) use usage::split_input_tokens;
 pub use usage::{Metrics, ModelSpend};

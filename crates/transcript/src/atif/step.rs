@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::tool_call::ToolCall;
+use super::unstored::{ReplyFacts, Unstored};
 use super::usage::Metrics;
 
 /// This is one message to the model, or one reply from it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     /// Steps are counted from 1.
-    step_id: usize,
+    pub(super) step_id: usize,
     /// The time is written in ISO 8601.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timestamp: Option<String>,
@@ -35,6 +36,8 @@ pub struct Step {
     /// These are the tokens that the reply used.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub metrics: Option<Metrics>,
+    #[serde(skip)]
+    pub(crate) facts: Unstored<ReplyFacts>,
 }
 
 /// This says who wrote a message.
@@ -89,6 +92,7 @@ impl Step {
             tool_calls: Vec::new(),
             observation: Observation::default(),
             metrics: None,
+            facts: Unstored::default(),
         }
     }
 
@@ -108,6 +112,42 @@ impl Step {
     /// Returns true if the model wrote this step.
     pub(crate) fn is_reply(&self) -> bool {
         self.source == Speaker::Agent
+    }
+
+    /// Returns the size of what the model wrote: its message, its reasoning and its calls.
+    pub(crate) fn count_written_bytes(&self) -> usize {
+        let arguments = self.tool_calls.iter().flat_map(|call| call.arguments.values());
+        let argument_bytes: usize = arguments
+            .map(|value| value.as_str().map_or_else(|| value.to_string().len(), str::len))
+            .sum();
+        let reasoning_bytes = self.reasoning_content.as_ref().map_or(0, String::len);
+        self.message.text().len() + reasoning_bytes + argument_bytes
+    }
+
+    /// Adds a call, and returns its index. A result refers to its call by id, so an id that the step
+    /// has already gets a number.
+    pub(crate) fn add_call(&mut self, mut call: ToolCall) -> usize {
+        let index = self.tool_calls.len();
+        if self.tool_calls.iter().any(|known| known.tool_call_id == call.tool_call_id) {
+            call.tool_call_id = format!("{}#{}", call.tool_call_id, index + 1);
+        }
+        self.tool_calls.push(call);
+        index
+    }
+
+    /// Adds the result of the call at `index`, and returns that call.
+    pub(crate) fn answer_call(&mut self, index: usize, content: String) -> &mut ToolCall {
+        let id = self.tool_calls[index].tool_call_id.clone();
+        self.add_result(&id, content);
+        &mut self.tool_calls[index]
+    }
+
+    /// Puts the results in the order of their calls, since parallel calls may end in any order.
+    pub(crate) fn sort_results_by_call(&mut self) {
+        self.observation.results.sort_by_cached_key(|result| {
+            let id = result.source_call_id.as_ref();
+            self.tool_calls.iter().position(|call| Some(&call.tool_call_id) == id)
+        });
     }
 
     pub(crate) fn add_result(&mut self, call_id: &str, content: String) {

@@ -62,8 +62,37 @@ impl ToolCall {
         self.find_text_argument(&["file_path", "path", "notebook_path", "filePath"])
     }
 
+    /// Rewrites the call's command as the one line that a person would type.
+    pub(crate) fn simplify_command(&mut self) {
+        if let Some(command) = self.arguments.get_mut("command")
+            && let Some(line) = simplify_command(command)
+        {
+            *command = Value::String(line);
+        }
+    }
+
     /// Returns the first of the named arguments that is a string.
     pub(crate) fn find_text_argument(&self, names: &[&str]) -> Option<&str> {
         names.iter().find_map(|name| self.arguments.get(*name)?.as_str())
     }
+}
+
+/// Returns the script inside `bash -lc SCRIPT`, or joins a list of words into one line. Returns
+/// `None` for a command that needs neither.
+fn simplify_command(command: &Value) -> Option<String> {
+    let words: Vec<String> = match command {
+        Value::Array(words) => {
+            words.iter().map(|word| word.as_str().unwrap_or_default().to_owned()).collect()
+        }
+        Value::String(line) if line.contains("sh") => shlex::split(line)?,
+        _ => return None,
+    };
+
+    if let [shell, flag, script] = words.as_slice()
+        && shell.ends_with("sh")
+        && matches!(flag.as_str(), "-c" | "-lc")
+    {
+        return Some(script.clone());
+    }
+    if command.is_array() { shlex::try_join(words.iter().map(String::as_str)).ok() } else { None }
 }

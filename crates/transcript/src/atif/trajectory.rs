@@ -1,16 +1,17 @@
 //! This module defines a whole transcript, which ATIF calls a trajectory, and adds up its tokens.
 
-use canarygrid_wire::{Lane, Mode, Spend, UsageSource};
+use canarygrid_wire::{Bill, Lane, Mode, Spend, UsageSource};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Speaker, Step};
 use super::tool_call::ToolCall;
-use super::usage::{FinalMetrics, ModelSpend};
+use super::unstored::{SessionFacts, Unstored};
+use super::usage::{FinalMetrics, Metrics, ModelSpend};
 
 const SCHEMA_VERSION: &str = "ATIF-v1.8";
 /// ATIF requires an agent's version, so this word stands for one that is not known.
-pub(crate) const UNKNOWN_VERSION: &str = "unknown";
+const UNKNOWN_VERSION: &str = "unknown";
 /// A shorter session id, such as `test` or a redaction, may well be shared by other sessions.
 const MIN_UNIQUE_ID_BYTES: usize = 32;
 
@@ -58,9 +59,17 @@ pub struct TrajectoryExtra {
     /// This is true if the record does not show where one reply ends and the next begins.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub steps_are_inferred: bool,
+    /// This is true if the agent may have used tools that the record does not show.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub tool_calls_are_unknown: bool,
     /// These are the harness's own totals, subagents included. They replace the sum of the steps.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) reported_usage: Vec<ModelSpend>,
+    /// This holds the details of `reported_usage`, if the log has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) reported_bill: Option<Bill>,
+    #[serde(skip)]
+    pub(crate) facts: Unstored<SessionFacts>,
     /// Only an exported transcript names its trial.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trial: Option<TrialLabel>,
@@ -101,18 +110,22 @@ impl Trajectory {
         Self { schema_version: SCHEMA_VERSION.to_owned(), agent, ..Self::default() }
     }
 
+    /// Creates the transcript of an agent that left no record, so that all it did is unknown.
+    pub fn without_record(agent: Agent) -> Self {
+        let mut transcript = Self::new(agent);
+        transcript.add_step(Speaker::System, "The agent left no log that canarygrid can read.");
+        transcript.extra.reported_usage = vec![ModelSpend { model: None, spend: Spend::UNKNOWN }];
+        transcript.extra.steps_are_inferred = true;
+        transcript.extra.tool_calls_are_unknown = true;
+        transcript.extra.duration_source = Some(UsageSource::Unknown);
+        transcript.update_totals();
+        transcript
+    }
+
     /// Appends a step, numbered as ATIF requires, and returns it.
     pub fn add_step(&mut self, source: Speaker, message: impl Into<String>) -> &mut Step {
         let step_id = self.steps.len() + 1;
         self.steps.push_mut(Step::new(step_id, source, message.into()))
-    }
-
-    /// Embeds a subagent, unless a copy of it is there already.
-    pub fn embed(&mut self, subagent: Self) {
-        if !self.subagent_trajectories.iter().any(|known| known.is_same_subagent(&subagent)) {
-            self.subagent_trajectories.push(subagent);
-            self.update_totals();
-        }
     }
 
     /// Decides from its result whether a call failed, for each call whose protocol did not say.
@@ -165,9 +178,16 @@ impl Trajectory {
 
         let mut amounts = Vec::new();
         for step in &self.steps {
-            if let Some(metrics) = &step.metrics {
-                let model = step.model_name.as_ref().or(self.agent.model_name.as_ref());
-                amounts.push(ModelSpend { model: model.cloned(), spend: metrics.spend() });
+            let Some(metrics) = &step.metrics else { continue };
+            let model = self.find_model(step);
+            let spend = metrics.spend();
+            let Some(bill) = metrics.bill() else {
+                amounts.push(ModelSpend { model: model.map(String::from), spend });
+                continue;
+            };
+            for item in bill.with_model(model).items {
+                let spend = Spend { usage: item.usage, ..spend };
+                amounts.push(ModelSpend { model: item.model, spend });
             }
         }
         amounts.extend(self.subagent_trajectories.iter().flat_map(Self::spend_by_model));
@@ -186,11 +206,51 @@ impl Trajectory {
             return Some(usage.input());
         }
 
-        let mut total: Option<u64> = None;
-        for metrics in self.all_steps().filter_map(|step| step.metrics.as_ref()) {
-            total = Some(total.unwrap_or(0).saturating_add(metrics.prompt_tokens?));
+        self.add_up_steps(|metrics| metrics.prompt_tokens)
+    }
+
+    /// Returns the part of [`Self::input_tokens`] that was read from the provider's cache.
+    pub fn cache_read_tokens(&self) -> Option<u64> {
+        match self.spend().known() {
+            Some(usage) => Some(usage.cache_read),
+            None => self.add_up_steps(|metrics| metrics.cached_tokens),
         }
-        total
+    }
+
+    /// Returns every bill, subagents included, with the model that was requested. Returns `None` if
+    /// any part of the spend is unknown.
+    pub(crate) fn list_bills(&self) -> Option<Vec<(Option<&str>, Bill)>> {
+        if let Some(bill) = &self.extra.reported_bill {
+            return Some(vec![(None, bill.clone())]);
+        }
+        if !self.extra.reported_usage.is_empty() {
+            return self.extra.reported_usage.iter().map(ModelSpend::to_bill).collect();
+        }
+
+        let mut bills = Vec::new();
+        for step in &self.steps {
+            if let Some(metrics) = &step.metrics {
+                bills.push((self.find_model(step), metrics.bill()?));
+            }
+        }
+        for subagent in &self.subagent_trajectories {
+            bills.extend(subagent.list_bills()?);
+        }
+        Some(bills)
+    }
+
+    /// Sets the harness's own totals, subagents included. Each item must name its model.
+    pub(crate) fn set_reported_bill(&mut self, bill: Bill) {
+        let mut totals: Vec<ModelSpend> = Vec::new();
+        for item in &bill.items {
+            let spend = Spend { usage: item.usage, source: UsageSource::Harness };
+            match totals.iter_mut().find(|total| total.model == item.model) {
+                Some(total) => total.spend = total.spend + spend,
+                None => totals.push(ModelSpend { model: item.model.clone(), spend }),
+            }
+        }
+        self.extra.reported_usage = totals;
+        self.extra.reported_bill = Some(bill);
     }
 
     /// Returns true if the model replied at all, here or in a subagent.
@@ -209,15 +269,17 @@ impl Trajectory {
         self.final_metrics = Some(FinalMetrics::new(self.spend(), self.steps.len()));
     }
 
-    fn is_same_subagent(&self, other: &Self) -> bool {
-        // Claude Code's stream and its files name one subagent differently, but not its calls.
-        let first_call_id = self.first_call_id();
-        let starts_alike = first_call_id.is_some() && first_call_id == other.first_call_id();
-        self.trajectory_id == other.trajectory_id || starts_alike
+    fn find_model<'a>(&'a self, step: &'a Step) -> Option<&'a str> {
+        step.model_name.as_deref().or(self.agent.model_name.as_deref())
     }
 
-    fn first_call_id(&self) -> Option<&str> {
-        self.all_tool_calls().next().map(|call| call.tool_call_id.as_str())
+    /// Returns the sum of one count, or `None` if no step has metrics or if one lacks that count.
+    fn add_up_steps(&self, count: fn(&Metrics) -> Option<u64>) -> Option<u64> {
+        let mut total: Option<u64> = None;
+        for metrics in self.all_steps().filter_map(|step| step.metrics.as_ref()) {
+            total = Some(total.unwrap_or(0).saturating_add(count(metrics)?));
+        }
+        total
     }
 }
 
@@ -228,6 +290,15 @@ impl TrajectoryExtra {
 }
 
 impl Agent {
+    /// Names a harness. A version of `None` becomes the word `unknown`.
+    pub fn new(name: &str, version: Option<&str>, model: Option<&str>) -> Self {
+        Self {
+            name: name.to_owned(),
+            version: version.unwrap_or(UNKNOWN_VERSION).to_owned(),
+            model_name: model.map(String::from),
+        }
+    }
+
     /// Returns the version, unless it is the word `unknown`.
     pub fn known_version(&self) -> Option<&str> {
         if self.version == UNKNOWN_VERSION { None } else { Some(&self.version) }

@@ -4,7 +4,7 @@
 //! The two differ in one way: ATIF's input count includes the cached tokens, and `Spend` counts
 //! each kind of token apart.
 
-use canarygrid_wire::{Spend, Usage, UsageSource};
+use canarygrid_wire::{Bill, BillItem, Spend, Usage, UsageSource};
 use serde::{Deserialize, Serialize};
 
 /// These are the tokens that one reply used. A count that is absent is unknown, not zero.
@@ -16,7 +16,7 @@ pub struct Metrics {
     #[serde(skip_serializing_if = "Option::is_none")]
     completion_tokens: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    cached_tokens: Option<u64>,
+    pub(super) cached_tokens: Option<u64>,
     extra: MetricsExtra,
 }
 
@@ -27,6 +27,9 @@ struct MetricsExtra {
     #[serde(skip_serializing_if = "Option::is_none")]
     cache_write_tokens: Option<u64>,
     source: Option<UsageSource>,
+    /// This is left out if the counts alone decide the price.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    bill: Option<Bill>,
 }
 
 /// These are the totals of a whole transcript. They are written for other tools to read.
@@ -51,7 +54,46 @@ pub struct ModelSpend {
     pub spend: Spend,
 }
 
+impl ModelSpend {
+    /// Returns the model and its bill, or `None` if the tokens are unknown.
+    pub(crate) fn to_bill(&self) -> Option<(Option<&str>, Bill)> {
+        Some((self.model.as_deref(), BillItem::sum(self.spend.known()?).into()))
+    }
+}
+
 impl Metrics {
+    /// Creates the metrics of a reply whose tokens `source` has counted.
+    pub(crate) fn from_bill(bill: Bill, source: UsageSource) -> Self {
+        let usage = bill.usage();
+        let mut metrics = Self::from(Spend { usage, source });
+        if bill != Bill::from(usage) {
+            metrics.extra.bill = Some(bill);
+        }
+        metrics
+    }
+
+    /// Removes the name of the step's own model from the bill, where it would only be repeated.
+    pub(crate) fn without_model(self, model: &str) -> Self {
+        let Some(mut bill) = self.extra.bill.clone() else { return self };
+        for item in &mut bill.items {
+            item.model.take_if(|name| name == model);
+        }
+        Self::from_bill(bill, self.spend().source)
+    }
+
+    /// Returns the details of the tokens, or `None` if those are unknown.
+    pub(crate) fn bill(&self) -> Option<Bill> {
+        let usage = self.spend().known()?;
+        Some(self.extra.bill.clone().unwrap_or_default().fit_to(usage))
+    }
+
+    /// Returns the details of the input, which may be known although the output is not.
+    pub(crate) fn input_bill(&self) -> Option<Bill> {
+        let cache_write = self.extra.cache_write_tokens;
+        let usage = split_input_tokens(self.prompt_tokens?, self.cached_tokens, cache_write, 0);
+        Some(self.extra.bill.clone().unwrap_or(usage.into()))
+    }
+
     /// Returns the tokens, which are unknown if the input or the output count is missing.
     pub fn spend(&self) -> Spend {
         let (Some(input), Some(output)) = (self.prompt_tokens, self.completion_tokens) else {
@@ -80,6 +122,7 @@ impl From<Spend> for Metrics {
             extra: MetricsExtra {
                 cache_write_tokens: usage.map(|usage| usage.cache_write),
                 source: Some(spend.source),
+                bill: None,
             },
         }
     }

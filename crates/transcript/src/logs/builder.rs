@@ -1,16 +1,13 @@
 //! This module builds the transcript of one conversation from a log's events. The reader of every
 //! format describes what it finds to a [`TranscriptBuilder`].
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use canarygrid_wire::{Spend, UsageSource};
+use canarygrid_wire::{Part, Spend, UsageSource};
 use jiff::Timestamp;
 use serde_json::{Map, Value};
 
-use super::json::LenientJson;
-use crate::atif::{
-    Agent, Content, ModelSpend, Speaker, Step, ToolCall, Trajectory, UNKNOWN_VERSION,
-};
+use crate::atif::{Agent, Content, ModelSpend, Speaker, Step, ToolCall, Trajectory, hash};
 use crate::classify::classify_by_common_name;
 use crate::time::millis_between;
 
@@ -25,7 +22,10 @@ pub(super) struct TranscriptBuilder {
     /// These are the earliest and the latest time seen so far.
     time_span: Option<(Timestamp, Timestamp)>,
     step_index_by_reply_key: HashMap<String, usize>,
+    /// If a log uses an id again, this holds the latest call with it.
     calls_by_id: HashMap<String, RecordedCall>,
+    /// These are hashes of the calls so far, with their replies, by which a repeated event is known.
+    seen_calls: HashSet<u64>,
 }
 
 /// This says where a tool call is in the transcript, so that its result can be added later.
@@ -38,12 +38,7 @@ struct RecordedCall {
 
 impl TranscriptBuilder {
     pub(super) fn new(harness: &str, session_id: Option<&str>) -> Self {
-        let agent = Agent {
-            name: harness.to_owned(),
-            version: UNKNOWN_VERSION.to_owned(),
-            model_name: None,
-        };
-        let mut transcript = Trajectory::new(agent);
+        let mut transcript = Trajectory::new(Agent::new(harness, None, None));
         transcript.session_id = session_id.map(String::from);
         Self {
             transcript,
@@ -51,6 +46,7 @@ impl TranscriptBuilder {
             time_span: None,
             step_index_by_reply_key: HashMap::new(),
             calls_by_id: HashMap::new(),
+            seen_calls: HashSet::new(),
         }
     }
 
@@ -88,6 +84,10 @@ impl TranscriptBuilder {
         }
     }
 
+    pub(super) fn has_reply(&self, reply_key: &str) -> bool {
+        self.step_index_by_reply_key.contains_key(reply_key)
+    }
+
     /// Returns the step of a reply, and adds the step if the key is new.
     pub(super) fn reply_step(&mut self, reply_key: &str) -> &mut Step {
         let index = self.find_or_add_reply(reply_key);
@@ -106,30 +106,27 @@ impl TranscriptBuilder {
         }
     }
 
-    /// Adds a tool call to a reply. A call that the log repeats counts once.
+    /// Adds a tool call to a reply. A call that the log repeats counts once. Some models use an id
+    /// again, so another call with the id of one that has ended is a new call.
     pub(super) fn add_call(&mut self, reply_key: &str, id: &str, name: &str, arguments: &Value) {
-        if self.calls_by_id.contains_key(id) {
+        let is_repeated = !self.seen_calls.insert(hash(&(reply_key, id, name, arguments)));
+        let is_running = self.calls_by_id.get(id).is_some_and(|call| !call.has_result);
+        if is_repeated || is_running {
             return;
         }
 
         let mut call = ToolCall::new(id, name, decode_arguments(arguments));
-        if let Some(command) = call.arguments.get_mut("command")
-            && let Some(line) = simplify_command(command)
-        {
-            *command = Value::String(line);
-        }
+        call.simplify_command();
         call.extra.family = classify_by_common_name(&call);
 
         let step_index = self.find_or_add_reply(reply_key);
-        let calls = &mut self.transcript.steps[step_index].tool_calls;
         let recorded = RecordedCall {
             step_index,
-            call_index: calls.len(),
+            call_index: self.transcript.steps[step_index].add_call(call),
             issued_at: self.current_time,
             has_result: false,
         };
         self.calls_by_id.insert(id.to_owned(), recorded);
-        calls.push(call);
     }
 
     /// Records the result of a call, and returns the call. Returns `None` if there is no such call,
@@ -147,14 +144,31 @@ impl TranscriptBuilder {
         recorded.has_result = true;
 
         let step = &mut self.transcript.steps[recorded.step_index];
-        step.add_result(call_id, content);
-
-        let call = &mut step.tool_calls[recorded.call_index];
+        let call = step.answer_call(recorded.call_index, content);
         call.extra.failed = failed;
         if let (Some(issued_at), Some(answered_at)) = (recorded.issued_at, self.current_time) {
             call.extra.duration_ms = millis_between(issued_at, answered_at);
         }
         Some(call)
+    }
+
+    /// Adds the call, the result or both that `item` holds for a tool that the provider defines.
+    /// Returns false if it holds neither.
+    pub(super) fn add_built_in_tool_item(&mut self, reply_key: &str, item: &Value) -> bool {
+        let part = Part::Other(item.clone());
+        let (call, result) = (part.to_tool_call(), part.to_tool_result());
+        if let Some(call) = &call {
+            self.add_call(reply_key, &call.id, &call.name, &call.arguments);
+        }
+        // The provider sends the result with the call, so their times say nothing of the duration.
+        if let Some(result) = &result
+            && let Some(answered) =
+                self.add_result(&result.call_id, result.content.clone(), result.is_error)
+            && (call.is_some() || item["tool_use_id"].is_string())
+        {
+            answered.extra.duration_ms = None;
+        }
+        call.is_some() || result.is_some()
     }
 
     /// Sets the harness's total, for a session whose replies carry no usage of their own.
@@ -219,22 +233,4 @@ fn decode_arguments(arguments: &Value) -> Value {
         },
         _ => arguments.clone(),
     }
-}
-
-/// Returns the script inside `bash -lc SCRIPT`, or joins a list of words into one line. Returns
-/// `None` for a command that needs neither.
-fn simplify_command(command: &Value) -> Option<String> {
-    let words: Vec<String> = match command {
-        Value::Array(words) => words.iter().map(|word| word.str_or_empty().to_owned()).collect(),
-        Value::String(line) if line.contains("sh") => shlex::split(line)?,
-        _ => return None,
-    };
-
-    if let [shell, flag, script] = words.as_slice()
-        && shell.ends_with("sh")
-        && matches!(flag.as_str(), "-c" | "-lc")
-    {
-        return Some(script.clone());
-    }
-    if command.is_array() { shlex::try_join(words.iter().map(String::as_str)).ok() } else { None }
 }

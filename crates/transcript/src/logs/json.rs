@@ -4,7 +4,7 @@
 //! whole event. Indexing a [`Value`] already returns null for a missing field, and these methods
 //! treat a wrong type in the same way.
 
-use canarygrid_wire::{Spend, Usage, UsageSource};
+use canarygrid_wire::{Spend, Usage, UsageSource, read_count};
 use serde_json::Value;
 
 /// These methods read a JSON value of any type without failing.
@@ -36,15 +36,7 @@ impl LenientJson for Value {
     }
 
     fn as_count(&self) -> Option<u64> {
-        if let Some(count) = self.as_u64() {
-            return Some(count);
-        }
-        if let Some(text) = self.as_str() {
-            return text.parse().ok();
-        }
-        let number = self.as_f64()?;
-        let is_whole = number >= 0.0 && number.fract() == 0.0;
-        is_whole.then_some(number as u64)
+        read_count(self)
     }
 
     fn message_text(&self) -> String {
@@ -64,7 +56,7 @@ pub(super) struct UsageKeys {
 }
 
 impl UsageKeys {
-    /// Reads an object of counts. The spend is unknown if the input or the output is missing.
+    /// Reads an object of counts. The spend is unknown if a count is missing, or if there is no input.
     pub(super) fn read_spend(&self, counts: &Value) -> Spend {
         let uncached_input = counts[self.uncached_input].as_count();
         let output = counts[self.output].as_count();
@@ -75,6 +67,12 @@ impl UsageKeys {
         let cache_read = counts[self.cache_read].as_count().unwrap_or(0);
         let cache_write = counts[self.cache_write].as_count().unwrap_or(0);
         let usage = Usage { uncached_input, cache_read, cache_write, output };
-        Spend { usage, source: UsageSource::Harness }
+        to_logged_spend(usage)
     }
+}
+
+/// Returns the spend for counts in a log. Every call has input, so a provider that reported none to
+/// the harness had not counted.
+pub(super) fn to_logged_spend(usage: Usage) -> Spend {
+    if usage.input() == 0 { Spend::UNKNOWN } else { Spend { usage, source: UsageSource::Harness } }
 }

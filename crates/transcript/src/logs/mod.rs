@@ -8,15 +8,18 @@ mod definition;
 mod error;
 mod events;
 mod formats;
+mod history;
 mod json;
 mod parse;
 pub mod paths;
 mod session;
+mod totals;
 mod warnings;
 
 pub use definition::SubagentSearch;
 pub use error::ParseLogError;
 pub(crate) use formats::add_aider_actions;
+pub use history::{CopiedReplies, History};
 pub use parse::{ParsedLog, parse_log};
 pub use session::Session;
 pub use warnings::LogWarning;

@@ -1,7 +1,7 @@
 //! This module says what a path tells about the log behind it, by asking the file layout of every
 //! format. It never looks at the disk.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::definition::FileLayout;
 use super::formats::FORMATS;
@@ -11,8 +11,17 @@ const LINE_LOG_EXTENSIONS: &[&str] = &["jsonl", "ndjson"];
 /// A log in any JSON format may also be saved with one of these extensions.
 const OTHER_JSON_EXTENSIONS: &[&str] = &["json", "log"];
 
+/// A log may be compressed, and then has one of these after its own extension.
+const COMPRESSION_EXTENSIONS: &[&str] = &["gz", "zst", "zstd"];
+
+/// Returns the path that a file had before it was compressed, or else the path itself.
+pub fn strip_compression(file: &Path) -> PathBuf {
+    if has_extension(file, COMPRESSION_EXTENSIONS) { file.with_extension("") } else { file.into() }
+}
+
 /// Returns true if the file has an extension that a log may have.
 pub fn may_be_log(file: &Path) -> bool {
+    let file = &strip_compression(file);
     is_line_log(file)
         || has_extension(file, OTHER_JSON_EXTENSIONS)
         || layouts().any(|layout| has_extension(file, layout.extensions))
@@ -21,7 +30,7 @@ pub fn may_be_log(file: &Path) -> bool {
 /// Returns true if the file's extension says that it holds one event a line. Other files that may
 /// be logs are often notes, settings or reports.
 pub fn is_line_log(file: &Path) -> bool {
-    has_extension(file, LINE_LOG_EXTENSIONS)
+    has_extension(&strip_compression(file), LINE_LOG_EXTENSIONS)
 }
 
 /// Returns true if a hidden file or folder of this name is where some harness stores its logs.
@@ -37,7 +46,8 @@ pub fn is_hidden_log_name(name: &str) -> bool {
 pub fn find_scenario_name(relative_path: &Path, unique_id: Option<&str>) -> Option<String> {
     let first_part = relative_path.iter().next()?;
     let is_file = first_part == relative_path;
-    let name = if is_file { relative_path.file_stem()? } else { first_part };
+    let uncompressed = strip_compression(relative_path);
+    let name = if is_file { uncompressed.file_stem()? } else { first_part };
     let name = name.to_string_lossy();
 
     let is_number = name.bytes().all(|byte| byte.is_ascii_digit());
@@ -72,6 +82,7 @@ mod tests {
         const ID: &str = "00000000-0000-4000-8000-000000000001";
         for (path, expected) in [
             ("bug_fix.jsonl", Some("bug_fix")),
+            ("bug_fix.jsonl.zst", Some("bug_fix")),
             ("bug.fix/2.jsonl", Some("bug.fix")),
             (&format!("bug_fix/{ID}.jsonl"), Some("bug_fix")),
             ("chess__a1B2c3d/agent/trajectory.json", Some("chess")),
@@ -95,10 +106,10 @@ mod tests {
 
     #[test]
     fn a_log_has_the_extension_of_some_format_in_any_case() {
-        for name in ["a.jsonl", "a.NDJSON", "a.json", "stdout.log", "history.md"] {
+        for name in ["a.jsonl", "a.NDJSON", "a.json", "stdout.log", "history.md", "a.jsonl.gz"] {
             assert!(may_be_log(Path::new(name)), "{name}");
         }
-        for name in ["a.txt", "jsonl"] {
+        for name in ["a.txt", "jsonl", "a.tar.gz"] {
             assert!(!may_be_log(Path::new(name)), "{name}");
         }
     }

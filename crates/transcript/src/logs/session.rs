@@ -1,6 +1,6 @@
 //! This module defines a session in a log, and the identity by which its copies are recognized.
 
-use crate::atif::Trajectory;
+use crate::atif::{LinkedFile, Trajectory};
 
 /// An identity is this many hexadecimal digits of a hash.
 const IDENTITY_DIGITS: usize = 24;
@@ -17,6 +17,16 @@ pub struct Session {
 }
 
 impl Session {
+    /// Returns the other files that the log names as holding parts of this session.
+    pub fn linked_files(&self) -> &[LinkedFile] {
+        &self.trajectory.extra.facts.0.linked_files
+    }
+
+    /// Returns true if another tool made this log from the harness's own, which has more detail.
+    pub fn is_converted(&self) -> bool {
+        self.trajectory.extra.facts.0.is_converted
+    }
+
     pub(super) fn new(trajectory: Trajectory) -> Self {
         Self::with_parent(trajectory, None)
     }

@@ -5,7 +5,7 @@
 
 use canarygrid_scenarios::{Scenario, TreeEntry};
 use canarygrid_store::Failure;
-use canarygrid_wire::Usage;
+use canarygrid_wire::{ModelApi, Usage};
 use serde_json::json;
 
 use super::grader::GraderClient;
@@ -62,13 +62,14 @@ pub(super) async fn ask_judge(
 
     let question = build_question(&trial.scenario, diff);
     let (path, request) = protocol.write_question(model, INSTRUCTIONS, &question);
-    let reply = protocol.read_reply(&grader.send(path, &request).await?);
+    let response = grader.send(path, &request).await?;
+    let reply = protocol.read_reply(&response);
 
-    let usage = match reply.usage {
-        Some(usage) => usage,
-        None => Usage::estimate(&protocol.read_request(&request), &reply.parts),
+    let bill = match ModelApi::of_vendor(protocol).read_summary(&response).bill {
+        Some(bill) => bill,
+        None => Usage::estimate_uncounted(&protocol.read_request(&request), &reply).into(),
     };
-    trial.meter.charge(model, usage);
+    trial.meter.charge_bill(model, &bill);
 
     let answer = reply.text();
     let Some(verdict) = read_verdict(&answer) else {

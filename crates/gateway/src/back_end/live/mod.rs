@@ -156,9 +156,9 @@ impl LiveBackEnd {
 
     fn record_and_charge(&self, call: OpenCall, response: ObservedResponse) {
         let completion = call.completion();
-        let billed_usage = call.finish_forwarded(response);
-        if let (Some(completion), Some(usage)) = (completion, billed_usage) {
-            self.meter.charge(&completion.request.model, usage);
+        let bill = call.finish_forwarded(response);
+        if let (Some(completion), Some(bill)) = (completion, bill) {
+            self.meter.charge_bill(&completion.request.model, &bill);
         }
     }
 }

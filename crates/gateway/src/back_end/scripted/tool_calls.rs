@@ -100,6 +100,8 @@ pub(super) fn play(
 fn find_last_played_step(request: &Request) -> Option<usize> {
     request.parts().rev().find_map(|part| match part {
         Part::ToolCall(call) => call.id.strip_prefix(CALL_ID_PREFIX)?.parse().ok(),
+        // A request that continues a stored conversation holds the result without its call.
+        Part::ToolResult(result) => result.call_id.strip_prefix(CALL_ID_PREFIX)?.parse().ok(),
         _ => None,
     })
 }

@@ -5,17 +5,18 @@
 
 use std::path::Path;
 
-use canarygrid_wire::{Spend, UsageSource};
+use canarygrid_wire::{Bill, BillItem, Spend, UsageSource};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::atif::{Speaker, Trajectory, split_input_tokens};
+use crate::atif::{LinkedFile, Metrics, Speaker, Trajectory, split_input_tokens};
 use crate::logs::builder::TranscriptBuilder;
 use crate::logs::definition::{FileLayout, FormatDefinition, FormatReader, JsonReader};
 use crate::logs::error::ParseLogError;
 use crate::logs::events::LogEvent;
-use crate::logs::json::LenientJson;
+use crate::logs::json::{LenientJson, to_logged_spend};
 use crate::logs::session::Session;
+use crate::logs::totals::{LoggedCall, itemize_total};
 use crate::logs::warnings::LogWarnings;
 use crate::time::parse_log_time;
 
@@ -95,11 +96,8 @@ fn rebuild_transcript(
         }
     }
 
-    if refers_to_other_files(root) {
-        let problem =
-            "the subagents or continuation that it keeps in other files are not counted in it";
-        warnings.add(line, problem);
-    }
+    builder.transcript.extra.facts.0.is_converted = true;
+    builder.transcript.extra.facts.0.linked_files = list_linked_files(root);
     for (number, embedded) in (1..).zip(root["subagent_trajectories"].items()) {
         let mut subagent = rebuild_transcript(embedded, line, warnings)?;
         subagent.trajectory_id = Some(format!("subagent-{number}"));
@@ -111,9 +109,22 @@ fn rebuild_transcript(
     // A total that exceeds the sum of the steps includes model calls that no step shows.
     let total = read_spend(&root["final_metrics"], "total_");
     if count_tokens(total) > count_tokens(builder.transcript.spend()) {
-        builder.set_total_spend(total);
+        set_total(&mut builder.transcript, total);
     }
     Ok(builder.finish())
+}
+
+/// Makes `total` the spend of `transcript`, and keeps what its steps show about their prices.
+fn set_total(transcript: &mut Trajectory, total: Spend) {
+    let mut calls = Vec::new();
+    for (model, bill) in transcript.list_bills().unwrap_or_default() {
+        let items = bill.with_model(model).items.into_iter();
+        calls.extend(items.map(|item| LoggedCall { item, reply_size: 0 }));
+    }
+    let mut bill = Bill::default();
+    bill.items = itemize_total(BillItem::sum(total.usage), calls);
+    let bill = bill.with_model(transcript.agent.model_name.as_deref());
+    transcript.set_reported_bill(bill);
 }
 
 fn read_reply(builder: &mut TranscriptBuilder, step_number: usize, step: &Value) {
@@ -136,9 +147,31 @@ fn read_reply(builder: &mut TranscriptBuilder, step_number: usize, step: &Value)
 
     let reply = builder.reply_step(&reply_key);
     reply.model_name = step["model_name"].as_str().map(String::from);
-    if step["metrics"].is_object() {
-        reply.metrics = Some(read_spend(&step["metrics"], "").into());
+    if step["metrics"].is_object() && step["llm_call_count"] != 0 {
+        reply.metrics = Some(read_metrics(step));
     }
+}
+
+/// Reads a step's tokens. Harbor keeps the rest of Anthropic's `usage` object in their `extra`.
+fn read_metrics(step: &Value) -> Metrics {
+    let Some(usage) = read_spend(&step["metrics"], "").known() else {
+        return Spend::UNKNOWN.into();
+    };
+
+    let mut fields = step["metrics"]["extra"].as_object().cloned().unwrap_or_default();
+    for (name, count) in [
+        ("input_tokens", usage.uncached_input),
+        ("cache_read_input_tokens", usage.cache_read),
+        ("cache_creation_input_tokens", usage.cache_write),
+        ("output_tokens", usage.output),
+    ] {
+        fields.insert(name.to_owned(), json!(count));
+    }
+    let mut bill = Bill::from_anthropic_usage(&Value::Object(fields)).unwrap_or(usage.into());
+    for item in &mut bill.items {
+        item.is_sum = step["llm_call_count"].as_count().is_some_and(|calls| calls > 1);
+    }
+    Metrics::from_bill(bill, UsageSource::Harness)
 }
 
 /// Some tools use the same call id in every step, so the step's number makes it unique.
@@ -156,8 +189,7 @@ fn read_spend(metrics: &Value, prefix: &str) -> Spend {
     let cache_write = ["cache_creation_input_tokens", "cache_write_input_tokens"]
         .into_iter()
         .find_map(|key| metrics["extra"][format!("{prefix}{key}")].as_count());
-    let usage = split_input_tokens(input, cache_read, cache_write, output);
-    Spend { usage, source: UsageSource::Harness }
+    to_logged_spend(split_input_tokens(input, cache_read, cache_write, output))
 }
 
 /// Returns `None` for an unknown spend, which compares as less than any known one.
@@ -165,14 +197,21 @@ fn count_tokens(spend: Spend) -> Option<u64> {
     spend.known().map(|usage| usage.input().saturating_add(usage.output))
 }
 
-fn refers_to_other_files(root: &Value) -> bool {
-    let has_subagent_file = root["steps"]
+fn list_linked_files(root: &Value) -> Vec<LinkedFile> {
+    let subagent_paths = root["steps"]
         .items()
         .iter()
         .flat_map(|step| step["observation"]["results"].items())
         .flat_map(|result| result["subagent_trajectory_ref"].items())
-        .any(|reference| reference["trajectory_path"].is_string());
-    has_subagent_file || root["continued_trajectory_ref"].is_string()
+        .filter_map(|reference| reference["trajectory_path"].as_str());
+
+    let mut files: Vec<LinkedFile> = subagent_paths
+        .map(|path| LinkedFile { path: path.to_owned(), is_continuation: false })
+        .collect();
+    if let Some(path) = root["continued_trajectory_ref"].as_str() {
+        files.push(LinkedFile { path: path.to_owned(), is_continuation: true });
+    }
+    files
 }
 
 fn invalid_atif(line: usize, problem: &str) -> ParseLogError {

@@ -3,10 +3,9 @@
 //! The output lists the agent's actions and one total of tokens. It has no times, no model and no
 //! version, and it does not show which actions belong to one reply.
 
-use canarygrid_wire::{Spend, UsageSource};
+use canarygrid_wire::{Bill, Spend, UsageSource};
 use serde_json::{Value, json};
 
-use crate::atif::split_input_tokens;
 use crate::logs::builder::TranscriptBuilder;
 use crate::logs::definition::{FileLayout, FormatDefinition, FormatReader, JsonReader};
 use crate::logs::error::ParseLogError;
@@ -105,14 +104,9 @@ fn has_failed(item: &Value) -> bool {
     exited_with_error || matches!(item["status"].str_or_empty(), "failed" | "declined")
 }
 
-/// Reads Codex's object of token counts, in which the input includes the cached tokens.
-pub(super) fn read_spend(counts: &Value) -> Spend {
-    let input = counts["input_tokens"].as_count();
-    let output = counts["output_tokens"].as_count();
-    let (Some(input), Some(output)) = (input, output) else { return Spend::UNKNOWN };
-
-    let cache_read = counts["cached_input_tokens"].as_count();
-    let cache_write = counts["cache_write_input_tokens"].as_count();
-    let usage = split_input_tokens(input, cache_read, cache_write, output);
-    Spend { usage, source: UsageSource::Harness }
+fn read_spend(counts: &Value) -> Spend {
+    match Bill::from_openai_usage(counts) {
+        Some(bill) => Spend { usage: bill.usage(), source: UsageSource::Harness },
+        None => Spend::UNKNOWN,
+    }
 }

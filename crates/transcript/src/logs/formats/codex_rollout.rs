@@ -3,10 +3,10 @@
 //! Each file holds one thread. A subagent has a file of its own, which names its parent but may be
 //! in any folder, so it is found only when the user gives the whole folder.
 
+use canarygrid_wire::{Bill, Spend, UsageSource};
 use serde_json::Value;
 
-use super::codex_exec::read_spend;
-use crate::atif::Speaker;
+use crate::atif::{Metrics, ReplyFacts, ReplyId, Speaker};
 use crate::logs::builder::TranscriptBuilder;
 use crate::logs::definition::{FileLayout, FormatDefinition, FormatReader, JsonReader};
 use crate::logs::error::ParseLogError;
@@ -41,6 +41,9 @@ struct ThreadReader<'a> {
     finished_replies: usize,
     compactions: u64,
     current_model: Option<&'a str>,
+    current_service_tier: Option<&'a str>,
+    /// This counts the current reply's web searches that have a fee.
+    web_searches: u64,
     last_total_usage: Option<&'a Value>,
 }
 
@@ -55,6 +58,7 @@ fn read(events: &[LogEvent], warnings: &mut LogWarnings) -> Result<Vec<Session>,
     };
 
     let mut reader = ThreadReader::new(metadata);
+    reader.builder.transcript.extra.facts.0.forked_from = find_origin(events, metadata);
     for event in events {
         if !is_inherited(event, metadata) {
             reader.read_event(event, warnings);
@@ -64,6 +68,15 @@ fn read(events: &[LogEvent], warnings: &mut LogWarnings) -> Result<Vec<Session>,
     let spawned_by = &metadata["source"]["subagent"]["thread_spawn"]["parent_thread_id"];
     let parent_id = metadata["parent_thread_id"].as_str().or(spawned_by.as_str());
     Ok(vec![reader.finish(parent_id)])
+}
+
+/// Returns the id of the thread whose history this one began with. Early releases do not name it,
+/// but they copy its metadata with the rest.
+fn find_origin(events: &[LogEvent], metadata: &Value) -> Option<String> {
+    let all_metadata = events.iter().filter(|event| event.event_type() == "session_meta");
+    let mut ids = all_metadata.map(|event| &event.json["payload"]["id"]);
+    let copied_id = ids.find(|id| **id != metadata["id"]).and_then(Value::as_str);
+    metadata["forked_from_id"].as_str().or(copied_id).map(String::from)
 }
 
 /// Returns true for an event in the copy of the parent's history that may open a subagent's file.
@@ -83,6 +96,8 @@ impl<'a> ThreadReader<'a> {
             finished_replies: 0,
             compactions: 0,
             current_model: None,
+            current_service_tier: None,
+            web_searches: 0,
             last_total_usage: None,
         }
     }
@@ -94,6 +109,7 @@ impl<'a> ThreadReader<'a> {
             "response_item" => self.read_item(payload, event.line, warnings),
             "turn_context" => {
                 self.current_model = payload["model"].as_str();
+                self.current_service_tier = payload["service_tier"].as_str();
                 self.builder.note_model(self.current_model);
             }
             "compacted" => self.compactions += 1,
@@ -113,9 +129,37 @@ impl<'a> ThreadReader<'a> {
         }
         self.last_total_usage = Some(total_usage);
 
-        let step = self.builder.reply_step(&self.finished_replies.to_string());
-        step.metrics = Some(read_spend(&counts["last_token_usage"]).into());
+        // When the context is full or compacted, Codex also reports its size, with no call behind it.
+        let usage = &counts["last_token_usage"];
+        let reply_key = self.finished_replies.to_string();
+        if usage["input_tokens"] == 0 && !self.builder.has_reply(&reply_key) {
+            return;
+        }
+
+        let metrics = self.build_metrics(usage);
+        let step = self.builder.reply_step(&reply_key);
+        step.metrics = Some(metrics);
         step.model_name = self.current_model.map(String::from);
+        self.end_reply(&total_usage["input_tokens"].to_string());
+    }
+
+    fn build_metrics(&mut self, usage: &Value) -> Metrics {
+        let web_searches = std::mem::take(&mut self.web_searches);
+        let Some(mut bill) = Bill::from_openai_usage(usage) else { return Spend::UNKNOWN.into() };
+        for item in &mut bill.items {
+            item.web_searches = web_searches;
+            item.service_tier = self.current_service_tier.map(String::from);
+        }
+        Metrics::from_bill(bill, UsageSource::Harness)
+    }
+
+    /// A reply has no id in this format, but the input up to it is the same in every fork.
+    fn end_reply(&mut self, input_so_far: &str) {
+        self.builder.reply_step(&self.finished_replies.to_string()).facts.0 = ReplyFacts {
+            id: Some(ReplyId::Position(input_so_far.to_owned())),
+            version: None,
+            earlier_compactions: self.compactions,
+        };
         self.finished_replies += 1;
     }
 
@@ -142,7 +186,10 @@ impl<'a> ThreadReader<'a> {
             "function_call" => builder.add_call(reply_key, id, tool, &item["arguments"]),
             "custom_tool_call" => builder.add_call(reply_key, id, tool, &item["input"]),
             "local_shell_call" => builder.add_call(reply_key, id, "local_shell", &item["action"]),
-            "web_search_call" => builder.add_call(reply_key, id, "web_search", &item["action"]),
+            "web_search_call" => {
+                builder.add_call(reply_key, id, "web_search", &item["action"]);
+                self.web_searches += u64::from(Bill::is_billed_web_search(item));
+            }
             "tool_search_call" => {
                 builder.add_call(reply_key, id, "tool_search", &item["arguments"])
             }
@@ -152,14 +199,23 @@ impl<'a> ThreadReader<'a> {
                 builder.add_result(id, output, failed);
             }
             "ghost_snapshot" | "compaction" => {}
-            unknown => warnings.add_unknown_type(line, unknown),
+            other => {
+                if !builder.add_built_in_tool_item(reply_key, item) {
+                    warnings.add_unknown_type(line, other);
+                }
+            }
         }
     }
 
     fn finish(mut self, parent_id: Option<&str>) -> Session {
+        let has_no_counts = self.finished_replies == 0;
+        if self.builder.has_reply(&self.finished_replies.to_string()) {
+            self.end_reply("uncounted");
+        }
+
         let transcript = &mut self.builder.transcript;
         transcript.extra.compactions = Some(self.compactions);
-        transcript.extra.steps_are_inferred = self.finished_replies == 0;
+        transcript.extra.steps_are_inferred = has_no_counts;
         if parent_id.is_some() {
             transcript.trajectory_id = transcript.session_id.clone();
         }

@@ -26,12 +26,16 @@ pub(super) const FORMAT: FormatDefinition = FormatDefinition {
 
 const SESSION_START: &str = "# aider chat started at ";
 
+/// Each release announces its model with one of these, at the start and after `/model`.
+const MODEL_LABELS: &[&str] = &["Main model: ", "Model: ", "Models: "];
+
 /// This holds the lines of the current exchange, until a count of tokens ends it.
 struct ChatReader<'a> {
     builder: TranscriptBuilder,
     user_lines: Vec<&'a str>,
     reply_lines: Vec<&'a str>,
     finished_replies: usize,
+    current_model: Option<&'a str>,
     /// Before the user's first message, an unmarked line is part of the echoed command line.
     has_chat_started: bool,
 }
@@ -71,6 +75,7 @@ impl<'a> ChatReader<'a> {
             user_lines: Vec::new(),
             reply_lines: Vec::new(),
             finished_replies: 0,
+            current_model: None,
             has_chat_started: false,
         }
     }
@@ -94,10 +99,11 @@ impl<'a> ChatReader<'a> {
         }
     }
 
-    fn read_notice(&mut self, notice: &str) {
+    fn read_notice(&mut self, notice: &'a str) {
         self.builder.note_version(notice.strip_prefix("Aider v").map(str::trim));
-        if let Some(rest) = notice.strip_prefix("Main model: ").or(notice.strip_prefix("Model: ")) {
-            self.builder.note_model(rest.split(' ').next());
+        if let Some(rest) = MODEL_LABELS.iter().find_map(|label| notice.strip_prefix(label)) {
+            self.current_model = rest.split([' ', ',']).next();
+            self.builder.note_model(self.current_model);
         }
     }
 
@@ -113,6 +119,9 @@ impl<'a> ChatReader<'a> {
         self.builder.add_message(Speaker::User, self.user_lines.join("\n"));
         self.builder.append_reply_text(&reply_key, self.reply_lines.join("\n").trim());
         self.builder.reply_step(&reply_key).metrics = Some(spend.into());
+        if self.current_model != self.builder.transcript.agent.model_name.as_deref() {
+            self.builder.reply_step(&reply_key).model_name = self.current_model.map(String::from);
+        }
 
         self.user_lines.clear();
         self.reply_lines.clear();
@@ -127,7 +136,7 @@ impl<'a> ChatReader<'a> {
 fn parse_spend(counts: &str) -> Spend {
     let input = find_count(counts, " sent");
     let output = find_count(counts, " received");
-    let (Some(input), Some(output)) = (input, output) else { return Spend::UNKNOWN };
+    let (Some(input @ 1..), Some(output)) = (input, output) else { return Spend::UNKNOWN };
 
     let cache_read = find_count(counts, " cache hit");
     let cache_write = find_count(counts, " cache write");

@@ -45,5 +45,5 @@ fn list_subagent_searches(session_file: &Path, session_ids: &[&str]) -> Vec<Suba
 }
 
 fn is_subagent_file(name: &str) -> bool {
-    name.starts_with("agent-") && name.ends_with(".jsonl")
+    name.starts_with("agent-") && name.contains(".jsonl")
 }

@@ -8,18 +8,21 @@
 
 mod layout;
 mod recovery;
+mod reply_usage;
+mod turn_result;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use canarygrid_wire::Spend;
 use serde_json::Value;
 
-use crate::atif::{Metrics, ModelSpend, Speaker, Trajectory};
+use self::reply_usage::ReplyUsage;
+use self::turn_result::apply_turn_result;
+use crate::atif::{ReplyFacts, ReplyId, Speaker, Trajectory};
 use crate::logs::builder::TranscriptBuilder;
 use crate::logs::definition::{FormatDefinition, FormatReader, JsonReader};
 use crate::logs::error::ParseLogError;
 use crate::logs::events::{LogEvent, SessionEvents, group_by_session};
-use crate::logs::json::{LenientJson, UsageKeys};
+use crate::logs::json::LenientJson;
 use crate::logs::session::Session;
 use crate::logs::warnings::LogWarnings;
 
@@ -34,19 +37,6 @@ pub(super) const FORMAT: FormatDefinition = FormatDefinition {
 };
 
 const HARNESS: &str = "claude-code";
-
-const REPLY_USAGE_KEYS: UsageKeys = UsageKeys {
-    uncached_input: "input_tokens",
-    cache_read: "cache_read_input_tokens",
-    cache_write: "cache_creation_input_tokens",
-    output: "output_tokens",
-};
-const MODEL_USAGE_KEYS: UsageKeys = UsageKeys {
-    uncached_input: "inputTokens",
-    cache_read: "cacheReadInputTokens",
-    cache_write: "cacheCreationInputTokens",
-    output: "outputTokens",
-};
 
 /// Events of these types hold no reply, call or usage, or only repeat one.
 const IGNORED_EVENT_TYPES: &[&str] = &[
@@ -75,6 +65,16 @@ const IGNORED_EVENT_TYPES: &[&str] = &[
     "tools-used",
 ];
 
+/// This reads the events of one conversation, which is the main one or a subagent's.
+struct ConversationReader<'a> {
+    builder: TranscriptBuilder,
+    usage_by_reply_key: HashMap<String, ReplyUsage>,
+    /// This is true for the printed stream, and false for a session file.
+    is_stream: bool,
+    compactions: u64,
+    last_turn_result: Option<&'a Value>,
+}
+
 fn recognizes(event: &LogEvent) -> bool {
     let is_from_session_file = event.has("sessionId") && event.has("type");
     let is_reply = !event.json["message"]["id"].is_null();
@@ -90,31 +90,29 @@ fn read(events: &[LogEvent], warnings: &mut LogWarnings) -> Result<Vec<Session>,
 /// Returns the main session with its subagents embedded. If the file holds only subagents, each is
 /// returned as a session that names its parent.
 fn read_session(session: &SessionEvents, warnings: &mut LogWarnings) -> Vec<Session> {
-    let mut main = TranscriptBuilder::new(HARNESS, session.id);
-    let mut subagent_builders: BTreeMap<&str, TranscriptBuilder> = BTreeMap::new();
-    let mut compactions = 0;
+    let mut main = ConversationReader::new(session.id);
+    let mut subagent_readers: BTreeMap<&str, ConversationReader> = BTreeMap::new();
     for event in &session.events {
-        let builder = match find_subagent_name(&event.json) {
-            Some(name) => subagent_builders
-                .entry(name)
-                .or_insert_with(|| TranscriptBuilder::new(HARNESS, session.id)),
+        let reader = match find_subagent_name(&event.json) {
+            Some(name) => {
+                subagent_readers.entry(name).or_insert_with(|| ConversationReader::new(session.id))
+            }
             None => &mut main,
         };
-        read_event(builder, event, warnings);
-        if event.event_type() == "system" && event.json["subtype"] == "compact_boundary" {
-            compactions += 1;
-        }
+        reader.read_event(event, warnings);
     }
 
-    let subagents = finish_subagents(subagent_builders);
-    if main.transcript.steps.is_empty() {
+    let subagent_compactions: u64 =
+        subagent_readers.values().map(|reader| reader.compactions).sum();
+    let subagents = finish_subagents(subagent_readers);
+    if main.builder.transcript.steps.is_empty() {
         return subagents
             .into_iter()
             .map(|subagent| Session::with_parent(subagent, session.id))
             .collect();
     }
-    main.transcript.subagent_trajectories = subagents;
-    main.transcript.extra.compactions = Some(compactions);
+    main.builder.transcript.subagent_trajectories = subagents;
+    main.builder.transcript.extra.compactions = Some(main.compactions + subagent_compactions);
     vec![Session::new(main.finish())]
 }
 
@@ -130,68 +128,107 @@ fn find_subagent_name(event: &Value) -> Option<&str> {
     None
 }
 
-fn finish_subagents(builders: BTreeMap<&str, TranscriptBuilder>) -> Vec<Trajectory> {
+fn finish_subagents(readers: BTreeMap<&str, ConversationReader>) -> Vec<Trajectory> {
     let mut subagents = Vec::new();
-    for (name, mut builder) in builders {
+    for (name, mut reader) in readers {
         // A stream may show only a subagent's prompt, which says nothing of what it spent.
-        if builder.transcript.has_replies() {
-            builder.transcript.trajectory_id = Some(name.to_owned());
-            subagents.push(builder.finish());
+        if reader.builder.transcript.has_replies() {
+            reader.builder.transcript.trajectory_id = Some(name.to_owned());
+            subagents.push(reader.finish());
         }
     }
     subagents
 }
 
-fn read_event(builder: &mut TranscriptBuilder, event: &LogEvent, warnings: &mut LogWarnings) {
-    let json = &event.json;
-    builder.set_time(event.time());
-    builder.note_version(json["version"].as_str().or(json["claude_code_version"].as_str()));
-    builder.note_model(json["model"].as_str());
-
-    match event.event_type() {
-        "assistant" => read_reply(builder, event),
-        "user" => read_user_message(builder, &json["message"]["content"]),
-        "result" => read_turn_result(builder, json),
-        "system" => {}
-        ignored if IGNORED_EVENT_TYPES.contains(&ignored) => {}
-        unknown => warnings.add_unknown_type(event.line, unknown),
-    }
-}
-
-fn read_reply(builder: &mut TranscriptBuilder, event: &LogEvent) {
-    let message = &event.json["message"];
-    let text = message["content"].message_text();
-    let model = message["model"].as_str();
-    // Claude Code writes its own error messages as replies from this model.
-    if model == Some("<synthetic>") {
-        builder.add_message(Speaker::System, text);
-        return;
-    }
-
-    let reply_key = match message["id"].as_str() {
-        Some(id) => id.to_owned(),
-        None => event.line.to_string(),
-    };
-    builder.note_model(model);
-    builder.append_reply_text(&reply_key, &text);
-    for block in message["content"].items() {
-        builder.append_reasoning(&reply_key, block["thinking"].str_or_empty());
-        if block["type"] == "tool_use" {
-            let tool = block["name"].str_or_empty();
-            builder.add_call(&reply_key, block["id"].str_or_empty(), tool, &block["input"]);
+impl<'a> ConversationReader<'a> {
+    fn new(session_id: Option<&str>) -> Self {
+        Self {
+            builder: TranscriptBuilder::new(HARNESS, session_id),
+            usage_by_reply_key: HashMap::new(),
+            is_stream: false,
+            compactions: 0,
+            last_turn_result: None,
         }
     }
 
-    let step = builder.reply_step(&reply_key);
-    step.model_name = model.map(String::from);
-    let spend = REPLY_USAGE_KEYS.read_spend(&message["usage"]);
-    let earlier_spend = step.metrics.as_ref().map_or(Spend::UNKNOWN, Metrics::spend);
-    let is_stream = !event.has("sessionId");
-    if is_stream {
-        // A stream prints each block before the reply's output has been counted.
-        step.metrics = Some(Metrics::from(spend).without_output());
-    } else if spend.usage.output >= earlier_spend.usage.output {
-        step.metrics = Some(spend.into());
+    fn read_event(&mut self, event: &'a LogEvent, warnings: &mut LogWarnings) {
+        let json = &event.json;
+        let builder = &mut self.builder;
+        builder.set_time(event.time());
+        builder.note_version(json["version"].as_str().or(json["claude_code_version"].as_str()));
+        builder.note_model(json["model"].as_str());
+        if let Some(parent) = json["forkedFrom"]["sessionId"].as_str() {
+            builder.transcript.extra.facts.0.forked_from = Some(parent.to_owned());
+        }
+
+        match event.event_type() {
+            "assistant" => self.read_reply(event),
+            "user" => read_user_message(builder, &json["message"]["content"]),
+            "result" => {
+                builder.add_turn_duration(json["duration_ms"].as_count());
+                self.last_turn_result = Some(json);
+            }
+            "system" if json["subtype"] == "compact_boundary" => self.compactions += 1,
+            "system" => {}
+            ignored if IGNORED_EVENT_TYPES.contains(&ignored) => {}
+            unknown => warnings.add_unknown_type(event.line, unknown),
+        }
+    }
+
+    fn read_reply(&mut self, event: &LogEvent) {
+        let builder = &mut self.builder;
+        let message = &event.json["message"];
+        let text = message["content"].message_text();
+        let model = message["model"].as_str();
+        // Claude Code writes its own error messages as replies from this model.
+        if model == Some("<synthetic>") {
+            builder.add_message(Speaker::System, text);
+            return;
+        }
+
+        let id = message["id"].as_str();
+        let reply_key = id.map_or_else(|| event.line.to_string(), String::from);
+        builder.note_model(model);
+        builder.append_reply_text(&reply_key, &text);
+        for block in message["content"].items() {
+            read_block(builder, &reply_key, block);
+        }
+
+        let step = builder.reply_step(&reply_key);
+        step.model_name = model.map(String::from);
+        step.facts.0 = ReplyFacts {
+            id: id.map(ReplyId::from_provider),
+            version: event.json["version"].as_str().map(String::from),
+            earlier_compactions: self.compactions,
+        };
+        self.is_stream = !event.has("sessionId");
+        self.usage_by_reply_key.entry(reply_key).or_default().update(message);
+    }
+
+    fn finish(mut self) -> Trajectory {
+        for (reply_key, usage) in self.usage_by_reply_key {
+            let step = self.builder.reply_step(&reply_key);
+            step.metrics = Some(usage.into_metrics(step, self.is_stream));
+        }
+        if let Some(result) = self.last_turn_result {
+            apply_turn_result(&mut self.builder.transcript, result);
+        }
+        self.builder.finish()
+    }
+}
+
+/// Reads a block of a reply, unless it is text.
+fn read_block(builder: &mut TranscriptBuilder, reply_key: &str, block: &Value) {
+    match block["type"].str_or_empty() {
+        "text" => {}
+        "thinking" => builder.append_reasoning(reply_key, block["thinking"].str_or_empty()),
+        "tool_use" => {
+            let tool = block["name"].str_or_empty();
+            builder.add_call(reply_key, block["id"].str_or_empty(), tool, &block["input"]);
+        }
+        _ => {
+            builder.add_built_in_tool_item(reply_key, block);
+        }
     }
 }
 
@@ -205,24 +242,4 @@ fn read_user_message(builder: &mut TranscriptBuilder, content: &Value) {
         }
     }
     builder.add_message(Speaker::User, content.message_text());
-}
-
-/// Reads the totals that end a turn in a stream.
-///
-/// `modelUsage` is preferred, because it is cumulative and covers subagents and side calls. `usage`
-/// covers only the main conversation.
-fn read_turn_result(builder: &mut TranscriptBuilder, result: &Value) {
-    builder.add_turn_duration(result["duration_ms"].as_count());
-    match result["modelUsage"].as_object() {
-        Some(counts_by_model) if !counts_by_model.is_empty() => {
-            builder.transcript.extra.reported_usage = counts_by_model
-                .iter()
-                .map(|(model, counts)| ModelSpend {
-                    model: Some(model.clone()),
-                    spend: MODEL_USAGE_KEYS.read_spend(counts),
-                })
-                .collect();
-        }
-        _ => builder.set_total_spend(REPLY_USAGE_KEYS.read_spend(&result["usage"])),
-    }
 }

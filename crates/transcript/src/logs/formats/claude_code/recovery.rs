@@ -5,7 +5,7 @@
 //! number, or very deep nesting. Serde skips unknown fields without decoding them, so the structs
 //! here, which list only the fields that the reader uses, can still be parsed.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 /// These are the fields of an event that the reader uses.
@@ -27,10 +27,12 @@ struct UsedEventFields {
     is_sidechain: Value,
     #[serde(rename = "agentId")]
     agent_id: Value,
+    #[serde(rename = "forkedFrom")]
+    forked_from: Value,
     parent_tool_use_id: Value,
     message: Option<UsedMessageFields>,
     duration_ms: Value,
-    usage: Option<UsedUsageFields>,
+    usage: Value,
     #[serde(rename = "modelUsage")]
     model_usage: Value,
 }
@@ -42,17 +44,10 @@ struct UsedMessageFields {
     id: Value,
     model: Value,
     content: Value,
-    usage: Option<UsedUsageFields>,
-}
-
-/// These are the token counts that the reader uses.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct UsedUsageFields {
-    input_tokens: Value,
-    cache_read_input_tokens: Value,
-    cache_creation_input_tokens: Value,
-    output_tokens: Value,
+    /// A stop reason of null means something else than a missing one, so the two are kept apart.
+    #[serde(deserialize_with = "wrap_in_some", skip_serializing_if = "Option::is_none")]
+    stop_reason: Option<Value>,
+    usage: Value,
 }
 
 /// Returns the event on `line` with only the fields that the reader uses, or `None` if the line is
@@ -64,4 +59,8 @@ pub(super) fn parse_used_fields(line: &str) -> Option<Value> {
     }
     let fields: UsedEventFields = serde_json::from_str(line).ok()?;
     serde_json::to_value(fields).ok()
+}
+
+fn wrap_in_some<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
