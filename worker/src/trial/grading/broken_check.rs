@@ -26,7 +26,7 @@ const CANNOT_START_CODES: [i32; 2] = [126, 127];
 /// This matches how a shell names a program that it cannot start.
 static SHELL_MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
     compile(concat!(
-        r#"([^\s:'‘"]+)['’"]?: "#,
+        r#"([^\s:'‘’"]+)['’"]?: "#,
         "(?:(?:command )?not found|Permission denied|No such file|cannot execute|bad interpreter)"
     ))
 });
