@@ -7,6 +7,7 @@ use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use canarygrid_clock::ProcessStops;
 use tokio::time::{Instant, sleep, timeout};
 use tonic::{Code, Status};
 use tonic_health::ServingStatus;
@@ -44,10 +45,13 @@ async fn refresh_forever(state: &CoordinatorState) -> Infallible {
 async fn reconcile_forever(state: &CoordinatorState) -> Infallible {
     let mut healthy_since = Some(Instant::now());
     loop {
-        // Workers could renew nothing while the grid was down, so they get one whole lease duration
-        // before any lease is reclaimed.
-        let may_reclaim =
-            healthy_since.is_some_and(|since| since.elapsed() >= state.lease_duration);
+        // Workers could renew nothing while the grid was down or this process was stopped, so they
+        // get one whole lease duration before any lease is reclaimed.
+        let stops = ProcessStops::read();
+        let was_stopped =
+            stops.latest >= state.heartbeat_interval() && stops.since_latest < state.lease_duration;
+        let may_reclaim = !was_stopped
+            && healthy_since.is_some_and(|since| since.elapsed() >= state.lease_duration);
 
         let health = match reconcile_all(state, may_reclaim).await {
             Ok(()) => {

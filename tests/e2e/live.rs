@@ -115,7 +115,7 @@ fn a_provider_error_is_not_scored_although_the_harness_exits_with_0() {
     let trial = project.read_trials("run").remove(0);
     assert_eq!(trial["outcome"], "infrastructure_error");
     assert_eq!(trial["success"], Value::Null);
-    assert_eq!(project.find_files("run", "attempt.json").len(), 3);
+    assert_eq!(project.find_files("run", "attempt.json").len(), 1);
     assert_eq!(project.find_files("run", "result.json").len(), 0);
     project.run("compare run run").expect_code(4);
 

@@ -4,6 +4,7 @@
 //! Each module covers one subject, and `support` holds what they share.
 #![cfg(test)]
 
+mod agent_time;
 mod bad_input;
 mod bisect;
 mod budget;
@@ -31,6 +32,8 @@ mod native_logs;
 mod pages;
 mod pages_at_scale;
 mod probes;
+mod provider_access;
+mod provider_faults;
 mod replay;
 mod sandbox;
 mod scenarios;

@@ -7,6 +7,7 @@ use std::fmt::Display;
 
 use canarygrid_gateway::Halt;
 use canarygrid_store::{InfraError, Outcome};
+use canarygrid_wire::ErrorCause;
 
 use crate::install::InstallError;
 use crate::sandbox::SandboxError;
@@ -19,12 +20,24 @@ pub(crate) struct AttemptError {
     pub(crate) reason: InfraError,
     /// This tells the user what happened.
     pub(crate) detail: String,
+    /// This is true if every other trial would end in the same way, so that the run should stop.
+    pub(crate) stops_run: bool,
 }
 
 impl AttemptError {
     /// Returns an error with this reason and message.
     pub(crate) fn new(reason: InfraError, detail: impl Display) -> Self {
-        Self { reason, detail: detail.to_string() }
+        Self { reason, detail: detail.to_string(), stops_run: false }
+    }
+
+    /// Returns the error for a call that a provider did not answer, for the given `cause`.
+    pub(crate) fn of_provider(reason: InfraError, cause: ErrorCause, detail: impl Display) -> Self {
+        if cause != ErrorCause::Key {
+            return Self::new(reason, detail);
+        }
+        let detail =
+            format!("{detail}; correct the provider's key, which `canarygrid doctor` checks");
+        Self { reason, detail, stops_run: true }
     }
 
     /// Returns the error for a trial that cannot work as planned, so that a retry would not help.

@@ -1,7 +1,7 @@
 //! The `run` command runs scenarios on one or more arms, and prints what happened.
 
 use canarygrid_runner::results::RunResults;
-use canarygrid_runner::session::Urgency;
+use canarygrid_runner::session::{SessionError, Urgency};
 use canarygrid_runner::settings::Settings;
 use canarygrid_store::RunFolder;
 
@@ -38,8 +38,26 @@ pub(super) async fn execute(args: RunArgs, settings: &Settings) -> Result<Exit> 
         return Ok(Exit::Pass);
     }
 
-    let folder = args.place.run(request, &out).await?;
+    let folder = args
+        .place
+        .grid
+        .with_session(Urgency::Routine, async |session| {
+            let result = session.run(request, &out).await;
+            if let Err(SessionError::RunStopped { .. }) = result {
+                report_stopped_run(&RunFolder::at(&out), settings);
+            }
+            result
+        })
+        .await?;
     report_run(&RunResults::read(&folder, settings)?, &folder)
+}
+
+/// Prints the results that a run had when it was stopped. They may be unreadable for the reason that
+/// stopped it, and that reason is the error that the user has to see.
+fn report_stopped_run(folder: &RunFolder, settings: &Settings) {
+    if let Ok(results) = RunResults::read(folder, settings) {
+        report_run(&results, folder).ok();
+    }
 }
 
 /// Prints a run's results. A run is not a gate, so only missing results make its exit code fail.

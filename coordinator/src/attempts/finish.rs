@@ -77,6 +77,10 @@ pub(super) async fn release_lease(
     if outcome.infra_error_reason() == Some(InfraError::BudgetSpent) {
         submissions::halt(state, submission, Halt::BudgetSpent).await?;
     }
+    if stored.stops_run {
+        let reason = format!("the run stopped on worker {}: {}", stored.worker, outcome.detail());
+        submissions::halt(state, submission, Halt::Failed(reason)).await?;
+    }
 
     let trial = leased.trial_folder();
     let submission_number = submission.id.number;

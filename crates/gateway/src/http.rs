@@ -5,11 +5,11 @@ use std::io;
 use bytes::Bytes;
 use canarygrid_wire::Protocol;
 use http_body_util::combinators::BoxBody;
-use http_body_util::{BodyExt, Full, Limited};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
 use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use hyper::http::request::Parts;
-use hyper::{Request, Response, StatusCode, Uri};
+use hyper::{Response, StatusCode, Uri};
 use serde_json::Value;
 
 /// The body of a request, or of a provider's reply, may hold this many mebibytes.
@@ -49,12 +49,18 @@ pub(crate) struct BufferedRequest {
 }
 
 impl BufferedRequest {
-    /// Reads the body of `request`, or returns a refusal if it is too large to hold in memory.
-    pub(crate) async fn read(request: Request<Incoming>) -> Result<Self, LocalResponse> {
-        let (head, body) = request.into_parts();
-        let Ok(collected) = Limited::new(body, MAX_BODY_BYTES).collect().await else {
-            let reason = format!("a request may hold {MAX_BODY_MIB} MiB");
-            return Err(LocalResponse::error(StatusCode::PAYLOAD_TOO_LARGE, &reason));
+    /// Reads the body of a request, or returns a refusal if it is too large or is broken off.
+    pub(crate) async fn read(head: Parts, body: Incoming) -> Result<Self, LocalResponse> {
+        let collected = match Limited::new(body, MAX_BODY_BYTES).collect().await {
+            Ok(collected) => collected,
+            Err(error) if error.is::<LengthLimitError>() => {
+                let reason = format!("a request may hold {MAX_BODY_MIB} MiB");
+                return Err(LocalResponse::error(StatusCode::PAYLOAD_TOO_LARGE, &reason));
+            }
+            Err(error) => {
+                let reason = format!("the request's body is broken off: {error}");
+                return Err(LocalResponse::error(StatusCode::BAD_REQUEST, &reason));
+            }
         };
 
         let body = collected.to_bytes();

@@ -14,18 +14,24 @@
 mod back_end;
 mod budget;
 mod compat;
+mod context;
 mod http;
+mod last_calls;
+mod options;
 mod provider;
 mod proxy;
 mod rate_limiter;
 mod record;
 mod route;
 mod server;
+mod stopwatch;
 mod tasks;
 
 pub use back_end::{BackEnd, Recording, Script, SkippedStep};
 pub use budget::{Halt, Ledger, Meter, check_priced};
 pub use compat::*;
-pub use provider::{Provider, ProviderError, mask_secret};
+pub use options::GatewayOptions;
+pub use provider::{AskError, Provider, ProviderError, mask_secret};
 pub use route::PORT;
 pub use server::Gateway;
+pub use stopwatch::Stopwatch;

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use canarygrid_clock::Clock;
-use canarygrid_wire::{ModelApi, Protocol};
+use canarygrid_wire::{CallError, ErrorCause, ModelApi, Protocol};
 use hyper::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::Url;
 use secrecy::{ExposeSecret, SecretString};
@@ -60,6 +60,22 @@ pub enum ProviderError {
     Client(#[from] reqwest::Error),
 }
 
+/// This says why a call of our own got no answer.
+#[derive(Debug, thiserror::Error)]
+#[error("{description}")]
+#[non_exhaustive]
+pub struct AskError {
+    /// This says whose fault it was.
+    pub cause: ErrorCause,
+    description: String,
+}
+
+impl From<reqwest::Error> for AskError {
+    fn from(error: reqwest::Error) -> Self {
+        Self { cause: ErrorCause::Provider, description: describe_root_cause(&error) }
+    }
+}
+
 impl Provider {
     /// Creates a provider that speaks `protocol`, with no limit on calls in flight.
     ///
@@ -101,6 +117,15 @@ impl Provider {
     /// The call is a `POST` of `body`, or a `GET` if there is none. Returns the response's body, or
     /// a description of what went wrong.
     pub async fn ask(&self, path: &str, body: Option<&Value>) -> Result<String, String> {
+        self.ask_with_cause(path, body).await.map_err(|error| error.to_string())
+    }
+
+    /// Does the same as [`Self::ask`], with an error that also says whose fault it was.
+    pub async fn ask_with_cause(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+    ) -> Result<String, AskError> {
         let _slot = self.rate_limiter.acquire_slot().await;
 
         let url = format!("{}{path}", self.api_root);
@@ -113,21 +138,20 @@ impl Provider {
             .header("anthropic-version", ANTHROPIC_VERSION)
             .timeout(ASK_TIMEOUT)
             .send()
-            .await
-            .map_err(|error| describe_root_cause(&error))?;
+            .await?;
 
         let status = response.status();
         if !status.is_success() {
             self.rate_limiter.honor_retry_after(response.headers(), Clock::system().now());
         }
 
-        let bytes = response.bytes().await.map_err(|error| describe_root_cause(&error))?;
-        let text = String::from_utf8_lossy(&self.mask_key(bytes)).into_owned();
-        if status.is_success() {
-            Ok(text)
-        } else {
-            Err(format!("it answered {}: {:.MAX_QUOTED_CHARS$}", status.as_u16(), text.trim()))
-        }
+        let text = String::from_utf8_lossy(&self.mask_key(response.bytes().await?)).into_owned();
+        let Some(error) = CallError::find_in_response(self.api, status.as_u16(), &text) else {
+            return Ok(text);
+        };
+        let description =
+            format!("it answered {}: {:.MAX_QUOTED_CHARS$}", status.as_u16(), text.trim());
+        Err(AskError { cause: error.cause, description })
     }
 
     /// Returns the limiter that every call to this provider must wait for.
@@ -135,8 +159,7 @@ impl Provider {
         &self.rate_limiter
     }
 
-    /// Sends a harness's request with its body unchanged, and with the real key in place of the
-    /// harness's credentials.
+    /// Sends a harness's request, with the real key in place of the harness's credentials.
     pub(crate) async fn forward(
         &self,
         request: BufferedRequest,
@@ -151,6 +174,12 @@ impl Provider {
 
         let method = request.head.method;
         self.client.request(method, url).headers(headers).body(request.body).send().await
+    }
+
+    /// Returns the key, unless there is none or it is a dummy.
+    pub(crate) fn key_to_mask(&self) -> Option<&str> {
+        let key = self.key.as_ref()?.expose_secret();
+        if key.len() < MIN_SECRET_BYTES { None } else { Some(key) }
     }
 
     /// Masks the key in `bytes`, because providers sometimes quote it in their responses.

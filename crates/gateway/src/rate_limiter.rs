@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-/// A longer pause would only make every trial time out. The harness still receives the provider's
+/// A longer pause would make harnesses give up on their calls. The harness still receives the provider's
 /// `Retry-After` header unchanged.
 const MAX_PAUSE: Duration = Duration::from_mins(2);
 
@@ -43,13 +43,19 @@ impl RateLimiter {
         slot
     }
 
-    /// Pauses all calls for as long as the `Retry-After` header of a refusal asks.
-    pub(crate) fn honor_retry_after(&self, refusal_headers: &HeaderMap, now: Timestamp) {
-        let Some(wait) = read_retry_after(refusal_headers, now) else { return };
-        let end_of_wait = Instant::now() + wait.min(MAX_PAUSE);
+    /// Pauses all calls for as long as the `Retry-After` header of a refusal asks. Returns the
+    /// length of that pause, if it asks for one.
+    pub(crate) fn honor_retry_after(
+        &self,
+        refusal_headers: &HeaderMap,
+        now: Timestamp,
+    ) -> Option<Duration> {
+        let wait = read_retry_after(refusal_headers, now)?.min(MAX_PAUSE);
+        let end_of_wait = Instant::now() + wait;
 
         let mut paused_until = self.lock_paused_until();
         *paused_until = (*paused_until).max(end_of_wait);
+        Some(wait)
     }
 
     fn remaining_pause(&self) -> Option<Duration> {

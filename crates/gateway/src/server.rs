@@ -9,7 +9,7 @@ use std::sync::Arc;
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
-use canarygrid_wire::WireLog;
+use canarygrid_wire::{CallError, WireLog};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -20,10 +20,14 @@ use tokio::sync::SetOnce;
 
 use crate::back_end::{BackEnd, Responder};
 use crate::budget::Halt;
+use crate::context::GatewayContext;
 use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
+use crate::last_calls::find_final_error;
+use crate::options::GatewayOptions;
 use crate::proxy::Proxy;
 use crate::record::Recorder;
 use crate::route::{Purpose, Route, choose_route};
+use crate::stopwatch::Stopwatch;
 use crate::tasks::TaskGroup;
 
 /// These are the parts that a request passes through. All connections of a trial share them.
@@ -34,25 +38,32 @@ struct Stages {
 }
 
 impl Stages {
-    /// Answers one request. An `Err` is a refusal that is not recorded.
-    async fn handle(&self, request: Request<Incoming>) -> Result<HttpResponse, LocalResponse> {
-        let arrival = self.recorder.admit_request()?;
-
+    /// Answers one request.
+    async fn handle(&self, request: Request<Incoming>) -> HttpResponse {
         // Stage 1 decides what the request is for.
-        let purpose = match choose_route(&request) {
+        let route = choose_route(&request);
+        let (head, body) = request.into_parts();
+        let arrival = match self.recorder.admit_request(&head) {
+            Ok(arrival) => arrival,
+            Err(refusal) => return *refusal,
+        };
+        let purpose = match route {
             Route::Gateway(purpose) => purpose,
             Route::Proxy(destination) => {
-                let call = arrival.record_proxy_request(request.method(), &destination);
-                return Ok(self.proxy.serve(request, &destination, call).await);
+                let call = arrival.record_proxy_request(&head.method, &destination);
+                return self.proxy.serve(Request::from_parts(head, body), &destination, call).await;
             }
         };
 
         // Stage 2 adds it to the wire log. Whoever answers it then finishes the open call.
-        let request = BufferedRequest::read(request).await?;
+        let request = match BufferedRequest::read(head.clone(), body).await {
+            Ok(request) => request,
+            Err(refusal) => return arrival.record_refusal(&head, refusal),
+        };
         let call = arrival.record(&request, purpose.model_api());
 
         // Stage 3 lets the back end answer it.
-        let response = match (purpose, &self.back_end) {
+        match (purpose, &self.back_end) {
             (Purpose::HostCheck, _) => call.answer(LocalResponse::empty()),
             (Purpose::Refused, _) | (_, None) => {
                 call.refuse(StatusCode::NOT_FOUND, "only model calls pass the gateway")
@@ -64,28 +75,23 @@ impl Stages {
                 Some(completion) => back_end.answer_completion(completion, request, call).await,
                 None => call.refuse(StatusCode::BAD_REQUEST, "the request is not a JSON object"),
             },
-        };
-        Ok(response)
+        }
     }
 }
 
 /// A gateway serves and records the model calls of one trial. Dropping it ends every connection.
 pub struct Gateway {
     stages: Arc<Stages>,
-    tasks: TaskGroup,
-    halt: Arc<SetOnce<Halt>>,
+    context: Arc<GatewayContext>,
 }
 
 impl Gateway {
-    /// Creates a gateway that uses the system's clock. See [`Self::with_clock`].
+    /// Creates a gateway that has the default options. See [`Self::with_options`].
     pub fn new(manifest: &Manifest, prompt: &str, back_end: BackEnd, hosts: Vec<HostRule>) -> Self {
         Self::with_clock(manifest, prompt, back_end, hosts, Clock::system())
     }
 
     /// Creates a gateway that takes the times in its wire log from `clock`.
-    ///
-    /// The harness's `manifest` and the scenario's `prompt` are used to sort calls into lanes.
-    /// The proxy connects only to `hosts`.
     pub fn with_clock(
         manifest: &Manifest,
         prompt: &str,
@@ -93,24 +99,43 @@ impl Gateway {
         hosts: Vec<HostRule>,
         clock: Clock,
     ) -> Self {
-        let tasks = TaskGroup::default();
-        let halt = Arc::new(SetOnce::new());
+        let options = GatewayOptions { clock, ..GatewayOptions::default() };
+        Self::with_options(manifest, prompt, back_end, hosts, options)
+    }
+
+    /// Creates a gateway.
+    ///
+    /// The harness's `manifest` and the scenario's `prompt` are used to sort calls into lanes.
+    /// The proxy connects only to `hosts`.
+    pub fn with_options(
+        manifest: &Manifest,
+        prompt: &str,
+        back_end: BackEnd,
+        hosts: Vec<HostRule>,
+        options: GatewayOptions,
+    ) -> Self {
+        let context = Arc::new(GatewayContext {
+            recorder: Recorder::new(manifest, prompt, options.clock.clone()),
+            options,
+            tasks: TaskGroup::default(),
+            stopwatch: Stopwatch::start(),
+            halt: SetOnce::new(),
+            key_refusal: SetOnce::new(),
+        });
         let stages = Stages {
-            recorder: Recorder::new(manifest, prompt, clock.clone()),
-            back_end: back_end.into_responder(&tasks, &halt, clock),
-            proxy: Proxy::new(hosts, tasks.clone()),
+            recorder: context.recorder.clone(),
+            back_end: back_end.into_responder(&context),
+            proxy: Proxy::new(hosts, context.tasks.clone()),
         };
-        Self { stages: Arc::new(stages), tasks, halt }
+        Self { stages: Arc::new(stages), context }
     }
 
     /// Serves HTTP on `connection` in the background, until it ends or the gateway closes.
     pub fn serve(&self, connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) {
         let stages = Arc::clone(&self.stages);
-        self.tasks.spawn_until_closed(async move {
-            let service = service_fn(|request| async {
-                let response = stages.handle(request).await.unwrap_or_else(HttpResponse::from);
-                Ok::<_, Infallible>(response)
-            });
+        self.context.tasks.spawn_until_closed(async move {
+            let service =
+                service_fn(|request| async { Ok::<_, Infallible>(stages.handle(request).await) });
             let result = http1::Builder::new()
                 .serve_connection(TokioIo::new(connection), service)
                 .with_upgrades()
@@ -123,23 +148,44 @@ impl Gateway {
 
     /// Waits until a budget refuses a call. After that, the agent can only be stopped.
     pub async fn halted(&self) -> Halt {
-        self.halt.wait().await.clone()
+        self.context.halt.wait().await.clone()
     }
 
     /// Returns why a budget refused a call, if one has.
     pub fn halt_reason(&self) -> Option<Halt> {
-        self.halt.get().cloned()
+        self.context.halt.get().cloned()
+    }
+
+    /// Waits until the agent can get no further, because a budget has refused a call or the
+    /// provider has refused its key.
+    pub async fn wait_until_blocked(&self) {
+        tokio::select! {
+            _ = self.context.halt.wait() => {}
+            _ = self.context.key_refusal.wait() => {}
+        }
+    }
+
+    /// Returns the agent's stopwatch, which is paused while the gateway holds one of its calls.
+    pub fn stopwatch(&self) -> Stopwatch {
+        self.context.stopwatch.clone()
+    }
+
+    /// Stops taking calls, and returns the error that ended the agent's conversation, if one did.
+    ///
+    /// If the agent was waiting for the provider, this waits to see whether the provider answers.
+    pub async fn find_final_error(&self, agent_timed_out: bool) -> Option<CallError> {
+        find_final_error(&self.context, agent_timed_out).await
     }
 
     /// Stops taking calls, waits briefly to meter those in flight, and returns the wire log.
     pub async fn close(self) -> WireLog {
-        self.tasks.shut_down().await;
+        self.context.tasks.shut_down().await;
         self.stages.recorder.take_log()
     }
 }
 
 impl Drop for Gateway {
     fn drop(&mut self) {
-        self.tasks.cancel_all();
+        self.context.tasks.cancel_all();
     }
 }

@@ -30,9 +30,14 @@ impl TaskGroup {
         self.tracker.spawn(self.closed.clone().run_until_cancelled_owned(task));
     }
 
-    /// Runs `work`, or returns `None` if the gateway closes first.
-    pub(crate) async fn run_until_closed<F: Future>(&self, work: F) -> Option<F::Output> {
-        self.closed.run_until_cancelled(work).await
+    /// Waits until the gateway closes.
+    pub(crate) async fn wait_until_closed(&self) {
+        self.closed.cancelled().await;
+    }
+
+    /// Takes the first step of closing.
+    pub(crate) fn close(&self) {
+        self.closed.cancel();
     }
 
     /// Runs `work`, or returns `None` if the calls in flight are abandoned first.

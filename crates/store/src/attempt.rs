@@ -43,6 +43,10 @@ pub struct Attempt {
     pub similarity: Option<f64>,
     /// What the judge model said, if it was asked.
     pub judgement: Option<String>,
+    /// Whether the infrastructure error would end every other trial too, as a wrong key does. The
+    /// coordinator then stops the run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stops_run: bool,
 }
 
 /// A scripted step that the harness has no way to perform.
@@ -150,6 +154,7 @@ impl Attempt {
             shared_sandbox: false,
             similarity: None,
             judgement: None,
+            stops_run: false,
         }
     }
 }

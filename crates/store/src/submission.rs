@@ -84,7 +84,7 @@ pub enum Halt {
     Cancelled,
     /// The run has spent its budget.
     BudgetSpent,
-    /// Results could not be stored, for the reason given, so nothing more is spent on the run.
+    /// The run cannot go on, for the reason given: results cannot be stored, or a key is refused.
     Failed(String),
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Bill, ModelApi, Protocol, Reply, Spend};
 
-const SUCCESS_STATUSES: Range<u16> = 200..300;
+pub(crate) const SUCCESS_STATUSES: Range<u16> = 200..300;
 
 /// A lane says which of a harness's conversations a model call belongs to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -31,6 +31,7 @@ pub enum Lane {
 #[serde(rename_all = "snake_case")]
 pub enum CallFault {
     /// The provider could not be reached, or did not finish its reply. The text gives the cause.
+    /// [`CallError`](crate::CallError) says whose fault that was.
     Provider(String),
     /// The harness disconnected or was stopped before the response ended.
     Abandoned,
@@ -92,7 +93,8 @@ impl Call {
         Some(self.api()?.read_reply(&self.response))
     }
 
-    fn api(&self) -> Option<ModelApi> {
+    /// Returns the API that the call used, if it asked a model for a reply.
+    pub(crate) fn api(&self) -> Option<ModelApi> {
         ModelApi::find(&self.method, &self.target)
     }
 }

@@ -3,6 +3,8 @@
 //! The gateway uses a [`ModelApi`] for everything that depends on either of the two, so it never
 //! has to ask which protocol or platform it is serving.
 
+use serde_json::Value;
+
 use crate::platform::Platform;
 use crate::{Protocol, Reply, ReplySummary, Request};
 
@@ -70,6 +72,11 @@ impl ModelApi {
     /// Reads a response body, which is either one JSON document or a stream.
     pub fn read_reply(self, body: &str) -> Reply {
         self.protocol.read_reply_on(self.platform, body)
+    }
+
+    /// Splits a streamed response into its events.
+    pub(crate) fn read_stream(self, body: &str) -> Vec<Value> {
+        self.platform.read_stream(body)
     }
 
     /// Writes a response body in the form that `request` asked for.

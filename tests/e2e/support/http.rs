@@ -26,7 +26,22 @@ pub(crate) struct HttpRequest {
 pub(crate) struct HttpResponse {
     status: u16,
     content_type: &'static str,
+    /// These are more lines of the head, each with its line break.
+    other_headers: String,
     body: Vec<u8>,
+    delivery: Delivery,
+}
+
+/// How much of a response the server sends.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Delivery {
+    Whole,
+    /// It sends the head and half of the body, and closes the connection.
+    HalfThenClose,
+    /// It sends the head and half of the body, and waits for the client to leave.
+    HalfThenSilence,
+    /// It sends nothing, and waits for the client to leave.
+    Never,
 }
 
 /// A response that the client has received.
@@ -38,7 +53,13 @@ pub(crate) struct HttpReply {
 impl HttpResponse {
     /// Creates a successful response with the given type of content.
     pub(crate) fn new(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
-        Self { status: 200, content_type, body: body.into() }
+        Self {
+            status: 200,
+            content_type,
+            other_headers: String::new(),
+            body: body.into(),
+            delivery: Delivery::Whole,
+        }
     }
 
     /// Creates a successful response whose type of content does not matter.
@@ -54,6 +75,17 @@ impl HttpResponse {
     /// Replaces the status.
     pub(crate) fn with_status(self, status: u16) -> Self {
         Self { status, ..self }
+    }
+
+    /// Adds a header.
+    pub(crate) fn with_header(mut self, name: &str, value: impl std::fmt::Display) -> Self {
+        self.other_headers += &format!("{name}: {value}\r\n");
+        self
+    }
+
+    /// Sets how much of the response is sent.
+    pub(crate) fn with_delivery(self, delivery: Delivery) -> Self {
+        Self { delivery, ..self }
     }
 }
 
@@ -97,14 +129,21 @@ fn read_request(connection: &TcpStream) -> io::Result<HttpRequest> {
 }
 
 fn write_response(mut connection: &TcpStream, response: &HttpResponse) -> io::Result<()> {
-    let HttpResponse { status, content_type, body } = response;
+    let HttpResponse { status, content_type, other_headers, body, delivery } = response;
     let head = format!(
         "HTTP/1.1 {status} Test\r\ncontent-type: {content_type}\r\ncontent-length: {}\r\n\
-         connection: close\r\n\r\n",
+         {other_headers}connection: close\r\n\r\n",
         body.len()
     );
     connection.set_write_timeout(Some(WAIT_TIMEOUT))?;
-    connection.write_all(&[head.as_bytes(), body].concat())
+    let sent_body = if *delivery == Delivery::Whole { body } else { &body[..body.len() / 2] };
+    if *delivery != Delivery::Never {
+        connection.write_all(&[head.as_bytes(), sent_body].concat())?;
+    }
+    if matches!(delivery, Delivery::Never | Delivery::HalfThenSilence) {
+        io::copy(&mut connection, &mut io::sink())?;
+    }
+    Ok(())
 }
 
 /// Sends a GET request.

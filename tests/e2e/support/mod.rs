@@ -12,6 +12,7 @@ pub(crate) mod checkpoint;
 pub(crate) mod docker;
 pub(crate) mod http;
 pub(crate) mod index;
+pub(crate) mod live_agent;
 pub(crate) mod process;
 pub(crate) mod project;
 pub(crate) mod provider;

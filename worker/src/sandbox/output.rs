@@ -1,15 +1,14 @@
 //! This module follows a running command until it ends. It collects the output that the guest
 //! sends, relays the command's connections to the gateway, and stops the command when its time is
-//! up.
+//! up. Its time is measured by a stopwatch, which leaves out the time that is not the command's.
 
 use std::os::unix::process::ExitStatusExt;
 use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use canarygrid_gateway::Gateway;
+use canarygrid_gateway::{Gateway, Stopwatch};
 use regex::bytes::Regex;
-use tokio::time::{Instant, sleep};
 
 use super::command::{CommandEnd, CommandOutput};
 use super::error::SandboxError;
@@ -40,14 +39,15 @@ pub(super) async fn wait_for_output(
     timeout: Duration,
     done_pattern: Option<Regex>,
 ) -> Result<CommandOutput, SandboxError> {
-    let started = Instant::now();
+    let stopwatch = gateway.map_or_else(Stopwatch::start, Gateway::stopwatch);
+    let started = stopwatch.elapsed();
     let mut relay = GatewayRelay::new(gateway, guest.sender());
     let mut done_detector = done_pattern.map(LineDetector::new);
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
 
     let mut state = CommandState::Running;
-    let mut deadline = pin!(sleep(timeout));
+    let mut deadline = pin!(wait_until(stopwatch.clone(), started.saturating_add(timeout)));
     let mut halted = pin!(wait_for_halt(gateway));
     let mut is_halted = false;
 
@@ -62,7 +62,7 @@ pub(super) async fn wait_for_output(
             () = &mut deadline => {
                 state = state.after_deadline()?;
                 guest.send(GuestMessage::KillAll {});
-                deadline.set(sleep(RESPONSE_TIMEOUT));
+                deadline.set(wait_until(Stopwatch::start(), RESPONSE_TIMEOUT));
                 continue;
             }
         };
@@ -75,7 +75,7 @@ pub(super) async fn wait_for_output(
                     && detector.matches_new_line(&stdout)
                 {
                     state = CommandState::Done;
-                    deadline.set(sleep(EXIT_GRACE_PERIOD));
+                    deadline.set(wait_until(Stopwatch::start(), EXIT_GRACE_PERIOD));
                 }
             }
             GuestMessage::Stderr { bytes } => stderr.extend(bytes),
@@ -87,15 +87,18 @@ pub(super) async fn wait_for_output(
             _ => {}
         }
     };
-    Ok(CommandOutput { end, stdout, stderr, duration: started.elapsed() })
+    Ok(CommandOutput { end, stdout, stderr, duration: stopwatch.elapsed().saturating_sub(started) })
 }
 
-/// Waits until a budget makes the gateway refuse calls. With no gateway, it waits forever.
+/// Waits until `stopwatch` shows `time`. The future owns the stopwatch, so a new one can replace it.
+async fn wait_until(stopwatch: Stopwatch, time: Duration) {
+    stopwatch.wait_until(time).await;
+}
+
+/// Waits until the gateway can serve the command no more. With no gateway, it waits forever.
 async fn wait_for_halt(gateway: Option<&Gateway>) {
     match gateway {
-        Some(gateway) => {
-            gateway.halted().await;
-        }
+        Some(gateway) => gateway.wait_until_blocked().await,
         None => std::future::pending().await,
     }
 }

@@ -158,7 +158,7 @@ impl Sandbox {
     }
 
     /// Runs a command to its end, and relays its connections to `gateway`. The command is killed if
-    /// a budget halts the gateway.
+    /// a budget halts the gateway, or if the provider refuses its key.
     pub(crate) async fn run_with_gateway(
         &mut self,
         command: SandboxCommand,

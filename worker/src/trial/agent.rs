@@ -2,7 +2,9 @@
 //! out, and records its model calls, its output, its logs and its transcript.
 
 use std::path::Path;
+use std::time::Duration;
 
+use canarygrid_clock::ProcessStops;
 use canarygrid_harnesses::Manifest;
 use canarygrid_store::{FINAL_MESSAGE, SkippedStep, TRANSCRIPT, WIRE_LOG};
 use canarygrid_wire::Spend;
@@ -19,6 +21,11 @@ use super::transcript::build_transcript;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandOutput, SandboxError};
 
+/// No harness gives up on its model in less time than this.
+const SHORTEST_HARMFUL_STOP: Duration = Duration::from_secs(10);
+/// After a stop, the worker hears within this time of what happened in the sandbox meanwhile.
+const CATCH_UP_TIME: Duration = Duration::from_secs(1);
+
 /// Runs the manifest's command, and adds what happened to `record`.
 pub(super) async fn run_agent(
     trial: &PreparedTrial<'_>,
@@ -33,12 +40,20 @@ pub(super) async fn run_agent(
         .with_done_pattern(done_pattern);
     let result = unless_stopped(stop, sandbox.run(command)).await;
     let ended_at = trial.context.clock.now();
+    let ended_while_stopped = has_just_resumed();
+
+    let result = unless_stopped(stop, async {
+        let output = result?;
+        let final_error = sandbox.find_final_error(&output.end).await;
+        Ok((output, final_error))
+    })
+    .await;
 
     // The model calls cost money, so they are recorded even if the command could not be finished.
     let mut closed = sandbox.close().await;
     record_model_calls(record, manifest, &closed);
 
-    let output = result?;
+    let (output, final_error) = result?;
     record_output(record, &output);
     record_harness_logs(record, manifest, &mut closed).await?;
 
@@ -59,9 +74,17 @@ pub(super) async fn run_agent(
         output: &output,
         calls: closed.wire_log.calls(),
         halt: closed.halt,
+        final_error,
+        ended_while_stopped,
         skipped_steps: &closed.skipped_steps,
     };
     Ok(AgentResult { ending: observations.decide_ending(), final_message })
+}
+
+/// Returns whether this process has only just come out of a long stop, as by Ctrl-Z.
+fn has_just_resumed() -> bool {
+    let stops = ProcessStops::read();
+    stops.latest >= SHORTEST_HARMFUL_STOP && stops.since_latest < CATCH_UP_TIME
 }
 
 fn record_model_calls(

@@ -3,10 +3,9 @@
 
 use canarygrid_gateway::{Halt, SkippedStep};
 use canarygrid_store::{Failure, InfraError};
-use canarygrid_wire::{Call, Mode};
+use canarygrid_wire::{Call, CallError, ErrorCause, Mode};
 
 use super::outcome::{GradedOutcome, TrialFailure};
-use super::provider_outage::find_provider_outage;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandEnd, CommandOutput};
 
@@ -42,6 +41,10 @@ pub(super) struct AgentObservations<'a> {
     pub(super) calls: &'a [Call],
     /// If a budget made the gateway refuse a call, this says why.
     pub(super) halt: Option<Halt>,
+    /// If a live agent's conversation with its model ended in an error, this is that error.
+    pub(super) final_error: Option<CallError>,
+    /// This is true if the agent ended while this process was stopped, and answered no calls.
+    pub(super) ended_while_stopped: bool,
     /// These are the scripted steps that the harness could not perform.
     pub(super) skipped_steps: &'a [SkippedStep],
 }
@@ -60,10 +63,16 @@ impl AgentObservations<'_> {
         if self.mode == Mode::Scripted && called_a_model && !self.has_solution {
             return AgentEnding::Interrupted(no_solution_error());
         }
-        if self.mode == Mode::Live
-            && let Some(outage) = find_provider_outage(self.calls)
+        if let Some(error) = &self.final_error
+            && error.cause != ErrorCause::Request
         {
-            return AgentEnding::Interrupted(AttemptError::new(InfraError::Provider, outage));
+            let error = AttemptError::of_provider(InfraError::Provider, error.cause, error);
+            return AgentEnding::Interrupted(error);
+        }
+        let has_given_up = self.output.exit_code().is_some_and(|code| code != 0);
+        if self.ended_while_stopped && called_a_model && has_given_up {
+            let detail = "the agent gave up while canarygrid was stopped";
+            return AgentEnding::Interrupted(AttemptError::new(InfraError::Sandbox, detail));
         }
 
         match &self.output.end {
@@ -90,6 +99,11 @@ impl AgentObservations<'_> {
         if let Some(step) = self.skipped_steps.iter().find(|step| step.consequential) {
             let detail = format!("the harness cannot play step {} ({})", step.number, step.kind);
             return Some(GradedOutcome::Unsupported { detail });
+        }
+        // Harnesses exit with different codes after the same error, and the reason must not differ.
+        if let Some(error) = &self.final_error {
+            let detail = format!("its last request was refused; {error}");
+            return Some(GradedOutcome::Failed(TrialFailure::new(Failure::AgentCrashed, detail)));
         }
         if exit_code > 0 {
             let detail = format!("exit {exit_code}: {}", self.output.last_line());
@@ -126,6 +140,8 @@ mod tests {
             output,
             calls: &[],
             halt: None,
+            final_error: None,
+            ended_while_stopped: false,
             skipped_steps: &[],
         }
     }
@@ -211,15 +227,45 @@ mod tests {
         assert_eq!(called.decide_ending(), AgentEnding::Interrupted(no_solution_error()));
     }
 
+    fn decide_after_refusal(end: CommandEnd, status: u16, response: &str) -> AgentEnding {
+        let final_error = CallError::find_in_call(&model_call(Lane::Main, status, response));
+        AgentObservations { final_error, ..observe(&output(end, "")) }.decide_ending()
+    }
+
     #[test]
-    fn a_provider_outage_outweighs_a_timeout_only_in_live_mode() {
-        let output = output(CommandEnd::TimedOut, "");
-        let calls = [model_call(Lane::Main, 529, "overloaded")];
+    fn a_providers_error_outweighs_a_timeout_and_only_a_wrong_key_stops_the_run() {
+        for (status, stops_run) in [(529, false), (401, true)] {
+            let AgentEnding::Interrupted(error) =
+                decide_after_refusal(CommandEnd::TimedOut, status, "No.")
+            else {
+                panic!("{status} was scored");
+            };
+            assert_eq!((error.reason, error.stops_run), (InfraError::Provider, stops_run));
+        }
+    }
 
-        let scripted = AgentObservations { calls: &calls, ..observe(&output) };
-        assert_eq!(scripted.decide_ending(), fail(Failure::AgentTimedOut, "stopped after 3s"));
+    #[test]
+    fn a_request_that_is_too_long_explains_a_failed_check_whatever_the_exit_code() {
+        let detail = "its last request was refused; the provider answered 400: prompt is too long";
+        let failure = GradedOutcome::Failed(TrialFailure::new(Failure::AgentCrashed, detail));
 
-        let live = AgentObservations { mode: Mode::Live, ..scripted };
-        assert_eq!(infra_error_of(live.decide_ending()), InfraError::Provider);
+        for code in [0, 1] {
+            let ending = decide_after_refusal(CommandEnd::Exited(code), 400, "prompt is too long");
+            assert_eq!(ending, finished_with(failure.clone()));
+        }
+    }
+
+    #[test]
+    fn an_agent_that_gives_up_on_its_model_while_the_worker_is_stopped_is_not_scored() {
+        let calls = [model_call(Lane::Main, 200, "")];
+        let decide = |code, calls| {
+            let output = output(CommandEnd::Exited(code), "");
+            AgentObservations { calls, ended_while_stopped: true, ..observe(&output) }
+                .decide_ending()
+        };
+
+        assert_eq!(infra_error_of(decide(1, &calls)), InfraError::Sandbox);
+        assert_eq!(decide(0, &calls), GRADE_THE_WORK);
+        assert!(matches!(decide(1, &[]), AgentEnding::Finished { .. }));
     }
 }

@@ -8,10 +8,12 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_gateway::{BackEnd, Gateway, Halt, PORT, Recording, Script, SkippedStep};
+use canarygrid_gateway::{
+    BackEnd, Gateway, GatewayOptions, Halt, PORT, Recording, Script, SkippedStep,
+};
 use canarygrid_harnesses::Placeholder;
 use canarygrid_scenarios::{HarborTask, TreeEntry, WORKSPACE, shell_script};
-use canarygrid_wire::{Mode, WireLog};
+use canarygrid_wire::{CallError, Mode, WireLog};
 
 use super::account::UserAccount;
 use super::agent_env::{ManifestPlaceholders, build_agent_env};
@@ -19,7 +21,7 @@ use super::harbor;
 use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
-use crate::sandbox::{CommandOutput, EnvVars, Sandbox, SandboxCommand, UserId};
+use crate::sandbox::{CommandEnd, CommandOutput, EnvVars, Sandbox, SandboxCommand, UserId};
 
 /// A harness needs a home that it can write to. An account with one of these does not have one yet.
 const UNUSABLE_HOMES: [&str; 4] = [AGENT_HOME, "/", "/nonexistent", ""];
@@ -106,6 +108,15 @@ impl<'a> AgentSandbox<'a> {
         Ok(self.sandbox.run_with_gateway(command, &self.gateway).await?)
     }
 
+    /// Returns the error that ended a live agent's conversation with its model, if one did. No
+    /// command can reach the gateway after this.
+    pub(super) async fn find_final_error(&mut self, agent_end: &CommandEnd) -> Option<CallError> {
+        if self.trial.plan.mode != Mode::Live || self.gateway.halt_reason().is_some() {
+            return None;
+        }
+        self.gateway.find_final_error(*agent_end == CommandEnd::TimedOut).await
+    }
+
     /// Closes the gateway, and returns what it recorded for all the commands that have run.
     pub(super) async fn close(self) -> ClosedAgentSandbox<'a> {
         let halt = self.gateway.halt_reason();
@@ -137,8 +148,12 @@ fn open_gateway(trial: &PreparedTrial<'_>, script: &Arc<Script>) -> Result<Gatew
     };
 
     let allowed_hosts = manifest.network.iter().chain(&definition.network).cloned().collect();
-    let clock = trial.context.clock.clone();
-    Ok(Gateway::with_clock(manifest, &definition.prompt, back_end, allowed_hosts, clock))
+    let mut options = GatewayOptions::default();
+    // The durations of tool calls are worked out from the times in the wire log.
+    options.clock = trial.context.clock.clone().without_stops();
+    options.agent_timeout = definition.timeout;
+    options.allows_web_tools = !definition.network.is_empty();
+    Ok(Gateway::with_options(manifest, &definition.prompt, back_end, allowed_hosts, options))
 }
 
 /// The workspace's files and the overlay are in place already, so the agent only has to own them.

@@ -44,7 +44,10 @@ pub(crate) async fn run_attempt(
     };
     let outcome = match result {
         Ok(graded) => Outcome::from(graded),
-        Err(error) => Outcome::from(error),
+        Err(error) => {
+            record.stops_run = error.stops_run;
+            Outcome::from(error)
+        }
     };
 
     record.charged = meter.spent();

@@ -21,7 +21,6 @@ mod outcome;
 mod overlay;
 mod paths;
 mod prepare;
-mod provider_outage;
 mod record;
 mod sandbox_death;
 mod saved_work;

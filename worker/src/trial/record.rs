@@ -40,6 +40,7 @@ pub(super) struct AttemptRecord {
     pub(super) shared_sandbox: bool,
     pub(super) similarity: Option<f64>,
     pub(super) judgement: Option<String>,
+    pub(super) stops_run: bool,
 }
 
 /// An attempt in the form that the coordinator stores.
@@ -64,6 +65,7 @@ impl AttemptRecord {
             shared_sandbox: false,
             similarity: None,
             judgement: None,
+            stops_run: false,
         }
     }
 
@@ -97,6 +99,7 @@ impl AttemptRecord {
         attempt.shared_sandbox = self.shared_sandbox;
         attempt.similarity = self.similarity;
         attempt.judgement = self.judgement;
+        attempt.stops_run = self.stops_run;
         AttemptReport { attempt, files: self.files }
     }
 }

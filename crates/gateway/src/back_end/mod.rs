@@ -9,16 +9,13 @@ mod scripted;
 
 use std::sync::Arc;
 
-use canarygrid_clock::Clock;
-use tokio::sync::SetOnce;
-
 use self::live::LiveBackEnd;
 pub use self::replay::Recording;
 pub(crate) use self::responder::Responder;
 pub use self::scripted::{Script, SkippedStep};
-use crate::budget::{Halt, Meter};
+use crate::budget::Meter;
+use crate::context::GatewayContext;
 use crate::provider::Provider;
-use crate::tasks::TaskGroup;
 
 /// The back end says where a gateway's replies come from.
 pub enum BackEnd {
@@ -36,19 +33,13 @@ impl BackEnd {
     /// Returns the code that answers calls for this back end, or `None` if it is absent.
     pub(crate) fn into_responder(
         self,
-        tasks: &TaskGroup,
-        halt: &Arc<SetOnce<Halt>>,
-        clock: Clock,
+        context: &Arc<GatewayContext>,
     ) -> Option<Arc<dyn Responder>> {
         match self {
             Self::Scripted(script) => Some(script),
-            Self::Live(provider, meter) => Some(Arc::new(LiveBackEnd {
-                provider,
-                meter,
-                tasks: tasks.clone(),
-                halt: Arc::clone(halt),
-                clock,
-            })),
+            Self::Live(provider, meter) => {
+                Some(Arc::new(LiveBackEnd::new(provider, meter, Arc::clone(context))))
+            }
             Self::Replay(recording) => Some(Arc::new(*recording)),
             Self::Absent => None,
         }

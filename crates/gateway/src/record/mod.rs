@@ -7,19 +7,23 @@ mod lanes;
 mod metering;
 mod prompt;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
-use canarygrid_wire::{Bill, Call, CallFault, Lane, ModelApi, Request, WireLog};
+use canarygrid_wire::{Bill, Call, CallError, CallFault, Lane, ModelApi, Request, WireLog};
+use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
 use serde_json::Value;
+use tokio::sync::watch;
 
 use self::lanes::LaneSorter;
 use self::metering::{ResponseOrigin, is_billed, measure_call};
-use crate::http::{BufferedRequest, CREDENTIAL_HEADERS, HttpResponse, LocalResponse};
+use crate::http::{
+    BufferedRequest, CREDENTIAL_HEADERS, HttpResponse, LocalResponse, path_and_query,
+};
 use crate::route::ProxyDestination;
 
 /// A trial may make this many calls, so that a harness in a loop cannot fill the worker's memory.
@@ -29,6 +33,8 @@ const MAX_CALLS: usize = 20_000;
 #[derive(Clone)]
 pub(crate) struct Recorder {
     state: Arc<Mutex<RecorderState>>,
+    /// These are the positions in the log of the calls that have an [`OpenCall`].
+    open_calls: watch::Sender<BTreeSet<usize>>,
     clock: Clock,
 }
 
@@ -43,17 +49,40 @@ impl Recorder {
     pub(crate) fn new(manifest: &Manifest, prompt: &str, clock: Clock) -> Self {
         let lanes = LaneSorter::new(manifest, prompt);
         let state = RecorderState { log: WireLog::default(), lanes };
-        Self { state: Arc::new(Mutex::new(state)), clock }
+        Self { state: Arc::new(Mutex::new(state)), open_calls: watch::Sender::default(), clock }
     }
 
     /// Notes the time at which a request arrives, or returns a refusal if the log is full.
-    pub(crate) fn admit_request(&self) -> Result<Arrival<'_>, LocalResponse> {
-        let time = self.clock.now();
-        if self.lock().log.calls().len() >= MAX_CALLS {
-            let reason = format!("a trial may make {MAX_CALLS} calls");
-            return Err(LocalResponse::error(StatusCode::BAD_REQUEST, &reason));
+    pub(crate) fn admit_request(&self, head: &Parts) -> Result<Arrival<'_>, Box<HttpResponse>> {
+        let arrival = Arrival { recorder: self, time: self.clock.now() };
+        let call_count = self.lock().log.calls().len();
+        if call_count < MAX_CALLS {
+            return Ok(arrival);
         }
-        Ok(Arrival { recorder: self, time })
+
+        let reason = format!("a trial may make {MAX_CALLS} calls");
+        let refusal = LocalResponse::error(StatusCode::BAD_REQUEST, &reason);
+        // Only the first refusal is logged, because the limit is there to keep the log small.
+        if call_count == MAX_CALLS {
+            return Err(Box::new(arrival.record_refusal(head, refusal)));
+        }
+        Err(Box::new(refusal.into()))
+    }
+
+    /// Returns what `inspect` finds in the calls so far.
+    pub(crate) fn inspect_calls<T>(&self, inspect: impl FnOnce(&[Call]) -> T) -> T {
+        inspect(self.lock().log.calls())
+    }
+
+    /// Returns the positions in the log of the calls that are still waiting for their response.
+    pub(crate) fn list_open_calls(&self) -> Vec<usize> {
+        self.open_calls.borrow().iter().copied().collect()
+    }
+
+    /// Waits until none of the calls at these positions in the log is open.
+    pub(crate) async fn wait_until_finished(&self, calls: &[usize]) {
+        let mut changes = self.open_calls.subscribe();
+        changes.wait_for(|open| !calls.iter().any(|index| open.contains(index))).await.ok();
     }
 
     /// Returns the log, and leaves an empty one in its place.
@@ -91,7 +120,7 @@ impl Arrival<'_> {
             completion = Some(Arc::new(Completion { api, lane, request: model_request }));
         }
         let index = state.log.push(call, &request.json);
-        OpenCall { recorder: self.recorder.clone(), index, completion }
+        OpenCall::new(self.recorder, index, completion)
     }
 
     /// Logs where the harness asked the proxy to connect, and nothing of what it sends there.
@@ -102,7 +131,15 @@ impl Arrival<'_> {
     ) -> OpenCall {
         let call = self.build_call(method, destination.to_string());
         let index = self.recorder.lock().log.push(call, &Value::Null);
-        OpenCall { recorder: self.recorder.clone(), index, completion: None }
+        OpenCall::new(self.recorder, index, None)
+    }
+
+    /// Logs a request whose body was not read, with its refusal, and returns that for sending.
+    pub(crate) fn record_refusal(self, head: &Parts, refusal: LocalResponse) -> HttpResponse {
+        let mut call = self.build_call(&head.method, path_and_query(&head.uri).to_owned());
+        call.headers = copy_headers_without_credentials(&head.headers);
+        let index = self.recorder.lock().log.push(call, &Value::Null);
+        OpenCall::new(self.recorder, index, None).answer(refusal)
     }
 
     /// Builds the record of a call with no response. It stays abandoned unless it is finished.
@@ -160,7 +197,18 @@ pub(crate) struct OpenCall {
     completion: Option<Arc<Completion>>,
 }
 
+impl Drop for OpenCall {
+    fn drop(&mut self) {
+        self.recorder.open_calls.send_if_modified(|open_calls| open_calls.remove(&self.index));
+    }
+}
+
 impl OpenCall {
+    fn new(recorder: &Recorder, index: usize, completion: Option<Arc<Completion>>) -> Self {
+        recorder.open_calls.send_if_modified(|open_calls| open_calls.insert(index));
+        Self { recorder: recorder.clone(), index, completion }
+    }
+
     /// Returns the call's position in the log, which no other call of the trial has.
     pub(crate) fn index(&self) -> usize {
         self.index
@@ -213,11 +261,20 @@ impl OpenCall {
 
         let reply = completion.api.read_reply(&call.response);
         lanes.remember_subagents(&reply);
-        if reply.complete {
+        let reported_error = call
+            .status
+            .and_then(|status| CallError::find_in_response(completion.api, status, &call.response));
+        if let Some(error) = reported_error {
+            call.fault = Some(CallFault::Provider(error.to_string()));
+            // The same error with a status would not be billed either.
+            if reply.usage.is_none() && reply.parts.is_empty() {
+                return None;
+            }
+        } else if reply.complete {
             // A client may disconnect as soon as it has the last event, and that is no fault.
             call.fault = None;
         } else if call.fault.is_none() {
-            let cause = "the reply ended before it was complete".to_owned();
+            let cause = "the provider's reply ended before it was complete".to_owned();
             call.fault = Some(CallFault::Provider(cause));
         }
 
@@ -228,5 +285,27 @@ impl OpenCall {
         let measured = measure_call(&completion.request, &reply, summary.bill, origin);
         call.spend = Some(measured.spend);
         Some(measured.bill)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_first_call_over_the_limit_is_logged() {
+        let manifest = canarygrid_harnesses::builtin("claude-code").unwrap().unwrap();
+        let recorder = Recorder::new(&manifest, "", Clock::system());
+        let (head, ()) = hyper::Request::new(()).into_parts();
+
+        for _ in 0..MAX_CALLS + 2 {
+            if let Ok(arrival) = recorder.admit_request(&head) {
+                arrival.record_refusal(&head, LocalResponse::empty());
+            }
+        }
+
+        let log = recorder.take_log();
+        assert_eq!(log.calls().len(), MAX_CALLS + 1);
+        assert!(log.calls()[MAX_CALLS].response.contains("a trial may make 20000 calls"));
     }
 }

@@ -3,14 +3,15 @@
 //! The provider's replies are literal text, so that a mistake in our own codec cannot hide itself.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use canarygrid_gateway::{BackEnd, Gateway, Ledger, Meter, Provider};
-use canarygrid_wire::{CallFault, Charge, Protocol, Spend, Usage, UsageSource};
+use canarygrid_gateway::{BackEnd, Gateway, GatewayOptions, Ledger, Meter, Provider};
+use canarygrid_wire::{CallFault, Charge, ErrorCause, Protocol, Spend, Usage, UsageSource};
 use futures::future::BoxFuture;
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::client::{claude_code, post, read_status_line, read_until};
+use crate::client::{claude_code, post, read_status_line, read_until, send};
 
 const KEY: &str = "the-real-key";
 /// The odd spacing and the trailing zero would be lost if the gateway rewrote the body.
@@ -47,7 +48,10 @@ async fn start_gateway(protocol: Protocol) -> (Gateway, TcpListener) {
     let meter = Meter::new(Default::default(), Default::default(), Arc::new(SingleAttemptLedger));
 
     let back_end = BackEnd::Live(provider, Arc::new(meter));
-    (Gateway::new(&claude_code(), "task", back_end, Vec::new()), listener)
+    let mut options = GatewayOptions::default();
+    options.agent_timeout = Duration::from_mins(10);
+    options.allows_web_tools = false;
+    (Gateway::with_options(&claude_code(), "task", back_end, Vec::new(), options), listener)
 }
 
 /// This is a call whose request has reached the provider. The test plays both of its ends.
@@ -164,4 +168,85 @@ async fn only_model_calls_are_forwarded_with_the_key() {
 
     assert_eq!(read_status_line(&mut harness).await, "HTTP/1.1 404 Not Found");
     assert_eq!(gateway.close().await.calls()[0].spend, None);
+}
+
+#[tokio::test]
+async fn a_key_that_two_chunks_of_a_stream_split_is_masked() {
+    let mut call = ForwardedCall::start_streaming().await;
+    call.write_response(": first\n: the-real").await;
+    read_until(&mut call.harness, ": first\n").await;
+    call.write_response("-key\n\n").await;
+
+    assert!(call.end_response().await.contains(": ************\n"));
+    assert!(call.gateway.close().await.calls()[0].response.ends_with(": ************\n\n"));
+}
+
+#[tokio::test]
+async fn an_error_inside_a_stream_is_not_billed_if_nothing_came_before_it() {
+    let mut call = ForwardedCall::start(Protocol::OpenaiChat, "/v1/chat/completions").await;
+    let event = r#"data: {"error":{"message":"No credit."},"choices":[{"finish_reason":"error"}]}"#;
+    call.write_response(&[STREAM_HEADERS, event].concat()).await;
+    call.end_response().await;
+
+    let error = call.gateway.find_final_error(false).await.unwrap();
+    assert_eq!(error.to_string(), "the provider's reply is an error: No credit.");
+    assert_eq!(call.gateway.close().await.calls()[0].spend, None);
+}
+
+#[tokio::test]
+async fn a_stream_that_stalls_is_the_providers_fault_although_it_sends_pings() {
+    let mut call = ForwardedCall::start_streaming().await;
+    let ping = "event: ping\ndata: {\"type\": \"ping\"}\n\n";
+    call.write_response(ping).await;
+    read_until(&mut call.harness, ping).await;
+
+    tokio::time::pause();
+    let error = call.gateway.find_final_error(true).await.unwrap();
+
+    assert_eq!(error.cause, ErrorCause::Provider);
+    assert!(error.to_string().starts_with("the provider did not answer"), "{error}");
+}
+
+#[tokio::test]
+async fn a_provider_that_answers_after_the_agents_timeout_is_not_at_fault() {
+    let ForwardedCall { gateway, mut provider, harness: _harness, .. } =
+        ForwardedCall::start(Protocol::AnthropicMessages, "/v1/messages").await;
+    let reply = [STREAM_HEADERS, FIRST_EVENT, LAST_EVENTS].concat();
+
+    let (error, ()) = tokio::join!(gateway.find_final_error(true), async move {
+        provider.write_all(reply.as_bytes()).await.unwrap();
+    });
+
+    assert_eq!(error, None);
+}
+
+#[tokio::test]
+async fn a_web_tool_is_not_forwarded_and_stays_in_the_log() {
+    let (gateway, listener) = start_gateway(Protocol::OpenaiResponses).await;
+    let body = r#"{"tools":[{"type":"web_search"}],"model":"m"}"#;
+    let _harness = post(&gateway, "/v1/responses", body).await;
+
+    let (mut provider, _) = listener.accept().await.unwrap();
+    let request = read_until(&mut provider, "}").await;
+    drop(provider);
+
+    assert!(request.ends_with("\r\n{\"model\":\"m\"}"), "{request}");
+    assert_eq!(gateway.close().await.body(0).unwrap().to_string(), body);
+}
+
+#[tokio::test]
+async fn a_request_that_is_too_large_or_broken_off_is_refused_and_logged() {
+    let (gateway, _listener) = start_gateway(Protocol::AnthropicMessages).await;
+    let head = "POST /v1/messages HTTP/1.1\r\ntransfer-encoding: chunked\r\n\r\n";
+
+    let mut harness = send(&gateway, &format!("{head}2\r\n{{}}\r\nnot a length\r\n")).await;
+    assert_eq!(read_status_line(&mut harness).await, "HTTP/1.1 400 Bad Request");
+
+    let too_large = " ".repeat(32 * 1024 * 1024 + 1);
+    let mut harness = send(&gateway, &format!("{head}{:x}\r\n{too_large}", too_large.len())).await;
+    assert_eq!(read_status_line(&mut harness).await, "HTTP/1.1 413 Payload Too Large");
+
+    let log = gateway.close().await;
+    let statuses: Vec<_> = log.calls().iter().map(|call| call.status).collect();
+    assert_eq!(statuses, [Some(400), Some(413)]);
 }

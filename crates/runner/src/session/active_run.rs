@@ -161,6 +161,10 @@ impl<'a> ActiveRun<'a> {
             events.send(ProgressEvent::WatchStarted { reporting, is_remote });
             let waited = self.wait_for_trials().await;
             events.send(ProgressEvent::WatchEnded);
+            if is_remote && matches!(waited, Err(GridError::RunStopped(_))) {
+                // The store may be what has failed, and the user has to hear the first error.
+                self.client.copy_missing_files(&self.name, &self.folder).await.ok();
+            }
             waited?;
         }
         if is_remote {

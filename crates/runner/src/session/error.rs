@@ -18,6 +18,8 @@ pub enum SessionError {
     Interrupted,
     #[error("interrupted; finished trials are kept, and the same command with --out {0} resumes")]
     RunInterrupted(PathBuf),
+    #[error("{reason}; finished trials are kept, and the same command with --out {folder} resumes")]
+    RunStopped { reason: String, folder: PathBuf },
     #[error("--out needs a folder with a name in UTF-8")]
     UnnamedFolder,
     #[error("{folder} holds a different run: {difference}; choose another --out")]
@@ -46,7 +48,7 @@ impl Classify for SessionError {
             Self::UnnamedFolder | Self::DifferentRun { .. } | Self::StartedLocally(_) => {
                 ErrorKind::BadInput
             }
-            Self::Folder(_) => ErrorKind::Infrastructure,
+            Self::Folder(_) | Self::RunStopped { .. } => ErrorKind::Infrastructure,
             Self::Plan(error) => error.kind(),
             Self::Grid(error) => error.kind(),
             Self::Sandbox(error) => error.kind(),

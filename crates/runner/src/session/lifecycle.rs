@@ -12,7 +12,7 @@ use super::active_run::{ActiveRun, SessionContext, TrialHost};
 use super::docker::LocalDocker;
 use super::error::SessionError;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
-use crate::grid::GridClient;
+use crate::grid::{GridClient, GridError};
 use crate::planning::{ALL_ROUNDS, RunRequest};
 
 /// The user's choice of where trials run.
@@ -161,7 +161,12 @@ impl Session {
         decide: impl Fn(&RunFolder, u32) -> Result<ControlFlow<T, u32>, SessionError>,
     ) -> Result<T, SessionError> {
         loop {
-            run.run_rounds(rounds, TrialReporting::Outcomes).await?;
+            match run.run_rounds(rounds, TrialReporting::Outcomes).await {
+                Err(GridError::RunStopped(reason)) => {
+                    return Err(SessionError::RunStopped { reason, folder: out.to_owned() });
+                }
+                result => result?,
+            }
             if self.0.interruption.is_cancelled() {
                 return Err(SessionError::RunInterrupted(out.to_owned()));
             }

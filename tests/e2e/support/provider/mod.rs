@@ -5,12 +5,15 @@
 //! mistake that both sides made would go unnoticed.
 
 mod anthropic_messages;
+mod fault;
+mod fault_response;
 mod openai_chat;
 mod openai_responses;
 mod reply;
 mod request;
 mod server;
 
+pub(crate) use self::fault::{MockError, MockFault};
 pub(crate) use self::reply::{MockReply, MockUsage};
 pub(crate) use self::request::{MockProtocol, MockRequest};
 pub(crate) use self::server::{API_KEY, API_KEY_VARIABLE, MockProvider};

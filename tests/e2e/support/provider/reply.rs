@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::fault::MockFault;
 use super::request::MockRequest;
 use crate::support::http::HttpResponse;
 
@@ -10,6 +11,8 @@ use crate::support::http::HttpResponse;
 pub(crate) struct MockReply {
     pub(super) content: ReplyContent,
     pub(super) usage: MockUsage,
+    /// If this is set, the reply is not served whole.
+    pub(super) fault: Option<MockFault>,
 }
 
 /// What the model says or does in a reply.
@@ -49,13 +52,17 @@ impl MockUsage {
 impl MockReply {
     /// Creates a reply that ends the model's turn with `text`.
     pub(crate) fn text(text: &str) -> Self {
-        Self { content: ReplyContent::Text(text.to_owned()), usage: MockUsage::DEFAULT }
+        Self {
+            content: ReplyContent::Text(text.to_owned()),
+            usage: MockUsage::DEFAULT,
+            fault: None,
+        }
     }
 
     /// Creates a reply that calls a tool.
     pub(crate) fn tool_call(name: &str, input: Value) -> Self {
         let content = ReplyContent::ToolCall { name: name.to_owned(), input };
-        Self { content, usage: MockUsage::DEFAULT }
+        Self { content, usage: MockUsage::DEFAULT, fault: None }
     }
 
     /// Creates a reply that calls the stock agent's shell tool.
@@ -70,6 +77,11 @@ impl MockReply {
             Some(call) if request.offers_tools() => call.clone(),
             _ => Self::text("Done."),
         }
+    }
+
+    /// Makes the provider fail in place of serving the reply.
+    pub(crate) fn with_fault(self, fault: MockFault) -> Self {
+        Self { fault: Some(fault), ..self }
     }
 
     /// Replaces the usage that the reply reports.

@@ -45,6 +45,15 @@ impl MockRequest {
         !items(&self.body["tools"]).is_empty()
     }
 
+    /// Returns the name of each tool on offer. A provider's own tool may have only a type.
+    pub(crate) fn tool_names(&self) -> Vec<String> {
+        let tools = items(&self.body["tools"]).iter();
+        tools
+            .filter_map(|tool| tool["name"].as_str().or(tool["type"].as_str()))
+            .map(String::from)
+            .collect()
+    }
+
     /// Returns how many results of tool calls the conversation holds.
     pub(crate) fn count_tool_results(&self) -> usize {
         let messages = self.messages().iter();

@@ -133,12 +133,16 @@ fn answer(
         Err(message) => return refuse(path, &message),
     };
 
-    history.served_usage.lock().unwrap().push(reply.usage);
-    match protocol {
+    let response = match protocol {
         MockProtocol::AnthropicMessages => anthropic_messages::build_response(&request, &reply),
         MockProtocol::OpenaiChat => openai_chat::build_response(&request, &reply),
         MockProtocol::OpenaiResponses => openai_responses::build_response(&request, &reply),
+    };
+    if let Some(fault) = reply.fault {
+        return fault.apply(&request, response);
     }
+    history.served_usage.lock().unwrap().push(reply.usage);
+    response
 }
 
 fn has_api_key(request: &HttpRequest) -> bool {

@@ -35,7 +35,10 @@ impl<'a> GraderClient<'a> {
 
     /// Sends a request to the provider, and returns the body of its response.
     pub(super) async fn send(&self, path: &str, request: &Value) -> Result<String, AttemptError> {
-        self.provider.ask(path, Some(request)).await.map_err(|cause| self.build_error(cause))
+        self.provider.ask_with_cause(path, Some(request)).await.map_err(|error| {
+            let detail = format!("{}: {error}", self.model);
+            AttemptError::of_provider(InfraError::Grader, error.cause, detail)
+        })
     }
 
     /// Returns an error that blames this grader.

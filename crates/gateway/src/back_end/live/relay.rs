@@ -5,13 +5,16 @@
 use std::io;
 
 use bytes::Bytes;
-use canarygrid_wire::CallFault;
+use canarygrid_wire::{CallError, CallFault, ModelApi};
 use futures::channel::mpsc;
 use futures::{SinkExt, TryStreamExt};
 use http_body_util::{BodyExt, StreamBody};
+use hyper::StatusCode;
 use hyper::body::Frame;
 use hyper::header::{HeaderMap, HeaderValue, SET_COOKIE};
 
+use super::masked_body::MaskedBody;
+use super::silence::{SilenceTimer, is_keep_alive};
 use crate::http::{CONNECTION_HEADERS, HttpResponse, MAX_BODY_BYTES, MAX_BODY_MIB};
 use crate::provider::{Provider, describe_root_cause};
 use crate::record::ObservedResponse;
@@ -21,11 +24,12 @@ const MAX_WAITING_CHUNKS: usize = 16;
 
 /// A relay copies one response. The harness sees the body end when the relay is dropped.
 pub(super) struct ResponseRelay<'a> {
-    provider: &'a Provider,
     upstream: reqwest::Response,
     to_harness: mpsc::Sender<io::Result<Bytes>>,
-    /// This is the body so far, in which the key is not masked yet.
-    received: Vec<u8>,
+    body: MaskedBody<'a>,
+    /// This is `None` if the call asks for no reply.
+    api: Option<ModelApi>,
+    silence: SilenceTimer,
 }
 
 impl<'a> ResponseRelay<'a> {
@@ -33,6 +37,8 @@ impl<'a> ResponseRelay<'a> {
     pub(super) fn start(
         provider: &'a Provider,
         upstream: reqwest::Response,
+        api: Option<ModelApi>,
+        silence: SilenceTimer,
     ) -> (Self, HttpResponse) {
         let (to_harness, chunks) = mpsc::channel(MAX_WAITING_CHUNKS);
 
@@ -40,32 +46,24 @@ impl<'a> ResponseRelay<'a> {
         *response.status_mut() = upstream.status();
         *response.headers_mut() = copy_response_headers(upstream.headers(), provider);
 
-        (Self { provider, upstream, to_harness, received: Vec::new() }, response)
+        let body = MaskedBody::new(provider.key_to_mask());
+        (Self { upstream, to_harness, body, api, silence }, response)
     }
 
     /// Copies the body until it ends, or until the provider or the harness fails.
     pub(super) async fn copy_body(&mut self) -> Result<(), CallFault> {
-        // An error's body is sent only when it is whole. It may quote the key, and masking would
-        // miss a key that is split between two chunks.
-        let is_error = !self.upstream.status().is_success();
-
-        while let Some(chunk) = self.receive_chunk().await? {
-            if !is_error {
-                self.send_chunk(chunk).await?;
-            }
-        }
-        if is_error {
-            self.send_chunk(Bytes::copy_from_slice(&self.received)).await.ok();
-        }
-        Ok(())
+        let result = self.copy_chunks().await;
+        let rest = self.body.finish();
+        self.send(rest).await.ok();
+        result
     }
 
     /// Returns what the provider has sent, with the key masked, for the wire log.
-    pub(super) fn take_observed_response(&mut self, fault: Option<CallFault>) -> ObservedResponse {
-        let body = self.provider.mask_key(std::mem::take(&mut self.received).into());
+    pub(super) fn observe_response(&mut self, fault: Option<CallFault>) -> ObservedResponse {
+        self.body.finish();
         ObservedResponse {
             status: Some(self.upstream.status()),
-            body: String::from_utf8_lossy(&body).into_owned(),
+            body: String::from_utf8_lossy(self.body.bytes()).into_owned(),
             fault,
         }
     }
@@ -77,25 +75,54 @@ impl<'a> ResponseRelay<'a> {
         to_harness.send(Err(io::ErrorKind::UnexpectedEof.into())).await.ok();
     }
 
-    /// Reads and stores the next chunk from the provider. Returns `None` at the end of the body.
-    async fn receive_chunk(&mut self) -> Result<Option<Bytes>, CallFault> {
-        let chunk = match self.upstream.chunk().await {
-            Ok(Some(chunk)) => chunk,
-            Ok(None) => return Ok(None),
-            Err(error) => return Err(CallFault::Provider(describe_root_cause(&error))),
-        };
+    async fn copy_chunks(&mut self) -> Result<(), CallFault> {
+        let is_refusal = !self.upstream.status().is_success();
 
-        self.received.extend_from_slice(&chunk);
-        if self.received.len() > MAX_BODY_BYTES {
-            return Err(CallFault::Provider(format!("the reply is over {MAX_BODY_MIB} MiB")));
+        while let Some(chunk) = self.receive_chunk().await? {
+            let released = self.body.push(&chunk);
+            if self.body.bytes().len() > MAX_BODY_BYTES {
+                return Err(CallFault::Provider(format!("the reply is over {MAX_BODY_MIB} MiB")));
+            }
+            let sent = self.send(released).await;
+
+            // Even if the harness has gone, the log has to show whether the provider was going to
+            // answer, and all of a refusal's words.
+            if !is_keep_alive(&chunk) {
+                self.silence.restart();
+                if !is_refusal {
+                    sent?;
+                }
+            }
         }
-        Ok(Some(chunk))
+        Ok(())
     }
 
-    async fn send_chunk(&mut self, chunk: Bytes) -> Result<(), CallFault> {
-        let masked = self.provider.mask_key(chunk);
-        self.to_harness.send(Ok(masked)).await.map_err(|_| CallFault::Abandoned)
+    /// Reads the next chunk from the provider. Returns `None` at the end of the body.
+    async fn receive_chunk(&mut self) -> Result<Option<Bytes>, CallFault> {
+        let Self { upstream, body, api, silence, .. } = self;
+        let status = upstream.status();
+
+        let received = silence.wait_for(upstream.chunk(), || has_said_all(*api, status, body));
+        received.await?.map_err(|error| {
+            let cause = describe_root_cause(&error);
+            CallFault::Provider(format!("the provider broke off its reply: {cause}"))
+        })
     }
+
+    async fn send(&mut self, bytes: Bytes) -> Result<(), CallFault> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        self.to_harness.send(Ok(bytes)).await.map_err(|_| CallFault::Abandoned)
+    }
+}
+
+/// Returns whether nothing that could still arrive would change how the call has gone.
+fn has_said_all(api: Option<ModelApi>, status: StatusCode, body: &MaskedBody<'_>) -> bool {
+    let Some(api) = api else { return true };
+    let text = String::from_utf8_lossy(body.bytes());
+    api.read_reply(&text).complete
+        || CallError::find_in_response(api, status.as_u16(), &text).is_some()
 }
 
 /// Copies the headers that the harness may see, with the provider's key masked.
