@@ -6,7 +6,8 @@
 --
 -- board                      a set of the open submissions
 -- <submission>:state         a hash with its profile, its halt, the tokens and usd that the run has
---                            spent, and the count of its events
+--                            spent, and the count of its events. It also says what the other keys
+--                            must hold: the names of the arms, and the sizes of `delayed` and `charges`
 -- <submission>:arms          a set of its arms
 -- <submission>:line:<arm>    a stream of the arm's jobs. An entry that is pending in the consumer
 --                            group is a lease: its consumer is the owner, and its idle time is the
@@ -17,6 +18,9 @@
 -- <submission>:events        a list of its latest events
 -- workers                    a hash from each worker's id to its description
 -- workers:until              a sorted set of those ids, scored by the time when each drops off
+--
+-- A Redis that is short of memory may evict any key. If a submission has lost one, this script drops
+-- the rest too, and a coordinator then rebuilds the submission from the store.
 
 local call = redis.call
 local CONSUMER_GROUP = 'workers'
@@ -42,9 +46,62 @@ local function is_halted(id)
   return call('HEXISTS', key(id, 'state'), 'halt') == 1
 end
 
+-- Notes the size of `delayed` or `charges`. Otherwise an evicted key would look like an empty one.
+local function note_size(id, name, size_command)
+  call('HSET', key(id, 'state'), name, call(size_command, key(id, name)))
+end
+
+local function has_shrunk(id, name, size_command)
+  return call(size_command, key(id, name)) < tonumber(call('HGET', key(id, 'state'), name) or 0)
+end
+
+local function list_arms(id)
+  local noted = call('HGET', key(id, 'state'), 'arms')
+  if noted then return cjson.decode(noted) end
+  return call('SMEMBERS', key(id, 'arms'))
+end
+
+-- The events are not checked, because clients accept that some are missed.
+local function has_all_keys(id)
+  local state = key(id, 'state')
+  if not is_open(id) or call('HEXISTS', state, 'profile') == 0 then return false end
+  -- Release 0.1.0 does not note the arms, so for its submissions the set of arms must exist.
+  if call('HEXISTS', state, 'arms') == 0 and call('EXISTS', key(id, 'arms')) == 0 then return false end
+
+  local leases = 0
+  for _, arm in ipairs(list_arms(id)) do
+    local pending = redis.pcall('XPENDING', key(id, 'line', arm), CONSUMER_GROUP)
+    if pending.err or call('SISMEMBER', key(id, 'arms'), arm) == 0 then return false end
+    leases = leases + pending[1]
+  end
+
+  local has_lost_retries = not is_halted(id) and has_shrunk(id, 'delayed', 'ZCARD')
+  local has_lost_charges = has_shrunk(id, 'charges', 'HLEN')
+  return leases == call('HLEN', key(id, 'held')) and not has_lost_retries and not has_lost_charges
+end
+
+local function remove_jobs(id)
+  for _, arm in ipairs(list_arms(id)) do
+    call('UNLINK', key(id, 'line', arm))
+  end
+  call('UNLINK', key(id, 'arms'), key(id, 'held'), key(id, 'delayed'), key(id, 'charges'))
+end
+
+local function drop_if_damaged(id)
+  -- Only the state of a closed submission expires.
+  local is_closed = call('PTTL', key(id, 'state')) >= 0
+  if is_closed or has_all_keys(id) then return end
+
+  remove_jobs(id)
+  call('UNLINK', key(id, 'state'), key(id, 'events'))
+  call('SREM', key('board'), id)
+end
+
 local function push_ready(id, arm, job)
   local is_new_arm = call('SADD', key(id, 'arms'), arm) == 1
   if is_new_arm then
+    -- A stream is left over if both of the keys that name it were evicted.
+    call('UNLINK', key(id, 'line', arm))
     call('XGROUP', 'CREATE', key(id, 'line', arm), CONSUMER_GROUP, 0, 'MKSTREAM')
   end
   call('XADD', key(id, 'line', arm), '*', 'job', job)
@@ -58,6 +115,7 @@ end
 local function make_due_retries_ready(id)
   for _, job in ipairs(call('ZRANGEBYSCORE', key(id, 'delayed'), '-inf', now_ms())) do
     call('ZREM', key(id, 'delayed'), job)
+    note_size(id, 'delayed', 'ZCARD')
     push_ready(id, cjson.decode(job).trial.arm, job)
   end
 end
@@ -99,6 +157,7 @@ function operations.charge(id, job, tokens, usd)
   local has_increased = tonumber(tokens) > tonumber(tokens_before)
   if has_increased then
     call('HSET', key(id, 'charges'), job, tokens .. ' ' .. usd)
+    note_size(id, 'charges', 'HLEN')
     call('HINCRBYFLOAT', state, 'tokens', tokens - tokens_before)
     call('HINCRBYFLOAT', state, 'usd', usd - usd_before)
   end
@@ -124,9 +183,14 @@ function operations.open(id, profile, tokens, usd, running_count)
     local arm, job = unpack(ARGV, index, index + 1)
     push_ready(id, arm, job)
   end
+  call('HSET', key(id, 'state'), 'arms', cjson.encode(call('SMEMBERS', key(id, 'arms'))))
 end
 
 function operations.snapshot()
+  for _, id in ipairs(call('SMEMBERS', key('board'))) do
+    drop_if_damaged(id)
+  end
+
   local rows = {}
   for _, id in ipairs(call('SMEMBERS', key('board'))) do
     make_due_retries_ready(id)
@@ -183,6 +247,7 @@ function operations.finish(id, arm, job, event, max_events, retry_job, retry_del
 
   if retry_job and not is_halted(id) then
     call('ZADD', key(id, 'delayed'), now_ms() + retry_delay_ms, retry_job)
+    note_size(id, 'delayed', 'ZCARD')
   end
   if event ~= '' then
     call('RPUSH', key(id, 'events'), event)
@@ -201,10 +266,7 @@ end
 function operations.close(id, retention_ms)
   if call('SREM', key('board'), id) == 0 then return end
 
-  for _, arm in ipairs(call('SMEMBERS', key(id, 'arms'))) do
-    call('UNLINK', key(id, 'line', arm))
-  end
-  call('UNLINK', key(id, 'arms'), key(id, 'held'), key(id, 'delayed'), key(id, 'charges'))
+  remove_jobs(id)
   call('PEXPIRE', key(id, 'state'), retention_ms)
   call('PEXPIRE', key(id, 'events'), retention_ms)
 end
@@ -222,12 +284,19 @@ function operations.announce_worker(worker_id, description, listed_for_ms)
 end
 
 function operations.list_workers()
-  for _, worker_id in ipairs(call('ZRANGEBYSCORE', key('workers', 'until'), '-inf', now_ms())) do
-    call('ZREM', key('workers', 'until'), worker_id)
-    call('HDEL', key('workers'), worker_id)
+  call('ZREMRANGEBYSCORE', key('workers', 'until'), '-inf', now_ms())
+  -- A worker whose time was evicted drops off too. Its next heartbeat lists it again.
+  for _, worker_id in ipairs(call('HKEYS', key('workers'))) do
+    if not call('ZSCORE', key('workers', 'until'), worker_id) then
+      call('HDEL', key('workers'), worker_id)
+    end
   end
   return call('HVALS', key('workers'))
 end
+
+-- Every other operation takes a submission's id as its first argument.
+local IS_ABOUT_THE_GRID = { snapshot = true, announce_worker = true, list_workers = true }
+if not IS_ABOUT_THE_GRID[ARGV[1]] then drop_if_damaged(ARGV[2]) end
 
 -- Lua cannot unpack the millions of arguments that `open` may have, so only as many are passed as an
 -- operation has names for.

@@ -37,6 +37,16 @@ impl RedisServer {
         Self { process, folder }
     }
 
+    fn url(&self) -> String {
+        format!("unix://{}", self.folder.path().join("redis.sock").display())
+    }
+
+    /// Runs a command behind the queue's back.
+    fn query<T: ::redis::FromRedisValue>(&self, command: &str, argument: &str) -> T {
+        let mut connection = ::redis::Client::open(self.url()).unwrap().get_connection().unwrap();
+        ::redis::cmd(command).arg(argument).query(&mut connection).unwrap()
+    }
+
     /// Waits until the server listens, and connects to it.
     async fn connect(&self) -> RedisQueue {
         let socket = self.folder.path().join("redis.sock");
@@ -46,7 +56,7 @@ impl RedisServer {
             }
         };
         timeout(Self::START_TIMEOUT, is_listening).await.expect("redis-server did not start");
-        RedisQueue::connect(&format!("unix://{}", socket.display())).await.unwrap()
+        RedisQueue::connect(&self.url()).await.unwrap()
     }
 }
 
@@ -239,4 +249,93 @@ async fn a_worker_is_listed_for_the_time_that_it_announced(queue: &dyn Queue, _:
     queue.announce_worker(&leaves, Duration::ZERO).await.unwrap();
 
     assert_eq!(queue.list_workers().await.unwrap(), [stays]);
+}
+
+/// Opens a submission that uses every kind of key, on an empty Redis.
+async fn fill_every_key(server: &RedisServer, queue: &RedisQueue, id: &SubmissionId) {
+    server.query::<()>("FLUSHALL", "SYNC");
+    queue.open(id, waiting([job("a", 1), job("a", 2), job("a", 3), job("b", 1)])).await.unwrap();
+
+    let retried = queue.lease(id, "a", OWNER).await.unwrap().unwrap();
+    queue.finish(id, &retried, Some(event(1)), Some(LONG)).await.unwrap();
+    let running = queue.lease(id, "a", OWNER).await.unwrap().unwrap();
+    queue.charge(id, &running, charge(10)).await.unwrap();
+}
+
+#[tokio::test]
+async fn a_submission_that_loses_any_key_is_unknown_and_can_be_opened_again() {
+    let server = RedisServer::start();
+    let queue = server.connect().await;
+    let id = &submission_id();
+    fill_every_key(&server, &queue, id).await;
+    assert_eq!(count_queued_and_running(&queue, id).await, (3, 1));
+
+    let mut keys: Vec<String> = server.query("KEYS", "*");
+    keys.retain(|key| !key.ends_with(":events"));
+    assert_eq!(keys.len(), 8, "{keys:?}");
+
+    let mut evictions: Vec<Vec<&String>> = keys.iter().map(|key| vec![key]).collect();
+    // Without both of these keys, nothing says which streams the submission has.
+    evictions.push(
+        keys.iter().filter(|key| key.ends_with(":state") || key.ends_with(":arms")).collect(),
+    );
+
+    for evicted in &evictions {
+        for first_operation in ["snapshot", "renew", "charge", "finish"] {
+            fill_every_key(&server, &queue, id).await;
+            for key in evicted {
+                server.query::<()>("DEL", key);
+            }
+
+            let leased = job("a", 2);
+            let is_unknown = match first_operation {
+                "snapshot" => queue.snapshot().await.unwrap().is_empty(),
+                "renew" => {
+                    queue.renew(id, &leased, OWNER).await.unwrap() == Renewal::UnknownSubmission
+                }
+                "charge" => queue.charge(id, &leased, charge(11)).await.unwrap().is_none(),
+                _ => !queue.finish(id, &leased, None, Some(LONG)).await.unwrap(),
+            };
+            assert!(is_unknown, "{first_operation} without {evicted:?}");
+
+            let running =
+                vec![RunningJob { job: leased.clone(), owner: OWNER.into(), spent: charge(10) }];
+            let rebuilt = RemainingWork { running, ..waiting([job("a", 3), job("b", 1)]) };
+            queue.open(id, rebuilt).await.unwrap();
+            assert_eq!(count_queued_and_running(&queue, id).await, (2, 1), "{evicted:?}");
+            let receipt = queue.charge(id, &leased, charge(12)).await.unwrap().unwrap();
+            assert_eq!(receipt.run_total, charge(12), "{evicted:?}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_submission_goes_on_without_its_events() {
+    let server = RedisServer::start();
+    let queue = server.connect().await;
+    let id = &submission_id();
+    fill_every_key(&server, &queue, id).await;
+
+    let [events]: [String; 1] = server.query("KEYS", "*:events");
+    server.query::<()>("DEL", &events);
+
+    assert_eq!(queue.events(id, 0).await.unwrap(), (vec![], 1));
+    assert_eq!(count_queued_and_running(&queue, id).await, (3, 1));
+}
+
+#[tokio::test]
+async fn after_an_eviction_only_the_workers_that_announce_themselves_again_are_listed() {
+    let server = RedisServer::start();
+    let queue = server.connect().await;
+    let dead = WorkerInfo { id: "dead".into(), ..WorkerInfo::default() };
+    let alive = WorkerInfo { id: "alive".into(), ..WorkerInfo::default() };
+
+    for pattern in ["*:workers", "*:workers:until"] {
+        queue.announce_worker(&dead, LONG).await.unwrap();
+        let [key]: [String; 1] = server.query("KEYS", pattern);
+        server.query::<()>("DEL", &key);
+
+        queue.announce_worker(&alive, LONG).await.unwrap();
+        assert_eq!(queue.list_workers().await.unwrap(), std::slice::from_ref(&alive));
+    }
 }
