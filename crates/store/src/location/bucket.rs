@@ -7,8 +7,9 @@ use std::time::Duration;
 use futures::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::path::Path;
-use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, RetryConfig};
+use object_store::{Error, ObjectStore, ObjectStoreExt, PutMode, PutPayload, RetryConfig};
 use tokio::runtime::Handle;
+use tokio::time::sleep;
 
 use super::if_present::IfPresent;
 use crate::StoreError;
@@ -17,6 +18,8 @@ use crate::StoreError;
 const RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 /// A server's error can be a whole web page, so a message shows only this much of it.
 const MAX_CAUSE_CHARS: usize = 400;
+/// A write that meets another write to the same object is repeated after each of these delays.
+const CONFLICT_DELAYS_MS: [u64; 7] = [20, 40, 80, 160, 320, 640, 1280];
 
 /// The address of an object in a bucket, or of a prefix that stands for a folder.
 #[derive(Clone)]
@@ -36,8 +39,16 @@ impl BucketPath {
     /// Opens `address`, which is `bucket/prefix`. The endpoint and the credentials come from the
     /// `AWS_` environment variables.
     pub(crate) fn open(address: &str, runtime: Handle) -> Result<Self, StoreError> {
+        Self::open_with(AmazonS3Builder::from_env(), address, runtime)
+    }
+
+    fn open_with(
+        builder: AmazonS3Builder,
+        address: &str,
+        runtime: Handle,
+    ) -> Result<Self, StoreError> {
         let (name, prefix) = address.split_once('/').unwrap_or((address, ""));
-        let client = AmazonS3Builder::from_env()
+        let client = builder
             .with_bucket_name(name)
             .with_retry(RetryConfig { retry_timeout: RETRY_TIMEOUT, ..RetryConfig::default() })
             .build()
@@ -54,16 +65,17 @@ impl BucketPath {
 
     /// Writes the object. Returns `false` if an existing object was kept.
     pub(super) fn write(&self, bytes: &[u8], if_present: IfPresent) -> Result<bool, StoreError> {
-        let mode = match if_present {
-            IfPresent::Keep => PutMode::Create,
-            IfPresent::Replace => PutMode::Overwrite,
-        };
+        let payload = PutPayload::from(bytes.to_vec());
         self.block_on(async |client, path| {
-            match client.put_opts(path, bytes.to_vec().into(), mode.into()).await {
-                Ok(_) => Ok(true),
-                Err(Error::AlreadyExists { .. }) => Ok(false),
-                Err(error) => Err(error),
+            for delay_ms in CONFLICT_DELAYS_MS {
+                match write_once(client, path, payload.clone(), if_present).await {
+                    Err(Error::AlreadyExists { .. }) => {
+                        sleep(Duration::from_millis(delay_ms)).await
+                    }
+                    result => return result,
+                }
             }
+            write_once(client, path, payload, if_present).await
         })
     }
 
@@ -133,6 +145,36 @@ impl BucketPath {
     }
 }
 
+/// Tries to write the object, and returns `false` if an existing object was kept.
+///
+/// The client reports two answers as `AlreadyExists`. One is 412, which says that the object exists.
+/// The other is 409, which says only that another write was under way, and that write may have
+/// failed. This function returns `AlreadyExists` only for the second.
+async fn write_once(
+    client: &AmazonS3,
+    path: &Path,
+    payload: PutPayload,
+    if_present: IfPresent,
+) -> Result<bool, Error> {
+    let mode = match if_present {
+        IfPresent::Keep => PutMode::Create,
+        IfPresent::Replace => PutMode::Overwrite,
+    };
+    let Err(error) = client.put_opts(path, payload, mode.into()).await else { return Ok(true) };
+
+    if let (Error::AlreadyExists { source, .. }, IfPresent::Keep) = (&error, if_present) {
+        let condition_failed = matches!(
+            source.downcast_ref(),
+            Some(Error::Precondition { .. } | Error::NotModified { .. })
+        );
+        // Some servers answer 409 whenever the object exists, so the object itself is looked for.
+        if condition_failed || client.head(path).await.is_ok() {
+            return Ok(false);
+        }
+    }
+    Err(error)
+}
+
 /// Reports only the innermost error. That one says what happened, and the outer ones would show the
 /// endpoint's URL.
 fn bucket_error(place: String, error: &(dyn std::error::Error + 'static)) -> StoreError {
@@ -153,5 +195,72 @@ impl fmt::Display for BucketPath {
 impl fmt::Debug for BucketPath {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         fmt::Display::fmt(self, formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use axum::Router;
+    use axum::http::StatusCode;
+    use axum::routing::put;
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    /// Writes to a server that gives the `answers` in turn, and then repeats the last one. Returns the
+    /// result, and how many writes the server saw.
+    async fn write_to_server(
+        answers: &'static [u16],
+        has_object: bool,
+        if_present: IfPresent,
+    ) -> (Result<bool, StoreError>, usize) {
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let writes = Arc::new(AtomicUsize::new(0));
+        let counter = Arc::clone(&writes);
+        let answer_write = async move || {
+            let position = counter.fetch_add(1, Ordering::SeqCst).min(answers.len() - 1);
+            (StatusCode::from_u16(answers[position]).unwrap(), [("etag", "1")])
+        };
+        let answer_head = async move || {
+            let status = if has_object { StatusCode::OK } else { StatusCode::NOT_FOUND };
+            (status, [("etag", "1"), ("last-modified", "Thu, 01 Jan 2026 00:00:00 GMT")], "x")
+        };
+        let routes = Router::new().route("/bucket/file", put(answer_write).head(answer_head));
+
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let builder = AmazonS3Builder::new()
+            .with_endpoint(format!("http://{}", listener.local_addr().unwrap()))
+            .with_allow_http(true)
+            .with_access_key_id("id")
+            .with_secret_access_key("secret");
+        tokio::spawn(axum::serve(listener, routes).into_future());
+
+        let file = BucketPath::open_with(builder, "bucket/file", Handle::current()).unwrap();
+        (file.write(b"x", if_present), writes.load(Ordering::SeqCst))
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_write_that_meets_a_conflict_is_repeated() {
+        for if_present in [IfPresent::Keep, IfPresent::Replace] {
+            let (written, writes) = write_to_server(&[409, 409, 200], false, if_present).await;
+            assert_eq!((written.unwrap(), writes), (true, 3));
+        }
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn an_object_is_kept_only_if_the_server_says_that_it_exists() {
+        let (written, writes) = write_to_server(&[409, 412], false, IfPresent::Keep).await;
+        assert_eq!((written.unwrap(), writes), (false, 2));
+
+        let (written, writes) = write_to_server(&[409], true, IfPresent::Keep).await;
+        assert_eq!((written.unwrap(), writes), (false, 1));
+    }
+
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_conflict_that_never_ends_is_an_error() {
+        let (written, _) = write_to_server(&[409], false, IfPresent::Keep).await;
+        assert!(written.unwrap_err().to_string().contains("409"));
     }
 }
