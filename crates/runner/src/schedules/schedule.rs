@@ -94,6 +94,8 @@ mod tests {
             ("a/b", "mode", "live", "schedule `a/b`: name it with up to 60"),
             ("night", "cron", "at two", "write it as \"0 2 * * *\""),
             ("night", "cron", "0 0 30 2 *", "never comes"),
+            ("night", "cron", "0 2 * * * *", "has 6 fields; drop the seconds or the year"),
+            ("night", "cron", "0 0 2 * * ? 2030", "has 7 fields"),
             ("night", "timezone", "Berlin", "write it as Europe/Berlin"),
             ("night", "candidate", "nope", "schedule `night`: there is no harness or arm `nope`"),
             ("night", "webhook_env", "https://example.com/s3cret", "must name a variable"),

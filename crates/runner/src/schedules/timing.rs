@@ -9,6 +9,9 @@ use crate::settings::ScheduleSettings;
 /// A run that was missed because every coordinator was down still starts within this long.
 pub(super) const CATCH_UP_PERIOD: SignedDuration = SignedDuration::from_hours(1);
 
+/// Programs disagree on whether a sixth field is the seconds or the year, so none is accepted.
+const CRON_FIELDS: usize = 5;
+
 /// The times at which one schedule is due.
 pub(super) struct DueTimes {
     cron: Cron,
@@ -18,6 +21,14 @@ pub(super) struct DueTimes {
 impl DueTimes {
     /// Reads the schedule's times. The error says what is wrong with them, and how to write them.
     pub(super) fn parse(schedule: &ScheduleSettings, now: Timestamp) -> Result<Self, String> {
+        let field_count = schedule.cron.split_whitespace().count();
+        if field_count > CRON_FIELDS {
+            return Err(format!(
+                "`cron` has {field_count} fields; drop the seconds or the year, and write only \
+                 minute, hour, day, month and weekday, as in \"0 2 * * *\""
+            ));
+        }
+
         let cron = schedule.cron.parse();
         let cron = cron.map_err(|error| format!("`cron`: {error}; write it as \"0 2 * * *\""))?;
         let zone = match &schedule.timezone {
