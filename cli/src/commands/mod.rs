@@ -27,13 +27,14 @@ mod view;
 mod worker;
 mod workers;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use canarygrid_runner::settings::Settings;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::{Exit, Result};
 use crate::logs::{self, LogStyle};
+use crate::output::print_warning;
 
 const EXIT_CODES: &str =
     "Exit codes: 0 pass, 1 regression, 2 bad usage or input, 3 inconclusive, 4 infrastructure.";
@@ -128,32 +129,36 @@ impl CommandLine {
         match self.command {
             Command::Demo(args) => demo::execute(args).await,
             Command::Init => init::execute(path),
-            Command::Run(args) => run::execute(args, &Settings::load(path)?).await,
-            Command::Gate(args) => gate::execute(args, &Settings::load(path)?).await,
-            Command::Compare(args) => compare::execute(&args, &Settings::load(path)?),
-            Command::View(args) => view::execute(args, &Settings::load(path)?).await,
-            Command::Baseline(args) => baseline::execute(&args, &Settings::load(path)?),
-            Command::Leaderboard(args) => leaderboard::execute(&args, &Settings::load(path)?),
-            Command::Calibrate(args) => calibrate::execute(&args, &Settings::load(path)?),
-            Command::Metrics(args) => metrics::execute(&args, &Settings::load(path)?),
+            Command::Run(args) => run::execute(args, &load_settings(path)?).await,
+            Command::Gate(args) => gate::execute(args, &load_settings(path)?).await,
+            Command::Compare(args) => compare::execute(&args, &load_settings(path)?),
+            Command::View(args) => view::execute(args, &load_settings(path)?).await,
+            Command::Baseline(args) => baseline::execute(&args, &load_settings(path)?),
+            Command::Leaderboard(args) => leaderboard::execute(&args, &load_settings(path)?),
+            Command::Calibrate(args) => calibrate::execute(&args, &load_settings(path)?),
+            Command::Metrics(args) => metrics::execute(&args, &load_settings(path)?),
             Command::Export(args) => export::execute(&args),
-            Command::Diff(args) => diff::execute(args, &Settings::load(path)?).await,
-            Command::Probe(args) => probe::execute(args, &Settings::load(path)?).await,
-            Command::Bisect(args) => bisect::execute(args, &Settings::load(path)?).await,
-            Command::Harnesses(command) => {
-                harnesses::execute(command, &Settings::load(path)?).await
-            }
-            Command::Scenarios(command) => {
-                scenarios::execute(command, &Settings::load(path)?).await
-            }
-            Command::Regrade(args) => regrade::execute(args, &Settings::load(path)?).await,
-            Command::Coordinator(args) => coordinator::execute(args, &Settings::load(path)?).await,
-            Command::Worker(args) => worker::execute(args, &Settings::load(path)?).await,
+            Command::Diff(args) => diff::execute(args, &load_settings(path)?).await,
+            Command::Probe(args) => probe::execute(args, &load_settings(path)?).await,
+            Command::Bisect(args) => bisect::execute(args, &load_settings(path)?).await,
+            Command::Harnesses(command) => harnesses::execute(command, &load_settings(path)?).await,
+            Command::Scenarios(command) => scenarios::execute(command, &load_settings(path)?).await,
+            Command::Regrade(args) => regrade::execute(args, &load_settings(path)?).await,
+            Command::Coordinator(args) => coordinator::execute(args, &load_settings(path)?).await,
+            Command::Worker(args) => worker::execute(args, &load_settings(path)?).await,
             Command::Runs(command) => runs::execute(command).await,
             Command::Workers(command) => workers::execute(command).await,
-            Command::Doctor(args) => doctor::execute(&args, &Settings::load(path)?).await,
+            Command::Doctor(args) => doctor::execute(&args, &load_settings(path)?).await,
             Command::Schema { file } => schema::execute(file),
             Command::Completions { shell } => completions::execute(shell, Self::command()),
         }
     }
+}
+
+fn load_settings(path: Option<&Path>) -> Result<Settings> {
+    let settings = Settings::load(path)?;
+    for warning in settings.warnings() {
+        print_warning(warning);
+    }
+    Ok(settings)
 }

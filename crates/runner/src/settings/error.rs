@@ -14,6 +14,8 @@ pub enum SettingsError {
     Yaml(#[from] YamlError),
     #[error("{path}: {problem}")]
     Invalid { path: PathBuf, problem: String },
+    #[error("{0} could each be the settings file; keep one, or choose with --config")]
+    SeveralFiles(String),
     #[error("live mode needs the key of provider `{provider}`; set {variable}")]
     MissingKey { provider: String, variable: String },
     #[error("`pass_env` lists {0}, which is not set; set it or drop it")]

@@ -13,9 +13,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::error::SettingsError;
+use super::lookup::{FILE_NAME, FoundSettings, find_settings};
 use super::sections::{ArmSettings, GateSettings, ProviderSettings, ScheduleSettings};
 
-pub(super) const FILE_NAME: &str = "canarygrid.yaml";
 const FORMAT: u32 = 1;
 
 /// Settings for a project. A flag overrides the setting of the same name.
@@ -38,7 +38,7 @@ pub struct Settings {
     /// Caps on live spending.
     pub(crate) budget: Budget,
     pub(crate) graders: Graders,
-    /// Variables that a Harbor task may read as `${NAME}`, and on a worker any submitted plan. Their values are scrubbed from what is stored.
+    /// Variables that a Harbor task may read as `${NAME}`, and on a worker the plans of the submitters under `--pass-env-to`. Their values are scrubbed from what is stored.
     pub(crate) pass_env: Vec<String>,
     tiers: Thresholds,
     gate: GateSettings,
@@ -52,22 +52,32 @@ pub struct Settings {
     pub(crate) retention: Option<Duration>,
     #[serde(skip)]
     path: PathBuf,
+    #[serde(skip)]
+    warnings: Vec<String>,
 }
 
 impl Settings {
-    /// Reads `path`, or else `canarygrid.yaml` in the working directory if there is one.
+    /// Reads `path`, or else the settings file in the working directory if there is one.
     pub fn load(path: Option<&Path>) -> Result<Self, SettingsError> {
-        let path = match path {
-            Some(path) => path,
-            None if Path::new(FILE_NAME).exists() => Path::new(FILE_NAME),
-            None => return Ok(Self { path: FILE_NAME.into(), ..Self::default() }),
+        let FoundSettings { file, warnings } = match path {
+            Some(path) => FoundSettings { file: Some(path.to_owned()), warnings: Vec::new() },
+            None => find_settings(Path::new("."))?,
+        };
+        let Some(path) = file else {
+            return Ok(Self { path: FILE_NAME.into(), warnings, ..Self::default() });
         };
 
         // A file that holds only comments reads as `None`.
-        let mut settings = read_yaml::<Option<Self>>(path)?.unwrap_or_default();
-        settings.path = path.to_owned();
+        let mut settings = read_yaml::<Option<Self>>(&path)?.unwrap_or_default();
+        settings.path = path;
+        settings.warnings = warnings;
         settings.validate().map_err(|problem| settings.invalid(problem))?;
         Ok(settings)
+    }
+
+    /// Returns a message for each file that looks like settings and was not read.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     fn validate(&self) -> Result<(), String> {

@@ -4,6 +4,7 @@
 
 mod error;
 mod file;
+mod lookup;
 mod providers;
 mod sections;
 mod template;

@@ -5,13 +5,20 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use super::error::SettingsError;
-use super::file::FILE_NAME;
+use super::lookup::{FILE_NAME, find_settings};
 
 const TEMPLATE: &str = include_str!("template.yaml");
 
 /// Writes the template to `path`, or else to `canarygrid.yaml`, and returns the path that it used.
 /// An existing file is never replaced.
 pub fn write_template(path: Option<&Path>) -> Result<&Path, SettingsError> {
+    // A new file with the usual name would hide one with another name.
+    if path.is_none()
+        && let Some(existing) = find_settings(Path::new("."))?.file
+    {
+        return Err(SettingsError::AlreadyExists(existing));
+    }
+
     let path = path.unwrap_or(Path::new(FILE_NAME));
     match File::create_new(path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())) {
         Ok(()) => Ok(path),
