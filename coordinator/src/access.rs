@@ -5,13 +5,13 @@
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, StatusCode, Version};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Router};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use tonic::{Code, Status};
@@ -30,7 +30,13 @@ struct KnownToken {
     /// Hashes compare in constant time, so the time that a refusal takes tells nothing of the token.
     hash: blake3::Hash,
     role: CallerRole,
+    submitter: Option<SubmitterName>,
 }
+
+/// The name by which a worker's operator refers to a submitter. A request carries it as an extension,
+/// which no caller can set.
+#[derive(Debug, Clone)]
+pub(crate) struct SubmitterName(pub(crate) String);
 
 /// What a token allows its holder to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,10 +69,28 @@ impl Access {
             (CallerRole::Viewer, viewers),
         ] {
             for secret in secrets {
-                tokens.push(KnownToken { hash: blake3::hash(secret.as_bytes()), role });
+                let hash = blake3::hash(secret.as_bytes());
+                tokens.push(KnownToken { hash, role, submitter: None });
             }
         }
         Self { tokens }
+    }
+
+    /// Accepts more submitter's tokens, and records `name` with the runs that they submit.
+    pub fn add_named_submitter(&mut self, name: &str, secrets: &[String]) {
+        for secret in secrets {
+            self.tokens.push(KnownToken {
+                hash: blake3::hash(secret.as_bytes()),
+                role: CallerRole::Submitter,
+                submitter: Some(SubmitterName(name.to_owned())),
+            });
+        }
+    }
+
+    /// Returns `routes` with no access check, and with every caller taken to be the submitter `name`.
+    /// This is for callers in the coordinator's own process.
+    pub fn trust_as_submitter(name: &str, routes: Router) -> Router {
+        routes.layer(Extension(SubmitterName(name.to_owned())))
     }
 
     /// Returns whether no token is set.
@@ -94,6 +118,14 @@ impl Access {
             return Err(Status::permission_denied(format!("this needs a {needed}'s token")));
         }
         Ok(())
+    }
+
+    fn find_submitter_name(&self, request: &Request) -> Option<SubmitterName> {
+        let hash = blake3::hash(&read_token(request)?);
+        self.tokens
+            .iter()
+            .filter(|known| known.hash == hash)
+            .find_map(|known| known.submitter.clone())
     }
 
     /// Returns the roles of the request's token. There are none if the token is missing or unknown.
@@ -124,9 +156,12 @@ fn find_allowed_roles(path: &str) -> Option<&'static [CallerRole]> {
 
 async fn admit_or_refuse(
     State(access): State<Arc<Access>>,
-    request: Request,
+    mut request: Request,
     next: Next,
 ) -> Response {
+    if let Some(name) = access.find_submitter_name(&request) {
+        request.extensions_mut().insert(name);
+    }
     match access.check(&request) {
         Ok(()) => next.run(request).await,
         Err(refusal) if is_grpc(&request) => refusal.into_http(),

@@ -88,6 +88,15 @@ fn can_take(worker: &WorkerInfo, status: &QueueStatus) -> bool {
     !worker.draining
         && status.profile.requirements.is_subset(&worker.capabilities)
         && status.profile.features.is_subset(&worker.features)
+        && list_missing_flags(worker, status).is_empty()
+}
+
+/// Lists the flags with which the worker's limits would let it take the run.
+fn list_missing_flags(worker: &WorkerInfo, status: &QueueStatus) -> Vec<String> {
+    match (&worker.limits, &status.profile.demands) {
+        (Some(limits), Some(demands)) => limits.list_missing_flags(demands, &worker.capabilities),
+        _ => Vec::new(),
+    }
 }
 
 fn has_everything_installed(worker: &WorkerInfo, status: &QueueStatus) -> bool {
@@ -136,6 +145,7 @@ pub(crate) fn describe_obstacle(status: &QueueStatus, workers: &[WorkerInfo]) ->
 struct Shortfall<'a> {
     worker_name: &'a str,
     requirements: Vec<&'a Requirement>,
+    flags: Vec<String>,
     features: Features,
 }
 
@@ -144,16 +154,18 @@ impl<'a> Shortfall<'a> {
         Self {
             worker_name: &worker.name,
             requirements: status.profile.requirements.difference(&worker.capabilities).collect(),
+            flags: list_missing_flags(worker, status),
             features: status.profile.features.missing_from(&worker.features),
         }
     }
 
     fn size(&self) -> usize {
-        self.requirements.len() + self.features.iter().count()
+        self.requirements.len() + self.flags.len() + self.features.iter().count()
     }
 
     fn describe(&self) -> String {
         let mut lacks: Vec<String> = self.requirements.iter().map(ToString::to_string).collect();
+        lacks.extend(self.flags.iter().cloned());
         if !self.features.is_empty() {
             lacks.push(format!(
                 "{}; upgrade canarygrid on that worker, and on the coordinator that it connects to",

@@ -1,7 +1,7 @@
 //! This module holds what the store says about one submission, in the form that the coordinator
 //! passes around.
 
-use canarygrid_store::{Plan, RunFolder, RunOptions, SubmissionEnd, SubmissionFolder};
+use canarygrid_store::{Demands, Plan, RunFolder, RunOptions, SubmissionEnd, SubmissionFolder};
 use tonic::Status;
 
 use crate::queue::SubmissionId;
@@ -13,6 +13,7 @@ pub(crate) struct StoredSubmission {
     pub(crate) run_folder: RunFolder,
     pub(crate) plan: Plan,
     pub(crate) options: RunOptions,
+    pub(crate) demands: Demands,
 }
 
 impl StoredSubmission {

@@ -30,6 +30,8 @@ worker:
   jobs: 2
   labels: []
   allow: []
+  # More flags, such as --max-memory-mb=8192 or --pass-env-to=schedules.
+  extraArgs: []
   # A Secret of variables: the providers' keys.
   envSecret: ""
   # canarygrid.yaml: providers and pass_env.

@@ -18,6 +18,10 @@ tonic::include_proto!("canarygrid.v1");
 /// The contract as an encoded `FileDescriptorSet`, which gRPC reflection serves.
 pub const DESCRIPTORS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptors.bin"));
 
+/// In the request of `Workers.Work`, the binary metadata with this key holds the worker's limits as
+/// JSON. Release 0.1.0 neither sends nor reads it.
+pub const LIMITS_KEY: &str = "canarygrid-limits-bin";
+
 /// How many bytes of a file go into one message.
 pub const CHUNK_BYTES: usize = 1024 * 1024;
 

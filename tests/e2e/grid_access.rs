@@ -36,6 +36,44 @@ fn a_worker_does_not_run_a_plan_that_requires_more_than_its_operator_allows() {
 }
 
 #[test]
+fn a_worker_caps_resources_and_passes_its_variables_only_to_the_submitters_that_it_names() {
+    let mut project = Project::with_agent("true", "true");
+    project.set_env("CANARYGRID_WORKER_TOKEN", "w0rk");
+    project.set_env("CANARYGRID_SUBMITTER_TOKEN", "anybody");
+    project.set_env("CANARYGRID_SUBMITTER_TOKEN_FOR_CI", "pipeline");
+    let _coordinator = Server::start_default_coordinator(&mut project, "");
+    project.set_env("CANARYGRID_TOKEN", "w0rk");
+    project.set_env("WORKERS_OWN", "only for the pipeline");
+    project.update_settings(json!({"pass_env": ["WORKERS_OWN"]}));
+    let worker = Worker::start(&project, "w", "--pass-env-to ci --max-processes 2000");
+    worker.wait_for_event("connected");
+
+    let command = json!(["printenv", "WORKERS_OWN"]);
+    let manifest = json!({"name": "agent", "command": command, "secrets": ["WORKERS_OWN"]});
+    project.write_json("agent.yaml", &manifest);
+    project.set_env("CANARYGRID_TOKEN", "anybody");
+    project.run(&format!("{RUN}-unnamed --detach")).expect_code(0);
+
+    project.set_env("CANARYGRID_TOKEN", "pipeline");
+    project.update_settings(json!({"resources": {"cpus": 1000, "processes": 2001}}));
+    project.run(&format!("{RUN}-large --detach")).expect_code(0);
+
+    for reason in [
+        "would need --pass-env-to anyone (the run reads WORKERS_OWN)",
+        "would need --max-cpus 1000",
+        "--max-processes 2001 (or ask for 2000 or less in `resources`)",
+    ] {
+        wait_until("the run says why it waits", || {
+            project.run("runs list").stdout.contains(reason)
+        });
+    }
+    assert!(!worker.has_started_a_trial());
+
+    project.update_settings(json!({"resources": {"cpus": 1, "processes": 2000}}));
+    project.run(RUN).expect_code(0).expect_stdout("1 passed");
+}
+
+#[test]
 fn a_coordinator_needs_tokens_to_listen_beyond_loopback() {
     Project::without_docker()
         .run("coordinator --listen 0.0.0.0:0")

@@ -6,16 +6,18 @@ use canarygrid_gateway::Ledger;
 use canarygrid_proto::get_input_request::What as InputName;
 use canarygrid_proto::workers_client::WorkersClient;
 use canarygrid_proto::{
-    Backoff, ChargeRequest, CoordinatorMessage, GetInputRequest, Lease, Link, MAX_MESSAGE_BYTES,
-    PinRequest, Spent, Upload, WorkerMessage, chunks, worker_message, write_features,
+    Backoff, ChargeRequest, CoordinatorMessage, GetInputRequest, LIMITS_KEY, Lease, Link,
+    MAX_MESSAGE_BYTES, PinRequest, Spent, Upload, WorkerMessage, chunks, worker_message,
+    write_features,
 };
-use canarygrid_store::{Bundle, Features};
+use canarygrid_store::{Bundle, Features, WorkerLimits};
 use canarygrid_wire::Charge;
 use futures::future::BoxFuture;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use serde_json::json;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_stream::wrappers::UnboundedReceiverStream;
+use tonic::metadata::MetadataValue;
 use tonic::{Request, Status, Streaming};
 
 /// A client of the coordinator's service for workers. Clones share one connection.
@@ -36,16 +38,21 @@ impl CoordinatorClient {
         Self { grpc: WorkersClient::new(link).max_decoding_message_size(MAX_MESSAGE_BYTES) }
     }
 
-    /// Opens the worker's stream, and tells the coordinator which features this release has. The
+    /// Opens the worker's stream, and tells the coordinator the worker's features and limits. The
     /// stream sends what arrives on `outgoing`, and returns the coordinator's messages.
     pub(crate) async fn open_stream(
         &self,
+        limits: Option<&WorkerLimits>,
         outgoing: UnboundedReceiver<worker_message::Kind>,
     ) -> Result<Streaming<CoordinatorMessage>, Status> {
         let messages =
             UnboundedReceiverStream::new(outgoing).map(|kind| WorkerMessage { kind: Some(kind) });
         let mut request = Request::new(messages);
         write_features(request.metadata_mut(), Features::supported().iter());
+        if let Some(limits) = limits {
+            let value = MetadataValue::from_bytes(json!(limits).to_string().as_bytes());
+            request.metadata_mut().insert_bin(LIMITS_KEY, value);
+        }
 
         let response = self.grpc.clone().work(request).await?;
         Ok(response.into_inner())

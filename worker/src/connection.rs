@@ -84,7 +84,8 @@ impl Connection {
     async fn run_stream(&mut self) -> Result<(), Status> {
         let (sender, outgoing) = mpsc::unbounded_channel();
         sender.send(ToCoordinator::Hello(self.hello.clone())).ok();
-        let mut incoming = self.context.client.open_stream(outgoing).await?;
+        let mut incoming =
+            self.context.client.open_stream(self.context.limits.as_ref(), outgoing).await?;
 
         let mut assignments_received = 0;
         let mut heartbeat_interval = DEFAULT_HEARTBEAT_INTERVAL;

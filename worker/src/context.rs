@@ -5,6 +5,7 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex};
 
 use canarygrid_clock::Clock;
+use canarygrid_store::WorkerLimits;
 use tokio::sync::Semaphore;
 
 use crate::capabilities::Capabilities;
@@ -23,6 +24,8 @@ pub(crate) struct WorkerContext {
     pub(crate) client: CoordinatorClient,
     pub(crate) installer: Arc<Installer>,
     pub(crate) capabilities: Capabilities,
+    /// A worker in the user's own process has no limits.
+    pub(crate) limits: Option<WorkerLimits>,
     pub(crate) clock: Clock,
     /// An attempt holds a permit while its sandbox starts. Without this limit, a worker with more
     /// slots than cores would overload the Docker engine.
@@ -46,6 +49,7 @@ impl WorkerContext {
         client: CoordinatorClient,
         installer: Arc<Installer>,
         capabilities: Capabilities,
+        limits: Option<WorkerLimits>,
         clock: Clock,
     ) -> Self {
         let inventory = installer.inventory().await.unwrap_or_default();
@@ -59,6 +63,7 @@ impl WorkerContext {
             client,
             installer,
             capabilities,
+            limits,
             clock,
             sandbox_starts: Semaphore::new(SANDBOX_STARTS_PER_CORE * cores),
             cached_inputs: Mutex::default(),

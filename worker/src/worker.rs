@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use canarygrid_clock::Clock;
 use canarygrid_proto::{Hello, Link};
+use canarygrid_store::WorkerLimits;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 use tonic::Status;
@@ -45,6 +46,26 @@ impl Worker {
         drain: CancellationToken,
         clock: Clock,
     ) -> Result<(), Status> {
+        self.serve(None, link, drain, clock).await
+    }
+
+    /// Does the same as [`Worker::work`], but takes only the runs that keep within `limits`.
+    pub async fn work_within(
+        self,
+        limits: WorkerLimits,
+        link: Link,
+        drain: CancellationToken,
+    ) -> Result<(), Status> {
+        self.serve(Some(limits), link, drain, Clock::system()).await
+    }
+
+    async fn serve(
+        self,
+        limits: Option<WorkerLimits>,
+        link: Link,
+        drain: CancellationToken,
+        clock: Clock,
+    ) -> Result<(), Status> {
         let hello = Hello {
             name: self.name,
             id: Uuid::new_v4().to_string(),
@@ -52,7 +73,7 @@ impl Worker {
             offers_json: json!(self.grant.met_requirements()).to_string(),
         };
         let client = CoordinatorClient::new(link);
-        let context = WorkerContext::new(client, self.installer, self.grant, clock).await;
+        let context = WorkerContext::new(client, self.installer, self.grant, limits, clock).await;
         Connection::new(hello, context, drain).run().await
     }
 }

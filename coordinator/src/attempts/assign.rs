@@ -115,10 +115,14 @@ fn store_start(leased: &LeasedJob, start: &AttemptStart) -> Result<BeginResult, 
 
 fn build_assignment(leased: &LeasedJob, has_saved_work: bool) -> Assignment {
     let LeasedJob { submission, job } = leased;
+    let mut options = json!(submission.options);
+    if let Some(submitter) = &submission.demands.submitter {
+        options["submitter"] = json!(submitter);
+    }
     Assignment {
         lease: Some(lease_to_proto(&submission.id, job)),
         plan_json: json!(submission.plan.cut_down_to(&job.trial)).to_string(),
-        terms_json: json!(submission.options).to_string(),
+        terms_json: options.to_string(),
         has_saved_work,
     }
 }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use canarygrid_store::{Features, Halt, Outcome, Requirement, Trial};
+use canarygrid_store::{Demands, Features, Halt, Outcome, Requirement, Trial, WorkerLimits};
 use canarygrid_wire::Charge;
 use serde::{Deserialize, Serialize};
 
@@ -43,6 +43,9 @@ pub(crate) struct SchedulingProfile {
     /// These are the features that the plan requires.
     #[serde(default, skip_serializing_if = "Features::is_empty")]
     pub(crate) features: Features,
+    /// A coordinator of release 0.1.0 leaves these out. Then only the worker checks them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) demands: Option<Demands>,
 }
 
 /// Everything that the queue needs to open a submission.
@@ -134,4 +137,7 @@ pub(crate) struct WorkerInfo {
     /// These are the features that both the worker and the coordinator it is connected to have.
     #[serde(default, skip_serializing_if = "Features::is_empty")]
     pub(crate) features: Features,
+    /// A worker of release 0.1.0 has no limits, and neither has one in the user's own process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) limits: Option<WorkerLimits>,
 }

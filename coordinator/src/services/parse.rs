@@ -4,10 +4,14 @@
 
 use std::collections::BTreeSet;
 
-use canarygrid_store::{Bundle, Features, Plan, ReadJsonError, Requirement, RunOptions};
+use canarygrid_proto::LIMITS_KEY;
+use canarygrid_store::{
+    Bundle, Features, Plan, ReadJsonError, Requirement, RunOptions, WorkerLimits,
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tonic::Status;
+use tonic::metadata::MetadataMap;
 
 /// Parses a submitted plan, and refuses one that requires a feature that is not `supported`.
 pub(super) fn parse_plan(json: &str, supported: &Features) -> Result<Option<Plan>, Status> {
@@ -33,6 +37,13 @@ pub(super) fn parse_bundle(json: &str) -> Result<Option<Bundle>, Status> {
 pub(super) fn parse_capabilities(json: &str) -> Result<BTreeSet<Requirement>, Status> {
     let entries: Vec<Value> = parse_optional("the capabilities", json)?.unwrap_or_default();
     Ok(entries.into_iter().filter_map(|entry| serde_json::from_value(entry).ok()).collect())
+}
+
+/// Parses a worker's limits. If they are in a form that this release does not know, the worker is
+/// still of use, because it refuses by itself what they do not allow.
+pub(super) fn parse_limits(metadata: &MetadataMap) -> Option<WorkerLimits> {
+    let json = metadata.get_bin(LIMITS_KEY)?.to_bytes().ok()?;
+    serde_json::from_slice(&json).ok()
 }
 
 fn parse_optional<T: DeserializeOwned>(document: &str, json: &str) -> Result<Option<T>, Status> {

@@ -17,6 +17,7 @@ use super::parse::{parse_plan, parse_run_options};
 use super::progress::stream_progress;
 use super::summaries::{summarize_runs, summarize_worker};
 use super::transfer::{GrpcResult, ResponseStream, receive_file, send_file, send_messages};
+use crate::access::SubmitterName;
 use crate::state::CoordinatorState;
 use crate::store_calls::call_store;
 use crate::submissions;
@@ -53,11 +54,12 @@ impl Runs for RunsService {
     }
 
     async fn submit(&self, request: Request<SubmitRequest>) -> GrpcResult<SubmitResponse> {
+        let submitter = request.extensions().get().map(|SubmitterName(name)| name.clone());
         let SubmitRequest { run, plan_json, terms_json } = request.into_inner();
         let plan = parse_plan(&plan_json, &self.state.features)?;
         let options = parse_run_options(&terms_json)?;
 
-        let response = submissions::submit(&self.state, run, plan, options).await?;
+        let response = submissions::submit(&self.state, run, plan, options, submitter).await?;
         Ok(Response::new(response))
     }
 

@@ -12,7 +12,7 @@ use std::time::Duration;
 use canarygrid_proto::coordinator_message::Kind as ToWorker;
 use canarygrid_proto::worker_message::Kind as FromWorker;
 use canarygrid_proto::{CoordinatorMessage, Heartbeat, Hello, Lease, Welcome, WorkerMessage};
-use canarygrid_store::{Features, Halt};
+use canarygrid_store::{Features, Halt, WorkerLimits};
 use futures::future::try_join_all;
 use tokio::sync::{mpsc, watch};
 use tokio::time::timeout;
@@ -34,17 +34,18 @@ const MISSED_HEARTBEATS: u32 = 3;
 /// nothing up. The worker's slots limit how many messages can wait.
 type Outbox = mpsc::UnboundedSender<Result<CoordinatorMessage, Status>>;
 
-/// Serves a worker until it hangs up. `declared_features` are those that it named in its request.
+/// Serves a worker until it hangs up. `declared_features` and `limits` come from its request.
 pub(super) async fn serve_worker(
     state: Arc<CoordinatorState>,
     declared_features: Features,
+    limits: Option<WorkerLimits>,
     mut inbox: Streaming<WorkerMessage>,
     outbox: Outbox,
 ) {
     // This coordinator could not read the plan of a run whose feature only the worker has.
     let features = declared_features.intersection(&state.features);
     let worker = match receive_hello(&mut inbox, features).await {
-        Ok(worker) => worker,
+        Ok(worker) => WorkerInfo { limits, ..worker },
         Err(refusal) => {
             outbox.send(Err(refusal)).ok();
             return;

@@ -16,7 +16,7 @@ use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::parse::parse_bundle;
+use super::parse::{parse_bundle, parse_limits};
 use super::transfer::{GrpcResult, ResponseStream, receive_file, send_file};
 use super::worker_stream::serve_worker;
 use crate::attempts::{self, LeasedJob};
@@ -64,8 +64,15 @@ impl Workers for WorkersService {
         request: Request<Streaming<WorkerMessage>>,
     ) -> GrpcResult<Self::WorkStream> {
         let features = read_features(request.metadata()).collect();
+        let limits = parse_limits(request.metadata());
         let (outbox, outgoing) = mpsc::unbounded_channel();
-        tokio::spawn(serve_worker(Arc::clone(&self.state), features, request.into_inner(), outbox));
+        tokio::spawn(serve_worker(
+            Arc::clone(&self.state),
+            features,
+            limits,
+            request.into_inner(),
+            outbox,
+        ));
         Ok(Response::new(outgoing.into()))
     }
 

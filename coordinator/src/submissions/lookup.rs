@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use canarygrid_store::Demands;
 use tonic::Status;
 
 use crate::mutex::lock;
@@ -53,7 +54,9 @@ pub(super) async fn find(
         let plan = run_folder.plan()?;
         let options = run_folder.submission(id.number).options()?;
         let (Some(plan), Some(options)) = (plan, options) else { return Ok(None) };
-        Ok(Some(Arc::new(StoredSubmission { id, run_folder, plan, options })))
+        let demands = run_folder.submission(id.number).demands()?;
+        let demands = demands.unwrap_or_else(|| Demands::of_plan(&plan));
+        Ok(Some(Arc::new(StoredSubmission { id, run_folder, plan, options, demands })))
     })
     .await
 }

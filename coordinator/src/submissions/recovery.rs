@@ -67,6 +67,7 @@ fn build_profile(submission: &StoredSubmission) -> SchedulingProfile {
         requirements: submission.options.needs.clone(),
         installs: submission.plan.arms.iter().filter_map(Arm::release).collect(),
         features: submission.plan.features().clone(),
+        demands: Some(submission.demands.clone()),
     }
 }
 

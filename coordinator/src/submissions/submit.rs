@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use canarygrid_proto::SubmitResponse;
 use canarygrid_scenarios::{Scenario, Tree};
-use canarygrid_store::{Halt, Plan, Requirement, RunFolder, RunOptions, StoreError};
+use canarygrid_store::{Demands, Halt, Plan, Requirement, RunFolder, RunOptions, StoreError};
 use tonic::Status;
 
 use super::{lifecycle, lookup, recovery};
@@ -21,6 +21,7 @@ struct AcceptedPlan {
     plan: Plan,
     /// These are the requirements that follow from the plan and its scenarios.
     requirements: BTreeSet<Requirement>,
+    demands: Demands,
 }
 
 /// Why a valid plan is not accepted for a run.
@@ -37,12 +38,13 @@ enum AcceptError {
 }
 
 /// Starts or resumes `run`. If the plan or the options are missing, those of its latest submission
-/// are used.
+/// are used. `submitter` is the name of the caller's token, if it has one.
 pub(crate) async fn submit(
     state: &CoordinatorState,
     run: String,
     plan: Option<Plan>,
     options: Option<RunOptions>,
+    submitter: Option<String>,
 ) -> Result<SubmitResponse, Status> {
     let run_folder = state.run_folder(&run)?;
     let previous = lookup::find_latest(state, &run).await?;
@@ -60,11 +62,13 @@ pub(crate) async fn submit(
         (None, Some(previous)) => previous.plan.clone(),
         (None, None) => return Err(lookup::no_such_run(&run)),
     };
-    let AcceptedPlan { plan, requirements } = accept_plan(&run_folder, &run, plan).await?;
+    let AcceptedPlan { plan, requirements, mut demands } =
+        accept_plan(&run_folder, &run, plan).await?;
 
     let number = match previous {
         None => {
             options.needs.extend(requirements);
+            demands.submitter = submitter;
             1
         }
         Some(previous) => {
@@ -72,11 +76,13 @@ pub(crate) async fn submit(
                 return Ok(response);
             }
             options.needs.extend(inherit_requirements(&previous));
+            // The first submitter wrote the plan, so resuming it must not lend it another's rights.
+            demands.submitter.clone_from(&previous.demands.submitter);
             previous.id.number + 1
         }
     };
     let id = SubmissionId { run, number };
-    begin(state, Arc::new(StoredSubmission { id, run_folder, plan, options })).await
+    begin(state, Arc::new(StoredSubmission { id, run_folder, plan, options, demands })).await
 }
 
 /// Returns the requirements that a resumed run keeps, which are those that it was accepted with.
@@ -98,9 +104,8 @@ async fn begin(
     let queued = (work.waiting.len() + work.running.len()) as u32;
 
     if queued > 0 {
-        let folder = submission.folder();
-        let options = submission.options.clone();
-        let is_first_to_begin = call_store(move || folder.begin(&options)).await?;
+        let to_store = Arc::clone(&submission);
+        let is_first_to_begin = call_store(move || store_beginning(&to_store)).await?;
         if !is_first_to_begin {
             return Err(Status::unavailable("another client is submitting the same run"));
         }
@@ -108,6 +113,15 @@ async fn begin(
         tracing::info!(run = submission.id.run, trials = queued, "submitted");
     }
     Ok(SubmitResponse { planned: submission.planned_trials(), queued })
+}
+
+/// Stores the submission's records. Returns `false` if it had begun already.
+fn store_beginning(submission: &StoredSubmission) -> Result<bool, StoreError> {
+    let folder = submission.folder();
+    if submission.demands != Demands::of_plan(&submission.plan) {
+        folder.put_demands(&submission.demands)?;
+    }
+    folder.begin(&submission.options)
 }
 
 /// Joins the previous submission if it is still running the `rounds` that are asked for, and returns
@@ -173,19 +187,21 @@ fn check_and_store_plan(
 
     // The scenarios are loaded one at a time, because together they may be very large.
     let mut requirements = Requirement::of(submitted, []);
+    let mut demands = Demands::of_plan(submitted);
     for planned in &submitted.scenarios {
         let packed = run_folder.input(&planned.files)?.unwrap_or_default();
         let scenario = unpack_scenario(&planned.name, &packed).map_err(|problem| {
             AcceptError::InvalidScenario { name: planned.name.clone(), problem }
         })?;
         requirements.extend(Requirement::of_scenario(&scenario));
+        demands.add_scenario(&scenario);
     }
 
     let plan = run_folder.adopt(submitted.clone())?;
     if let Some(difference) = plan.difference(submitted) {
         return Err(AcceptError::DifferentPlan { run, difference });
     }
-    Ok(AcceptedPlan { plan, requirements })
+    Ok(AcceptedPlan { plan, requirements, demands })
 }
 
 fn unpack_scenario(name: &str, packed: &[u8]) -> Result<Scenario, String> {

@@ -11,6 +11,7 @@ mod arm;
 mod attempt;
 mod attempt_folder;
 mod compat;
+mod demands;
 mod error;
 mod features;
 mod format;
@@ -30,6 +31,7 @@ pub use attempt_folder::{
     ATTEMPT, AttemptFolder, AttemptStart, CHECK_LOG, FINAL_MESSAGE, PATCH, TRANSCRIPT, WIRE_LOG,
 };
 pub use compat::*;
+pub use demands::{Demands, WorkerLimits};
 pub use error::StoreError;
 pub use features::Features;
 pub use location::is_storable;

@@ -1,10 +1,11 @@
 //! This module stores submissions. A submission is one stretch of work on a run.
 //!
 //! Submitting a run begins the first one. Resuming the run, or asking for a gate's next rounds,
-//! begins another. The coordinator writes these two files for each:
+//! begins another. The coordinator writes these files for each:
 //!
 //! ```text
 //! terms.json    the run options, written when the submission begins
+//! demands.json  what the run would use of a worker, unless the plan alone says that
 //! end.json      written when it ends
 //! ```
 
@@ -18,9 +19,10 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::location::Location;
-use crate::{ReadJsonError, Requirement, StoreError, strict_json};
+use crate::{Demands, ReadJsonError, Requirement, StoreError, strict_json};
 
 const OPTIONS: &str = "terms.json";
+const DEMANDS: &str = "demands.json";
 const END: &str = "end.json";
 
 /// The choices that may differ between the submissions of one plan.
@@ -46,6 +48,9 @@ pub struct RunOptions {
 struct StrictRunOptions {
     #[serde(rename = "format")]
     _format: IgnoredAny,
+    /// A coordinator adds this to an assignment. If a client sends it, it has no effect.
+    #[serde(rename = "submitter")]
+    _submitter: IgnoredAny,
     rounds: u32,
     priority: i32,
     budget: Budget,
@@ -109,6 +114,17 @@ impl SubmissionFolder {
         let options = RunOptions::from_json(json)
             .map_err(|error| StoreError::from_json_error(file.to_string(), error))?;
         Ok(Some(options))
+    }
+
+    /// Stores the submission's demands, unless it has some already. Call this before `begin`.
+    pub fn put_demands(&self, demands: &Demands) -> Result<(), StoreError> {
+        self.location.join(DEMANDS).create_record(demands)?;
+        Ok(())
+    }
+
+    /// Reads the submission's demands, or returns `None` if none are stored.
+    pub fn demands(&self) -> Result<Option<Demands>, StoreError> {
+        self.location.join(DEMANDS).read_record()
     }
 
     /// Ends the submission at the time of the system's clock, unless it has ended already.

@@ -47,6 +47,9 @@ spec:
             {{- range .Values.worker.allow }}
             - {{ printf "--allow=%s" . | quote }}
             {{- end }}
+            {{- range .Values.worker.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
           env:
             - { name: DOCKER_HOST, value: "unix:///run/engine/docker.sock" }
             - name: CANARYGRID_TOKEN

@@ -49,6 +49,16 @@ pub struct EngineHealth {
     pub data_folder: PathBuf,
 }
 
+/// The size of the machine on which an engine runs. An amount that it does not report is zero.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct EngineSize {
+    /// The machine has this many cores.
+    pub cpus: u32,
+    /// It has this many megabytes of memory.
+    pub memory_mb: u32,
+}
+
 impl Engine {
     /// Connects to the engine that `DOCKER_HOST` names, or else to the one on this machine.
     pub async fn connect() -> Result<Self, SandboxError> {
@@ -78,6 +88,16 @@ impl Engine {
             description: format!("Docker {version}, {cores} cores"),
             fault,
             data_folder: info.docker_root_dir.unwrap_or_default().into(),
+        })
+    }
+
+    /// Asks the engine how large its machine is.
+    pub async fn size(&self) -> Result<EngineSize, SandboxError> {
+        let info = self.docker.info().await?;
+        let memory_mb = info.mem_total.unwrap_or_default() / (1024 * 1024);
+        Ok(EngineSize {
+            cpus: info.ncpu.unwrap_or_default().try_into().unwrap_or_default(),
+            memory_mb: memory_mb.try_into().unwrap_or_default(),
         })
     }
 

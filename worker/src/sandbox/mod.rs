@@ -20,7 +20,7 @@ mod volume;
 
 pub(crate) use command::{CommandEnd, CommandOutput, EnvVars, SandboxCommand, UserId};
 pub(crate) use container::{Confinement, Container, ScratchFolder, VolumeMount};
-pub use engine::{Engine, EngineHealth};
+pub use engine::{Engine, EngineHealth, EngineSize};
 pub use error::SandboxError;
 pub(crate) use guest::{GUEST_FOLDER, GUEST_PROGRAM};
 pub(crate) use image::{ImageInfo, TemporaryImage};

@@ -21,12 +21,17 @@ use crate::sandbox::{Confinement, EnvVars, Sandbox, SandboxCommand, UserId};
 /// Harbor tasks expect these folders to exist, and every user to be able to write to them.
 const LOG_FOLDERS: [&str; 3] = ["/logs/agent", "/logs/artifacts", VERIFIER_LOGS];
 const ENTRYPOINT_TIMEOUT: Duration = Duration::from_mins(2);
+/// Docker cannot set a smaller limit than this.
+const MIN_CPUS: f64 = 0.01;
 
 /// Returns what a task's sandbox may do. The task's own limits replace those of the plan.
 pub(super) fn choose_confinement(task: &HarborTask, planned: Resources) -> Confinement<'static> {
+    // Docker takes a limit of zero to mean no limit, which would get around the worker's own.
+    let cpus = task.cpus.filter(|cpus| cpus.is_finite() && *cpus >= MIN_CPUS);
+    let memory_mb = task.memory_mb.filter(|memory_mb| *memory_mb > 0);
     let resources = Resources {
-        cpus: task.cpus.unwrap_or(planned.cpus),
-        memory_mb: task.memory_mb.unwrap_or(planned.memory_mb),
+        cpus: cpus.unwrap_or(planned.cpus),
+        memory_mb: memory_mb.unwrap_or(planned.memory_mb),
         ..planned
     };
     Confinement::Writable { resources }

@@ -16,6 +16,7 @@ use crate::attempt_error::AttemptError;
 use crate::context::WorkerContext;
 use crate::inputs::RunInputs;
 use crate::install::ScenarioImage;
+use crate::limits::check_limits;
 use crate::sandbox::Volume;
 
 /// A trial with everything that it needs in order to start.
@@ -54,6 +55,9 @@ pub(super) async fn prepare_trial<'a>(
     };
     let scenario = inputs.fetch_scenario(planned).await?;
     context.capabilities.check(&Requirement::of(&plan, [scenario.as_ref()]))?;
+    if let Some(limits) = &context.limits {
+        check_limits(limits, &context.capabilities, assignment, &plan, &scenario)?;
+    }
 
     let earlier_work = fetch_earlier_work(&inputs, assignment, &plan, &trial).await?;
     if plan.mode == Mode::Live && !assignment.has_saved_work {

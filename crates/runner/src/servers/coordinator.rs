@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::Router;
 use canarygrid_clock::Clock;
-use canarygrid_coordinator::Coordinator;
+use canarygrid_coordinator::{Access, Coordinator};
 use canarygrid_dashboard::{Dashboard, Grid};
 use canarygrid_store::Store;
 use tokio::runtime::Handle;
@@ -16,6 +16,9 @@ use crate::events::EventSink;
 use crate::grid::{BackgroundTasks, GridClient, serve_in_memory};
 use crate::schedules::{Scheduler, build_overview_reader};
 use crate::settings::Settings;
+
+/// Scheduled runs have this submitter, so that a worker's operator can refer to them.
+const SCHEDULES_SUBMITTER: &str = "schedules";
 
 /// The operator's choices for a coordinator.
 pub struct CoordinatorOptions {
@@ -54,7 +57,8 @@ impl<'a> CoordinatorServer<'a> {
 
         // The scheduler and the dashboard are clients too, over pipes that need no token.
         let mut tasks = BackgroundTasks::default();
-        let link = serve_in_memory(coordinator.routes(), &mut tasks);
+        let own_routes = Access::trust_as_submitter(SCHEDULES_SUBMITTER, coordinator.routes());
+        let link = serve_in_memory(own_routes, &mut tasks);
         let client = GridClient::new(link.clone(), events);
         let scheduler = Scheduler::new(settings, store.clone(), client, lease, clock.clone())?;
         let read_schedules = build_overview_reader(settings, &store, clock);

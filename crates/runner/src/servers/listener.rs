@@ -24,6 +24,8 @@ use crate::grid::{KEEP_ALIVE, crypto_provider};
 
 const TOKEN_VARIABLES: [&str; 3] =
     ["CANARYGRID_WORKER_TOKEN", "CANARYGRID_SUBMITTER_TOKEN", "CANARYGRID_VIEWER_TOKEN"];
+/// The rest of such a variable's name, in lower case, is the name of a submitter.
+const NAMED_SUBMITTER_PREFIX: &str = "CANARYGRID_SUBMITTER_TOKEN_FOR_";
 const PARALLEL_HANDSHAKES: usize = 1024;
 
 /// Says where a server listens. It uses TLS if it has both a certificate and a key.
@@ -47,7 +49,8 @@ impl GuardedListener {
     pub(super) async fn bind(options: &ListenOptions) -> Result<Self, ServerError> {
         let address = options.address.clone();
         let [workers, submitters, viewers] = TOKEN_VARIABLES.map(read_tokens);
-        let access = Access::new(&workers, &submitters, &viewers);
+        let mut access = Access::new(&workers, &submitters, &viewers);
+        add_named_submitters(&mut access);
         let resolved: Vec<SocketAddr> = match tokio::net::lookup_host(&options.address).await {
             Ok(resolved) => resolved.collect(),
             Err(source) => return Err(ServerError::BadAddress { address, source }),
@@ -98,6 +101,16 @@ impl GuardedListener {
             .filter_map(std::future::ready)
             .map(io::Result::Ok);
         ServerError::Stopped(server.serve_with_incoming(secured).await)
+    }
+}
+
+fn add_named_submitters(access: &mut Access) {
+    for (variable, _) in std::env::vars_os() {
+        if let Some(variable) = variable.to_str()
+            && let Some(name) = variable.strip_prefix(NAMED_SUBMITTER_PREFIX)
+        {
+            access.add_named_submitter(&name.to_lowercase(), &read_tokens(variable));
+        }
     }
 }
 

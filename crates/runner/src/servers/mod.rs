@@ -6,9 +6,11 @@ mod error;
 mod listener;
 mod viewer;
 mod worker;
+mod worker_limits;
 
 pub use coordinator::{CoordinatorOptions, CoordinatorServer};
 pub use error::ServerError;
 pub use listener::ListenOptions;
 pub use viewer::Viewer;
 pub use worker::{GridWorker, WorkerOptions};
+pub use worker_limits::LimitOptions;

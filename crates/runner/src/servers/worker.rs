@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use canarygrid_proto::Link;
 use canarygrid_scenarios::Digest;
-use canarygrid_store::Requirement;
+use canarygrid_store::{Requirement, WorkerLimits};
 use canarygrid_worker::{Engine, Installer, Worker};
 use tokio_util::sync::CancellationToken;
 
 use super::error::ServerError;
+use super::worker_limits::LimitOptions;
 use crate::capabilities;
 use crate::grid::{GridError, build_link};
 use crate::session::count_cores;
@@ -31,11 +32,13 @@ pub struct WorkerOptions {
     pub labels: Vec<String>,
     /// These say what submitted plans may do on this machine.
     pub permissions: Vec<Requirement>,
+    pub limits: LimitOptions,
 }
 
 /// A worker that has its name and its Docker engine, and is ready to take trials.
 pub struct GridWorker {
     worker: Worker,
+    limits: WorkerLimits,
     engine: Engine,
     link: Link,
     name_lock: UnixDatagram,
@@ -52,7 +55,11 @@ impl GridWorker {
 
         let mut engine = Engine::connect().await?;
         let orphans = engine.claim_worker_name(&name).await?;
-        tracing::info!(worker = name, orphans, "starting");
+        let limits = options.limits.into_limits(engine.size().await?);
+        tracing::info!(worker = name, orphans, limits = ?limits.resources, "starting");
+        if !settings.pass_env.is_empty() && limits.pass_env_to.is_empty() {
+            tracing::warn!("no run may read `pass_env`; name the submitters with --pass-env-to");
+        }
 
         let worker = Worker {
             name,
@@ -60,12 +67,12 @@ impl GridWorker {
             installer: Arc::new(Installer::new(engine.clone(), |step| tracing::info!("{step}"))),
             grant: capabilities,
         };
-        Ok(Self { worker, engine, link, name_lock })
+        Ok(Self { worker, limits, engine, link, name_lock })
     }
 
     /// Runs trials until `drain` is cancelled and the last of them has ended.
     pub async fn serve(self, drain: CancellationToken) -> Result<(), ServerError> {
-        let result = prepare_and_work(self.worker, self.link, drain).await;
+        let result = prepare_and_work(self.worker, self.limits, self.link, drain).await;
         self.engine.wait_for_cleanup().await;
         drop(self.name_lock);
         result
@@ -74,13 +81,14 @@ impl GridWorker {
 
 async fn prepare_and_work(
     worker: Worker,
+    limits: WorkerLimits,
     link: Link,
     drain: CancellationToken,
 ) -> Result<(), ServerError> {
     if let Some(Err(error)) = drain.run_until_cancelled(worker.installer.prepare()).await {
         return Err(error.into());
     }
-    worker.work(link, drain).await.map_err(GridError::from)?;
+    worker.work_within(limits, link, drain).await.map_err(GridError::from)?;
     Ok(())
 }
 

@@ -216,7 +216,9 @@ mod tests {
         has_object: bool,
         if_present: IfPresent,
     ) -> (Result<bool, StoreError>, usize) {
-        rustls::crypto::ring::default_provider().install_default().ok();
+        #[expect(deprecated, reason = "the binary uses this provider too")]
+        let provider = rustls::crypto::ring::default_provider();
+        provider.install_default().ok();
         let writes = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&writes);
         let answer_write = async move || {
