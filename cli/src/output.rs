@@ -4,6 +4,7 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
+use canarygrid_analysis::escape_unprintable_in_json;
 use canarygrid_report::{Document, printable};
 use clap::ValueEnum;
 use serde::Serialize;
@@ -42,7 +43,7 @@ pub(crate) fn print_document(document: &Document) -> Result<()> {
 }
 
 pub(crate) fn print_json(data: &impl Serialize) -> Result<()> {
-    print_result(&format!("{:#}\n", serde_json::json!(data)))
+    print_result(&escape_unprintable_in_json(&format!("{:#}\n", serde_json::json!(data))))
 }
 
 /// Writes to standard output. It is not an error if the reader stops early, as `head` does.

@@ -84,6 +84,28 @@ fn everyday_logs_are_grouped_by_version_or_date() {
 }
 
 #[test]
+fn many_versions_make_a_timeline_of_neighbours() {
+    let project = Project::without_docker();
+    let mut table =
+        "arm,scenario,version,success,tool_call_count,tokens_in,tokens_out\n".to_owned();
+    for (version, trials, tokens) in [("1.2", 1, 900), ("1.9", 8, 1000), ("1.10", 8, 3000)] {
+        for trial in 0..trials {
+            table += &format!("agent,task,{version},true,4,{},50\n", tokens + trial);
+        }
+    }
+    project.write("trials.csv", table);
+
+    project
+        .run("compare trials.csv --by version")
+        .expect_code(1)
+        .expect_stdout("REGRESSION  agent@1.9 → agent@1.10")
+        .expect_stdout("agent@1.2..1.9 pools 2 versions");
+    let report = project.run("compare trials.csv --by version --format json").expect_code(1).json();
+    assert_eq!(report["timeline"][0]["versions"], json!(["1.2", "1.9"]));
+    assert_eq!(report["comparisons"][0]["candidate"]["version"], "1.10");
+}
+
+#[test]
 fn a_model_has_no_cost_until_it_is_priced() {
     let project = Project::without_docker();
     project.write("log", read_sample_log("cursor.jsonl"));

@@ -33,6 +33,10 @@ enum GroupBy {
 }
 
 impl SelectionArgs {
+    pub(crate) fn is_by_version(&self) -> bool {
+        matches!(self.by, Some(GroupBy::Version))
+    }
+
     /// Reads the sources into one side for each arm, and prints any warnings.
     pub(crate) fn read_sides(
         &self,

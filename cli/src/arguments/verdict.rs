@@ -5,9 +5,12 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Judgement, MissingEvidence, Policy, Rule};
 use canarygrid_evidence::Findings;
-use canarygrid_runner::results::{build_html_report, failed_on_infrastructure};
+use canarygrid_report::Document;
+use canarygrid_runner::results::{JudgedTimeline, build_html_report, failed_on_infrastructure};
 use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::json;
 
 use crate::exit::{CommandError, Exit, Result};
 use crate::output::{print_document, print_json, print_result, write_file};
@@ -80,13 +83,38 @@ impl VerdictArgs {
         sources: &[impl AsRef<Path>],
         settings: &Settings,
     ) -> Result<Exit> {
+        let document = canarygrid_report::comparison(&findings.judgement);
+        self.report_as(&document, &findings.judgement, findings, sources, settings)
+    }
+
+    /// Does the same as [`Self::report`] for a timeline of versions.
+    pub(crate) fn report_timeline(
+        &self,
+        timeline: &JudgedTimeline,
+        source: &Path,
+        settings: &Settings,
+    ) -> Result<Exit> {
+        let JudgedTimeline { periods, findings } = timeline;
+        let document = canarygrid_report::version_timeline(periods, &findings.judgement);
+        let mut data = json!(findings.judgement);
+        data["timeline"] = json!(periods);
+        self.report_as(&document, &data, findings, &[source], settings)
+    }
+
+    /// Prints `document` as text or Markdown, `data` as JSON, or `findings` in any other format.
+    fn report_as(
+        &self,
+        document: &Document,
+        data: &impl Serialize,
+        findings: &Findings,
+        sources: &[impl AsRef<Path>],
+        settings: &Settings,
+    ) -> Result<Exit> {
         let judgement = &findings.judgement;
         match self.format {
-            VerdictFormat::Text => print_document(&canarygrid_report::comparison(judgement))?,
-            VerdictFormat::Json => print_json(judgement)?,
-            VerdictFormat::Markdown => {
-                print_result(&canarygrid_report::comparison(judgement).to_comment())?;
-            }
+            VerdictFormat::Text => print_document(document)?,
+            VerdictFormat::Json => print_json(data)?,
+            VerdictFormat::Markdown => print_result(&document.to_comment())?,
             VerdictFormat::Junit => print_result(&build_junit(judgement)?)?,
             VerdictFormat::Html => {
                 print_result(&build_html_report(findings, sources, &settings.prices)?)?;

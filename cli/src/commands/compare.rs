@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_runner::results::{ComparedSource, compare_sources};
+use canarygrid_runner::results::{ComparedSource, JudgedTimeline, compare_sources};
 use canarygrid_runner::settings::Settings;
 
 use crate::arguments::{SelectionArgs, VerdictArgs};
@@ -34,12 +34,23 @@ pub(super) fn execute(args: &CompareArgs, settings: &Settings) -> Result<Exit> {
         Some(path) => Some(read_source(path, &args.selection, settings)?),
         None => None,
     };
+    let policy = args.verdict.policy(settings);
+
+    let names_an_arm = args.baseline_arm.is_some() || args.candidate_arm.is_some();
+    if args.selection.is_by_version()
+        && second.is_none()
+        && !names_an_arm
+        && let Some(timeline) = JudgedTimeline::build(&first.sides, &policy)
+    {
+        return args.verdict.report_timeline(&timeline, &args.baseline, settings);
+    }
+
     let findings = compare_sources(
         &first,
         second.as_ref(),
         args.baseline_arm.as_deref(),
         args.candidate_arm.as_deref(),
-        args.verdict.policy(settings),
+        policy,
     )?;
 
     let mut sources = vec![&args.baseline];

@@ -7,7 +7,7 @@ use canarygrid_transcript::Family;
 use canarygrid_wire::{Mode, UsageSource};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::json_layout::format_for_review;
 use crate::scenario_identity::summarize_digests;
@@ -17,9 +17,6 @@ const FORMAT: u32 = 1;
 
 /// This key holds the format, and tells a baseline from any other JSON.
 const FORMAT_KEY: &str = "canarygrid_baseline";
-
-/// The key is looked for in this many bytes at the start of a file.
-const FORMAT_KEY_SEARCH_BYTES: usize = 200;
 
 /// This error says why a baseline file cannot be read.
 #[derive(Debug, thiserror::Error)]
@@ -69,9 +66,22 @@ struct StoredScenario {
     tools: Columns<String>,
 }
 
-/// Returns whether the text begins like a baseline file.
+/// Returns whether the text is a baseline file, whatever the order and the layout of its keys.
 pub fn is_baseline(text: &str) -> bool {
-    text[..text.floor_char_boundary(FORMAT_KEY_SEARCH_BYTES)].contains(FORMAT_KEY)
+    let text = text.trim_start_matches('\u{feff}');
+    let quoted_key = format!("\"{FORMAT_KEY}\"");
+    let mut after_each_key = text.split(&quoted_key).skip(1);
+    if !after_each_key.any(|rest| rest.trim_start().starts_with(':')) {
+        return false;
+    }
+
+    // A log may hold the key too, but not at the top level of its first event.
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    match values.next() {
+        Some(Ok::<Value, _>(first)) => first.get(FORMAT_KEY).is_some(),
+        // A damaged baseline counts, so that reading it says what is wrong.
+        _ => true,
+    }
 }
 
 /// Returns a baseline file of the scored trials. The same trials in any order give the same bytes.
@@ -229,4 +239,30 @@ fn read_row<Key: Ord + Clone>(columns: &Columns<Key>, index: usize) -> BTreeMap<
         }
     }
     row
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_baseline_is_read_with_its_keys_sorted_and_in_any_layout() {
+        let rows = (1..=9).map(|number| TrialRow::new("arm", &format!("task{number}"), 1));
+        let written = write_baseline(&Side::group(rows));
+        let mut sorted: Value = serde_json::from_str(&written).unwrap();
+        sorted.sort_all_objects();
+
+        let spaced = format!("\u{feff}{}{sorted:#}", "\r\n".repeat(200)).replace("\":", "\" :");
+        for text in [sorted.to_string(), spaced] {
+            assert!(is_baseline(&text));
+            assert_eq!(read_baseline(&text).unwrap(), read_baseline(&written).unwrap());
+        }
+    }
+
+    #[test]
+    fn a_damaged_baseline_is_one_and_a_file_that_only_mentions_the_key_is_not() {
+        assert!(is_baseline(r#"{"canarygrid_baseline": 1, "arms": ["#));
+        assert!(!is_baseline("arm,scenario\ncanarygrid_baseline,task\n"));
+        assert!(!is_baseline(r#"{"type": "user", "result": {"canarygrid_baseline": 1}}"#));
+    }
 }

@@ -145,6 +145,8 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
         paired.iter().map(|pair| compare_scenario(pair, &policy.thresholds, mode)).collect();
 
     let mut caveats = list_caveats(sides, [&baseline, &candidate], &scenarios, rule);
+    let fingerprints: Vec<_> = sides.iter().flat_map(|side| side.fingerprints.values()).collect();
+    caveats.extend(policy.blocking.list_unmatched_entries(&fingerprints));
     if rule == Rule::Gate && gate.comparisons > 1 {
         let count = gate.comparisons;
         caveats.push(format!("the 5% of false alarms is shared among {count} comparisons"));

@@ -27,7 +27,10 @@ impl Grouping {
                 renamed.push(TrialRow { arm, ..row });
             }
         }
-        renamed.sort_by_cached_key(|row| natural_sort_key(&row.arm));
+        match self {
+            Self::Version => renamed.sort_by_cached_key(|row| version_sort_key(&row.arm)),
+            _ => renamed.sort_by_cached_key(|row| natural_sort_key(&row.arm)),
+        }
         renamed
     }
 
@@ -54,6 +57,13 @@ impl Grouping {
             }
         }
     }
+}
+
+/// Returns a key for `harness@version` that sorts 2.0.0-beta.1 before 2.0.0.
+fn version_sort_key(arm: &str) -> impl Ord + use<> {
+    let (harness, version) = arm.rsplit_once('@').unwrap_or_default();
+    let (release, suffix) = version.split_once('-').unwrap_or((version, ""));
+    (harness.to_owned(), natural_sort_key(release), suffix.is_empty(), natural_sort_key(suffix))
 }
 
 /// Returns a key that sorts 2.1.92 before 2.1.107.

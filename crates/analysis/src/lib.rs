@@ -36,8 +36,10 @@ mod statistics;
 mod table;
 mod tiers;
 mod trial;
+mod unprintable;
 mod unsolved;
 mod verdict;
+mod version_timeline;
 
 pub use allowance::MissingEvidence;
 pub use baseline::{BaselineError, is_baseline, read_baseline, write_baseline};
@@ -51,7 +53,8 @@ pub use compare::{Comparison, Judgement, judge};
 pub use compat::*;
 pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
-    BlockingRules, Component, Difference, Fingerprint, FingerprintChange, Mask, diff,
+    BlockingRules, Component, Difference, Fingerprint, FingerprintChange, Mask, check_selector,
+    diff,
 };
 pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};
@@ -64,7 +67,9 @@ pub use money::{MeanChange, MoneyChange};
 pub use pairing::LeftOut;
 pub use policy::Policy;
 pub use side::{ArmSummary, Side};
-pub use table::{TableError, read_table, write_table};
+pub use table::{TableError, read_table, read_table_with_warnings, write_table};
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};
 pub use trial::{DiscardedAttempts, Status, TrialRow};
+pub use unprintable::{escape_unprintable, escape_unprintable_in_json};
 pub use verdict::{Rule, Verdict};
+pub use version_timeline::{ComparedVersions, VersionPeriod, VersionTimeline};

@@ -66,11 +66,11 @@ impl Side {
     pub fn group(rows: impl IntoIterator<Item = TrialRow>) -> Vec<Self> {
         let mut sides: Vec<Self> = Vec::new();
         let mut positions_by_arm = BTreeMap::new();
-        let mut seen_trial_ids = HashSet::new();
+        let mut seen_trials = HashSet::new();
 
         for row in rows {
-            if let Some(trial_id) = &row.trial_id
-                && !seen_trial_ids.insert(trial_id.clone())
+            if let Some(identity) = row.identity()
+                && !seen_trials.insert(identity)
             {
                 continue;
             }
@@ -82,6 +82,16 @@ impl Side {
             sides[position].trials.push(row);
         }
         sides
+    }
+
+    /// Numbers the trials of each scenario from 1, since trials that were pooled may share a number.
+    pub fn renumber_trials(&mut self) {
+        let mut count_by_scenario: BTreeMap<String, u32> = BTreeMap::new();
+        for row in &mut self.trials {
+            let count = count_by_scenario.entry(row.scenario.clone()).or_default();
+            *count += 1;
+            row.trial = *count;
+        }
     }
 
     /// Counts the trials that have a status.

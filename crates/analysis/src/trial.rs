@@ -5,6 +5,9 @@ use jiff::Timestamp;
 
 use crate::Measures;
 
+/// Every `trial_id` that canarygrid makes starts with at least this many hexadecimal digits.
+const MIN_UNIQUE_ID_DIGITS: usize = 24;
+
 /// A row holds what is known about one trial, in which one arm attempted one scenario once.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TrialRow {
@@ -24,7 +27,7 @@ pub struct TrialRow {
     pub measures: Measures,
     /// This says where the model's replies came from.
     pub mode: Mode,
-    /// Rows with the same identifier are copies of one trial.
+    /// Copies of one trial have the same identifier.
     pub trial_id: Option<String>,
     /// This is the name of the harness.
     pub harness: Option<String>,
@@ -96,6 +99,18 @@ impl TrialRow {
             started_at: None,
             discarded: DiscardedAttempts::default(),
         }
+    }
+
+    /// Returns the text that all copies of this trial share, or `None` if it has no `trial_id`.
+    ///
+    /// An id that canarygrid made is unique everywhere. One that a user chose, such as `1`, may name
+    /// another trial in another table, so it marks a copy only if the rows agree too.
+    pub(crate) fn identity(&self) -> Option<String> {
+        let id = self.trial_id.as_ref()?;
+        if id.bytes().take_while(u8::is_ascii_hexdigit).count() >= MIN_UNIQUE_ID_DIGITS {
+            return Some(id.clone());
+        }
+        Some(format!("{:?}", (id, &self.arm, &self.scenario, self.status, &self.measures.values)))
     }
 }
 

@@ -88,3 +88,69 @@ proptest! {
         );
     }
 }
+
+fn take_with_one_tool() -> Fingerprint {
+    let call = json!({"type": "tool_use", "id": "1", "name": "Bash", "input": {}});
+    let result =
+        json!({"type": "tool_result", "tool_use_id": "1", "content": "no", "is_error": true});
+    let mut body = prompted("system", "reminder");
+    body["tools"] = json!([{"name": "Bash", "description": "Runs.", "input_schema": {"a": 1}}]);
+    body["tools"][0]["cache_control"] = json!({"type": "ephemeral"});
+    body["metadata"] = json!({"user_id": "me"});
+
+    let mut later = body.clone();
+    later["messages"].as_array_mut().unwrap().extend([
+        json!({"role": "assistant", "content": [call]}),
+        json!({"role": "user", "content": [result, {"type": "text", "text": "later"}]}),
+    ]);
+    take(&[body, later])
+}
+
+#[test]
+fn every_field_of_a_fingerprint_can_be_named_in_the_settings() {
+    let components = json!(take_with_one_tool());
+    let mut paths = Vec::new();
+    for (component, fields) in components.as_object().unwrap() {
+        paths
+            .extend(fields.as_object().unwrap().keys().map(|field| format!("{component}.{field}")));
+    }
+
+    assert!(paths.len() >= 10, "{paths:?}");
+    let accept = paths.iter().map(|path| format!("{path}=1.5")).collect();
+    assert_eq!(BlockingRules { block_on: paths, accept }.validate(), Ok(()));
+}
+
+#[test]
+fn an_entry_that_can_match_no_change_is_refused() {
+    for (block_on, accept, expected) in [
+        ("sampling.effort=low", "tools", "`block_on` takes no value"),
+        ("tools", "sampling.efort=low", "nearest name is `sampling.effort`"),
+        ("tools", "sampling=low", "names no field"),
+    ] {
+        let rules = BlockingRules { block_on: vec![block_on.into()], accept: vec![accept.into()] };
+        assert!(rules.validate().unwrap_err().contains(expected), "{rules:?}");
+    }
+}
+
+#[test]
+fn blocking_on_a_tool_that_neither_side_has_is_a_caveat() {
+    let mut side = Side::new("arm", Vec::new());
+    side.fingerprints.insert("task".to_owned(), take_with_one_tool());
+    let mut policy = Policy::default();
+    policy.blocking.block_on =
+        ["tools.Bash", "tools.bash", "sampling.top_k"].map(String::from).into();
+
+    assert_eq!(
+        judge([(&side, &side)], &policy).comparisons[0].caveats,
+        [
+            "`block_on` lists `tools.bash`, which neither side has (the nearest name is `tools.Bash`)"
+        ]
+    );
+}
+
+#[test]
+fn a_number_is_the_same_with_or_without_its_fraction() {
+    let before = json!({"temperature": 1.0, "thinking": {"budget": [2.0]}});
+    let after = json!({"temperature": 1, "thinking": {"budget": [2]}});
+    assert_eq!(changes(&[before], &[after]), json!([]));
+}

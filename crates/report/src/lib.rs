@@ -29,5 +29,6 @@ pub use reports::log_checks::log_checks;
 pub use reports::replays::replays;
 pub use reports::run_summary::{labels, run_summary};
 pub use reports::trial_list::trial_list;
+pub use reports::version_timeline::version_timeline;
 pub use ruling::Ruling;
 pub use text::printable;

@@ -3,7 +3,8 @@
 //! A cut in reasoning effort can leave tokens and success as they were, so no metric would catch it.
 
 use super::change::FingerprintChange;
-use super::fields::Component;
+use super::fields::{Component, Fingerprint};
+use super::selector::{check_selector, note_unmatched_selector};
 
 /// These rules hold the `gate.block_on` and `gate.accept` settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -21,12 +22,30 @@ impl Default for BlockingRules {
 }
 
 impl BlockingRules {
-    /// Returns a message for the user about the first entry that names no component.
+    /// Returns a message for the user about the first entry that can match no change.
     pub fn validate(&self) -> Result<(), String> {
-        for selector in self.block_on.iter().chain(&self.accept) {
-            Component::of(selector)?;
+        for entry in &self.block_on {
+            if let Some((selector, _)) = entry.split_once('=') {
+                return Err(format!("`block_on` takes no value; write `{entry}` as `{selector}`"));
+            }
+            check_selector(entry)?;
+        }
+
+        for entry in &self.accept {
+            let selector = entry.split('=').next().unwrap_or_default();
+            check_selector(selector)?;
+            if selector != entry && !selector.contains('.') {
+                return Err(format!("`{entry}` names no field; write it as the report spells it"));
+            }
         }
         Ok(())
+    }
+
+    /// Returns a caveat for each entry of `block_on` that names a tool or a header which none of the
+    /// fingerprints has.
+    pub(crate) fn list_unmatched_entries(&self, fingerprints: &[&Fingerprint]) -> Vec<String> {
+        let entries = self.block_on.iter();
+        entries.filter_map(|selector| note_unmatched_selector(selector, fingerprints)).collect()
     }
 
     pub(crate) fn blocks(&self, change: &FingerprintChange) -> bool {

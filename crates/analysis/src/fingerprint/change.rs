@@ -39,7 +39,7 @@ impl Difference {
 
     pub(super) fn is_empty(&self) -> bool {
         match self {
-            Self::Setting { before, after } => before == after,
+            Self::Setting { before, after } => is_same_json(before, after),
             Self::Text { added, removed, moved } => {
                 added.is_empty() && removed.is_empty() && moved.is_empty()
             }
@@ -71,6 +71,24 @@ impl FingerprintChange {
             Difference::Text { added, removed, .. } => short_digest(&(added, removed)),
         };
         format!("{}={value}", self.path())
+    }
+}
+
+/// Numbers are compared by value, because a tool that formats a baseline may turn `1.0` into `1`.
+fn is_same_json(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Number(left), Value::Number(right)) => left.as_f64() == right.as_f64(),
+        (Value::Array(left), Value::Array(right)) => {
+            left.len() == right.len()
+                && left.iter().zip(right).all(|(left, right)| is_same_json(left, right))
+        }
+        (Value::Object(left), Value::Object(right)) => {
+            left.len() == right.len()
+                && left.iter().all(|(name, value)| {
+                    right.get(name).is_some_and(|other| is_same_json(value, other))
+                })
+        }
+        _ => left == right,
     }
 }
 

@@ -8,6 +8,7 @@ mod change;
 mod diff;
 mod fields;
 mod mask;
+mod selector;
 mod settings;
 mod take;
 
@@ -17,3 +18,4 @@ pub use diff::diff;
 pub(crate) use diff::subtract_lines;
 pub use fields::{Component, Fingerprint};
 pub use mask::Mask;
+pub use selector::check_selector;

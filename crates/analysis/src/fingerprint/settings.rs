@@ -10,7 +10,7 @@ use super::fields::{Component, FieldValue, Fingerprint};
 use super::mask::Mask;
 
 /// Each entry gives a component, a field of it, and the names that the protocols have for the field.
-const KNOWN_SETTINGS: [(Component, &str, &[&str]); 16] = [
+pub(super) const KNOWN_SETTINGS: [(Component, &str, &[&str]); 16] = [
     (Component::Sampling, "model", &["model"]),
     (
         Component::Sampling,

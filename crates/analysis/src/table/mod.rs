@@ -2,9 +2,10 @@
 
 mod cells;
 mod read;
+mod repeats;
 mod write;
 
-pub use read::{TableError, read_table};
+pub use read::{TableError, read_table, read_table_with_warnings};
 pub use write::write_table;
 
 /// A spreadsheet runs a cell that starts with one of these, unless an apostrophe comes first.

@@ -8,6 +8,7 @@ use csv::{StringRecord, StringRecordsIntoIter};
 use jiff::Timestamp;
 
 use super::cells::Cells;
+use super::repeats::{SourceRow, check_repeats};
 use crate::metrics::MetricKind;
 use crate::{DiscardedAttempts, Measures, Metric, Status, TrialRow, parse_time};
 
@@ -47,15 +48,32 @@ struct OpenTable<'a> {
 
 /// Returns the rows of a trial table. Blank rows and repeated headers are not trials.
 pub fn read_table(text: &str) -> Result<Vec<TrialRow>, TableError> {
+    read_table_with_warnings(text, &mut |_warning| {})
+}
+
+/// Does the same as [`read_table`], and tells `on_warning` about rows that repeat others.
+pub fn read_table_with_warnings(
+    text: &str,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<TrialRow>, TableError> {
     let table = SEPARATORS.into_iter().find_map(|separator| open_table(text, separator));
     let OpenTable { separator, header, records } = table.ok_or(TableError::NoHeader)?;
     let positions = find_column_positions(&header).map_err(|problem| error_at(&header, problem))?;
     let width = positions.values().max().map_or(0, |last| last + 1);
 
     let mut rows = Vec::new();
+    let mut follows_header = true;
     for record in records {
         let record = record?;
-        if record.iter().all(str::is_empty) || record == header {
+        if record.iter().all(str::is_empty) {
+            continue;
+        }
+        if is_header(&record) {
+            if find_column_positions(&record).ok().as_ref() != Some(&positions) {
+                let problem = "is a header with other columns than the first; split the file here";
+                return Err(error_at(&record, problem.to_owned()));
+            }
+            follows_header = true;
             continue;
         }
 
@@ -74,13 +92,35 @@ pub fn read_table(text: &str) -> Result<Vec<TrialRow>, TableError> {
             allows_decimal_comma: separator != b',',
         };
         let row = read_row(&cells, rows.len() as u32 + 1);
-        rows.push(row.map_err(|problem| error_at(&record, problem))?);
+        rows.push(SourceRow {
+            row: row.map_err(|problem| error_at(&record, problem))?,
+            line: find_line(&record),
+            content: hash_named_cells(&record, &header),
+            has_trial_number: cells.known_text("trial").is_some(),
+            follows_header: std::mem::take(&mut follows_header),
+        });
     }
-    Ok(rows)
+
+    check_repeats(&mut rows, on_warning)
+        .map_err(|repeat| TableError::Line { line: repeat.line, problem: repeat.problem })?;
+    Ok(rows.into_iter().map(|source| source.row).collect())
+}
+
+/// A column with no name is left out, because it is usually a count of the rows.
+fn hash_named_cells(record: &StringRecord, header: &StringRecord) -> blake3::Hash {
+    let mut hasher = blake3::Hasher::new();
+    for (cell, _) in record.iter().zip(header).filter(|(_, name)| !name.is_empty()) {
+        hasher.update(cell.as_bytes()).update(&[0]);
+    }
+    hasher.finalize()
+}
+
+fn find_line(record: &StringRecord) -> u64 {
+    record.position().map_or(0, csv::Position::line)
 }
 
 fn error_at(record: &StringRecord, problem: String) -> TableError {
-    TableError::Line { line: record.position().map_or(0, csv::Position::line), problem }
+    TableError::Line { line: find_line(record), problem }
 }
 
 /// Returns `None` if no header is found with this separator.
@@ -98,7 +138,8 @@ fn is_header(record: &StringRecord) -> bool {
 }
 
 fn normalize_column_name(cell: &str) -> String {
-    cell.to_lowercase().replace([' ', '-'], "_")
+    // An export that was appended to another may bring its own byte order mark.
+    cell.trim_start_matches('\u{feff}').trim_matches('"').to_lowercase().replace([' ', '-'], "_")
 }
 
 fn find_column_positions(header: &StringRecord) -> Result<HashMap<String, usize>, String> {
@@ -132,7 +173,7 @@ fn read_row(cells: &Cells, row_number: u32) -> Result<TrialRow, String> {
         detail: cells.text("detail"),
         measures,
         mode: cells.choice("mode", &modes)?.unwrap_or(Mode::Live),
-        trial_id: cells.text("trial_id"),
+        trial_id: cells.known_text("trial_id"),
         harness: cells.text("harness"),
         version: cells.text("version"),
         model: cells.text("model"),

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::FORMULA_STARTS;
-use crate::{Metric, TrialRow};
+use crate::{Metric, TrialRow, escape_unprintable, escape_unprintable_in_json};
 
 /// The columns of this many metrics come before those of the tool families. The others come near the
 /// end, so that a new metric does not move the columns that scripts rely on.
@@ -91,8 +91,10 @@ pub fn write_table(rows: &[TrialRow]) -> csv::Result<String> {
 fn format_cell(cell: Value) -> String {
     match cell {
         Value::Null => String::new(),
-        Value::String(text) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
-        Value::String(text) => text,
-        other => other.to_string(),
+        Value::String(text) => {
+            let text = escape_unprintable(&text, &['\n', '\t']);
+            if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text }
+        }
+        other => escape_unprintable_in_json(&other.to_string()),
     }
 }

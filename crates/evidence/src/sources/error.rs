@@ -22,6 +22,9 @@ pub enum SourceError {
     /// The file is not a log, and is not UTF-8 as a trial table must be.
     #[error("{path}: {error}; save the file as UTF-8")]
     NotUtf8 { path: PathBuf, error: Utf8Error },
+    /// The file is in a spreadsheet program's own format.
+    #[error("{0}: is a spreadsheet; save it as CSV, in UTF-8")]
+    Spreadsheet(PathBuf),
     /// The file is neither a log nor a trial table.
     #[error(
         "{0}: {not_a_log}, nor a trial table: {not_a_table}",

@@ -24,6 +24,7 @@ mod read;
 mod search;
 mod selection;
 mod session;
+mod spreadsheet;
 mod subagents;
 #[cfg(test)]
 mod tests;

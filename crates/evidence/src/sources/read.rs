@@ -4,7 +4,8 @@ use std::convert::identity;
 use std::path::Path;
 
 use canarygrid_analysis::{
-    Measures, Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline, read_table,
+    Measures, Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline,
+    read_table_with_warnings,
 };
 use canarygrid_store::RunFolder;
 use canarygrid_transcript::{ParseLogError, ParsedLog, Trajectory};
@@ -15,6 +16,7 @@ use super::forks::remove_copied_history;
 use super::logs::{read_sessions_in_file, read_sessions_in_folder};
 use super::placement::{LoggedTrial, place_file_sessions, place_folder_sessions};
 use super::session::{FoundSession, Reducer};
+use super::spreadsheet::{has_spreadsheet_content, has_spreadsheet_name};
 use crate::run::Run;
 
 /// This is what one source holds.
@@ -97,6 +99,9 @@ fn read_source(
     }
 
     let bytes = read_source_file(source)?;
+    if has_spreadsheet_content(source, &bytes) {
+        return Err(SourceError::Spreadsheet(source.to_owned()));
+    }
     if let Ok(text) = str::from_utf8(&bytes)
         && is_baseline(text)
     {
@@ -107,7 +112,7 @@ fn read_source(
     match parse_log_bytes(&bytes) {
         Ok(log) => Ok(SourceContent::Sessions(read_log_file(source, log, &measure, on_warning)?)),
         Err(ParseLogError::Unrecognized) => {
-            Ok(SourceContent::Sides(Side::group(parse_trial_table(source, &bytes)?)))
+            Ok(SourceContent::Sides(Side::group(parse_trial_table(source, &bytes, on_warning)?)))
         }
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }
@@ -147,6 +152,10 @@ fn read_log_folder<T: Send + Sync>(
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<FoundSession<T>>, SourceError> {
     let sessions = read_sessions_in_folder(folder, reduce, on_warning);
+    // Numbers can save a spreadsheet as a folder.
+    if sessions.is_empty() && has_spreadsheet_name(folder) {
+        return Err(SourceError::Spreadsheet(folder.to_owned()));
+    }
     if sessions.is_empty() {
         return Err(SourceError::NoLogs(folder.to_owned()));
     }
@@ -167,16 +176,25 @@ fn read_log_file<T: Send + Sync>(
 }
 
 /// Parses a file that is neither a baseline nor a log, so a trial table is the last possibility.
-fn parse_trial_table(path: &Path, bytes: &[u8]) -> Result<Vec<TrialRow>, SourceError> {
+fn parse_trial_table(
+    path: &Path,
+    bytes: &[u8],
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<TrialRow>, SourceError> {
     let path = path.to_owned();
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,
+        Err(_) if has_spreadsheet_name(&path) => return Err(SourceError::Spreadsheet(path)),
         Err(error) => return Err(SourceError::NotUtf8 { path, error }),
     };
-    match read_table(text) {
+    let mut warn = |warning: &str| on_warning(&format!("{}: {warning}", path.display()));
+    match read_table_with_warnings(text, &mut warn) {
         Ok(rows) if rows.is_empty() => Err(SourceError::NoTrials(path)),
         Ok(rows) => Ok(rows),
         Err(TableError::NoHeader) if text.trim().is_empty() => Err(SourceError::EmptyFile(path)),
+        Err(TableError::NoHeader) if has_spreadsheet_name(&path) => {
+            Err(SourceError::Spreadsheet(path))
+        }
         Err(TableError::NoHeader) => Err(SourceError::UnknownFormat(path)),
         Err(error) => Err(SourceError::InvalidTable { path, error }),
     }

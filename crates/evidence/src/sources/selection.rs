@@ -1,7 +1,6 @@
 //! This module reads several sources together, and arranges their trials into sides as the user
 //! asked.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use canarygrid_analysis::{Grouping, Prices, Side, TrialRow};
@@ -41,8 +40,16 @@ pub fn read_sides(
 ) -> Result<Vec<Side>, SourceError> {
     let mut source_sides = Vec::new();
     let mut rows = Vec::new();
-    for sides in read_sources(sources, prices, on_warning)? {
+    for (source, sides) in sources.iter().zip(read_sources(sources, prices, on_warning)?) {
         for mut side in sides {
+            if is_uncounted_copy(&side, &rows) {
+                on_warning(&format!(
+                    "{}: repeats the trials of {} from an earlier source, and they count twice; \
+                     leave one source out",
+                    source.as_ref().display(),
+                    side.name
+                ));
+            }
             rows.append(&mut side.trials);
             source_sides.push(side);
         }
@@ -66,7 +73,7 @@ pub fn read_sides(
             *side = Side { trials, ..original.clone() };
         }
         if selection.ignore_scenarios || selection.grouping.is_some() {
-            renumber_trials(side);
+            side.renumber_trials();
         }
     }
     Ok(sides)
@@ -92,12 +99,10 @@ fn regroup(
     Ok(rows)
 }
 
-/// Numbers the trials of each scenario from 1, since trials that were pooled may share a number.
-fn renumber_trials(side: &mut Side) {
-    let mut count_by_scenario: HashMap<String, u32> = HashMap::new();
-    for row in &mut side.trials {
-        let count = count_by_scenario.entry(row.scenario.clone()).or_default();
-        *count += 1;
-        row.trial = *count;
-    }
+/// Returns whether `rows` holds all of the side's trials already, one after another, with no
+/// `trial_id` by which they would count once.
+fn is_uncounted_copy(side: &Side, rows: &[TrialRow]) -> bool {
+    side.trials.len() > 1
+        && side.trials.iter().all(|trial| trial.trial_id.is_none())
+        && rows.windows(side.trials.len()).any(|earlier| earlier == side.trials)
 }

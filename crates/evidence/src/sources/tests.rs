@@ -232,3 +232,38 @@ fn a_failing_bucket_is_an_infrastructure_error() {
 
     assert!(SourceError::Run(error.into()).is_infrastructure());
 }
+
+const TABLE: &str =
+    "arm,scenario,success,tool_call_count,tokens_in,tokens_out\na,s,1,2,3,4\na,s,1,2,5,6\n";
+
+#[test]
+fn a_spreadsheet_must_be_saved_as_csv_unless_only_its_name_is_one() {
+    let folder = LogFolder::new();
+    let read =
+        |path: PathBuf| read_sides(&[path], Selection::default(), &Prices::default(), &mut |_| {});
+
+    folder.write("package.numbers/Index.zip", b"PK\x03\x04");
+    for path in [
+        folder.write("trials.xlsx", b"PK\x03\x04\xff"),
+        folder.write("renamed.csv", b"PK\x03\x04"),
+        folder.write("old.XLS", b"\xd0\xcf\x11\xe0"),
+        folder.write("flat.fods", "<office:document/>"),
+        folder.path.join("package.numbers"),
+    ] {
+        let message = read(path).unwrap_err().to_string();
+        assert!(message.contains("save it as CSV"), "{message}");
+    }
+    assert_eq!(read(folder.write("text.xls", TABLE)).unwrap()[0].trials.len(), 2);
+}
+
+#[test]
+fn a_table_that_is_given_twice_is_named() {
+    let folder = LogFolder::new();
+    let sources = [folder.write("one.csv", TABLE), folder.write("two.csv", TABLE)];
+    let mut warnings = String::new();
+
+    let mut on_warning = |warning: &str| warnings.push_str(warning);
+    read_sides(&sources, Selection::default(), &Prices::default(), &mut on_warning).unwrap();
+
+    assert!(warnings.contains("two.csv: repeats the trials of a"), "{warnings}");
+}

@@ -89,3 +89,20 @@ fn build_case(name: &str, mut status: TestCaseStatus, message: &str) -> TestCase
     status.set_message(printable(message));
     TestCase::new(printable(name), status)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn characters_that_xml_forbids_are_written_as_text() {
+        let text = "a\0\x1b[31m\u{fffe}\u{ffff}<";
+        let mut suite = TestSuite::new("suite");
+        suite.add_test_case(build_case(text, TestCaseStatus::skipped(), text));
+        let mut report = Report::new("report");
+        report.add_test_suite(suite);
+
+        let xml = report.to_string().unwrap();
+        assert_eq!(xml.matches(r"a\u{0}\u{1b}[31m\u{fffe}\u{ffff}&lt;").count(), 2, "{xml}");
+    }
+}

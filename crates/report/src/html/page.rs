@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use canarygrid_analysis::escape_unprintable;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
-
-use crate::text::escape_control_characters;
 
 const STYLE: &str = concat!(
     include_str!("style/base.css"),
@@ -39,7 +38,7 @@ impl Page {
             (DOCTYPE)
             html lang="en" { (self.render_head()) (self.render_body()) }
         };
-        escape_control_characters(&document.into_string(), &['\n', '\t'])
+        escape_unprintable(&document.into_string(), &['\n', '\t'])
     }
 
     fn render_head(&self) -> Markup {

@@ -55,7 +55,7 @@ pub(crate) fn format_title(comparison: &Comparison) -> String {
     format!("{} → {}", comparison.baseline.name, comparison.candidate.name)
 }
 
-fn build_headline(comparison: &Comparison) -> Cell {
+pub(super) fn build_headline(comparison: &Comparison) -> Cell {
     let ruling = Ruling::of(comparison);
     let verdict = ruling.name().to_uppercase();
     let title = format_title(comparison);

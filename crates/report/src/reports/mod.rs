@@ -12,3 +12,4 @@ pub(crate) mod replays;
 pub(crate) mod run_summary;
 pub(crate) mod scenario_figures;
 pub(crate) mod trial_list;
+pub(crate) mod version_timeline;

@@ -7,6 +7,7 @@ mod comparison;
 mod export;
 mod page;
 mod summary;
+mod version_timeline;
 
 pub use baseline::{BaselineChoiceError, BaselineFile};
 pub use calibration::find_mean_cost;
@@ -15,3 +16,4 @@ pub use export::{ExportError, TranscriptExport};
 pub use page::build_html_report;
 pub(crate) use summary::count_missing_results;
 pub use summary::{RunResults, read_replays};
+pub use version_timeline::JudgedTimeline;

@@ -1,7 +1,7 @@
 //! This module decides how a release differs from the good one, in the respect that the user named.
 
 use canarygrid_analysis::{
-    Comparison, Component, FingerprintChange, Metric, Policy, Side, Tier, diff, judge,
+    Comparison, FingerprintChange, Metric, Policy, Side, Tier, check_selector, diff, judge,
 };
 use canarygrid_report::describe_change;
 
@@ -43,8 +43,8 @@ impl Criterion {
         if let Some(metric) = METRICS.into_iter().find(|metric| metric.name() == text) {
             return Ok(Self::Metric(metric));
         }
-        match Component::of(text) {
-            Ok(_component) => Ok(Self::Fingerprint(text.to_owned())),
+        match check_selector(text) {
+            Ok(()) => Ok(Self::Fingerprint(text.to_owned())),
             Err(problem) => {
                 let metrics = METRICS.map(Metric::name).join(", ");
                 Err(BisectError::UnknownCriterion { problem, metrics })
