@@ -219,7 +219,7 @@ impl Comparison {
                 self.caveats.push(format!("allowed to be missing: {}", gap.description));
             } else {
                 self.object(Verdict::Inconclusive, vec![gap.explain()]);
-                if gap.is_resumable {
+                if gap.cure.is_some() {
                     self.drop_advice();
                 }
             }

@@ -11,25 +11,27 @@ use crate::{Side, Status, TrialRow};
 /// Beyond this many, the scenarios in a clause are counted instead of named.
 const MAX_NAMED_SCENARIOS: usize = 3;
 
-const RESUME_ADVICE: &str = "run the same command to resume";
+const RESUME: &str = "run the same command to resume";
+
+/// Resuming cannot mend a scenario whose check does not start.
+const MEND: &str = "remove the cause and run again";
 
 /// A gap is one part of the evidence that is missing.
 pub(crate) struct Gap {
     pub(crate) kind: MissingEvidence,
     /// This clause says what is missing, and why.
     pub(crate) description: String,
-    /// This is true if resuming the run may fill the gap.
-    pub(crate) is_resumable: bool,
+    /// This says how to get the results that are missing, if running again can give them.
+    pub(crate) cure: Option<&'static str>,
 }
 
 impl Gap {
     /// Returns the description, followed by the ways to go on.
     pub(crate) fn explain(&self) -> String {
         let how_to_allow = self.kind.explain_how_to_allow();
-        if self.is_resumable {
-            format!("{}; {RESUME_ADVICE}, or, {how_to_allow}", self.description)
-        } else {
-            format!("{}; {how_to_allow}", self.description)
+        match self.cure {
+            Some(cure) => format!("{}; {cure}. Or, {how_to_allow}", self.description),
+            None => format!("{}; {how_to_allow}", self.description),
         }
     }
 }
@@ -100,14 +102,14 @@ fn find_missing_scenarios(
                 name_scenarios(&broken_names, total),
                 format_cause(&broken_trials)
             ),
-            is_resumable: true,
+            cure: Some(MEND),
         });
     }
     for ((is_pending, why), names) in names_by_reason {
         gaps.push(Gap {
             kind: MissingEvidence::Scenarios,
             description: format!("{} could not be compared: {why}", name_scenarios(&names, total)),
-            is_resumable: is_pending,
+            cure: is_pending.then_some(RESUME),
         });
     }
     gaps
@@ -143,7 +145,7 @@ fn find_lost_ability(
             "{} cannot play steps that {} can, in {place}",
             candidate.name, baseline.name
         ),
-        is_resumable: false,
+        cure: None,
     })
 }
 
@@ -160,7 +162,7 @@ fn find_missing_trials(side: &Side) -> Option<Gap> {
         let cause = format_cause(&broken);
         description += &format!(", and lost {} to infrastructure errors{cause}", broken.len());
     }
-    Some(Gap { kind: MissingEvidence::Trials, description, is_resumable: true })
+    Some(Gap { kind: MissingEvidence::Trials, description, cure: Some(RESUME) })
 }
 
 fn find_missing_grades(paired: &[PairedScenario]) -> Option<Gap> {
@@ -185,7 +187,7 @@ fn find_missing_grades(paired: &[PairedScenario]) -> Option<Gap> {
             name_scenarios(&names, paired.len())
         ),
     };
-    Some(Gap { kind: MissingEvidence::Grades, description, is_resumable: false })
+    Some(Gap { kind: MissingEvidence::Grades, description, cure: None })
 }
 
 fn look_up<'a>(scenarios: &'a TrialsByScenario, name: &str) -> &'a [&'a TrialRow] {

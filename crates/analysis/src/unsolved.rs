@@ -36,13 +36,13 @@ impl Unsolved {
 
     /// Returns the clause for a comparison of the two named sides.
     pub(crate) fn explain(&self, baseline: &str, candidate: &str) -> String {
-        const NO_YARDSTICK: &str = "; a pass needs a baseline that solves something, so mend the \
+        const BASELINE_ADVICE: &str = "; a pass needs a baseline that solves something, so mend the \
             arm or the scenarios, and run again in a new folder";
 
         let (owner, consequence) = match self.sides {
-            UnsolvedSides::Baseline => (baseline, NO_YARDSTICK),
+            UnsolvedSides::Baseline => (baseline, BASELINE_ADVICE),
             UnsolvedSides::Candidate => (candidate, ""),
-            UnsolvedSides::Both => ("both arms", NO_YARDSTICK),
+            UnsolvedSides::Both => ("both arms", BASELINE_ADVICE),
         };
         let cause = self.cause.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
         format!("every graded trial of {owner} failed{cause}{consequence}")

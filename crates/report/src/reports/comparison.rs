@@ -44,7 +44,7 @@ pub fn comparison(judgement: &Judgement) -> Document {
              mechanics, never its skill.",
         );
         document.paragraph(
-            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count. Nor do dollars.",
+            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count, and the same goes for dollars.",
         );
     }
     document
