@@ -170,9 +170,16 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     // The reasons are listed in this order, so a cause that many trials share comes first.
     let unsolved = Unsolved::find(&paired);
     comparison.object_to_unsolved(unsolved.as_ref());
+    let first_gap = comparison.reasons.len();
     comparison.object_to_gaps(sides, &paired, policy);
+    let gap_count = comparison.reasons.len() - first_gap;
     comparison.object_to_fingerprint_changes(&policy.blocking);
     comparison.object_to_figures(unsolved.as_ref(), policy);
+
+    // A regression stands whatever is missing, so its own reasons go ahead of the gaps.
+    if comparison.verdict == Verdict::Regression {
+        comparison.reasons[first_gap..].rotate_left(gap_count);
+    }
     comparison
 }
 

@@ -180,7 +180,8 @@ fn logs_without_grades_can_block_but_pass_only_on_request() {
     let verdict =
         |tokens, policy| compare(&build_logs(1000.0), &build_logs(tokens), &policy).verdict;
 
-    assert_eq!(verdict(2000.0, Policy::default()), Verdict::Regression);
+    let doubled = compare(&build_logs(1000.0), &build_logs(2000.0), &Policy::default());
+    assert_first_reason(&doubled, Verdict::Regression, "tokens_in rose 100.0%");
     assert_eq!(verdict(1000.0, Policy::default()), Verdict::Inconclusive);
     assert_eq!(
         verdict(1000.0, Policy::default().allow_missing([MissingEvidence::Grades])),
