@@ -27,6 +27,7 @@ mod lifecycle;
 mod limits;
 mod live;
 mod manual;
+mod meter;
 mod mixed_versions;
 mod native_logs;
 mod pages;

@@ -121,6 +121,18 @@ fn a_placeholder_for_the_output_is_not_taken_for_a_count() {
 }
 
 #[test]
+fn a_placeholder_that_was_copied_into_atif_is_not_taken_for_a_count() {
+    let metrics = json!({"prompt_tokens": 1000, "completion_tokens": 2});
+    let transcript = read(&[json!({
+        "agent": {"name": "claude-code"},
+        "steps": [{"source": "agent", "message": "A sentence. ".repeat(300), "metrics": metrics}],
+        "final_metrics": {"total_prompt_tokens": 1000, "total_completion_tokens": 2},
+    })]);
+
+    assert_eq!((transcript.spend().known(), transcript.input_tokens()), (None, Some(1000)));
+}
+
+#[test]
 fn a_model_has_its_price_under_each_spelling() {
     for (model, expected) in [
         ("anthropic/claude-opus-4-5-20251101[1m]", Some(0.5)),

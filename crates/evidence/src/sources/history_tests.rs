@@ -99,6 +99,24 @@ fn a_fork_of_claude_code_counts_only_its_own_replies() {
 }
 
 #[test]
+fn a_fork_has_the_version_and_the_duration_of_its_own_replies() {
+    let stamp = |inputs: &[u64], session, version: &str, minute: u32| {
+        let fields = format!(r#""version":"{version}","timestamp":"2026-05-01T09:{minute}:00Z""#);
+        claude_log(session, RANDOM_ID, inputs)
+            .replace(r#""sessionId""#, &(fields + r#","sessionId""#))
+    };
+    let folder = LogFolder::new();
+    folder.write("1.jsonl", stamp(&[1], 1, "1.0", 10));
+    let fork = [stamp(&[1], 2, "1.0", 10), stamp(&[2], 2, "2.0", 30), stamp(&[3], 2, "2.0", 31)];
+    folder.write("2.jsonl", fork.concat());
+
+    let (rows, _) = read_rows(&[&folder.path]);
+
+    assert_eq!(rows[1].version.as_deref(), Some("2.0"));
+    assert_eq!(rows[1].measures.get(Metric::DurationMs), Some(60_000.0));
+}
+
+#[test]
 fn equal_sessions_are_copies_only_if_their_ids_are_random() {
     let twins = |id_prefix| vec![claude_log(1, id_prefix, &[7]), claude_log(2, id_prefix, &[7])];
 

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use canarygrid_wire::{Bill, Spend};
 
 use super::reply_mark::{MarkKind, ReplyMark};
-use super::step::Step;
 use super::trajectory::Trajectory;
 use super::unstored::LinkedFile;
 use super::usage::ModelSpend;
@@ -124,7 +123,8 @@ impl Trajectory {
             }
         }
 
-        let times = self.started_at().zip(self.steps.iter().rev().find_map(Step::time));
+        let times =
+            self.started_at().zip(self.extra.facts.0.ended_at).filter(|(start, end)| start < end);
         self.extra.duration_ms = times.and_then(|(start, end)| millis_between(start, end));
         if let Some(compactions) = &mut self.extra.compactions {
             *compactions = compactions.saturating_sub(copied_compactions);

@@ -1,6 +1,8 @@
 //! This module defines what a harness's log says about a transcript beyond ATIF. These facts serve
 //! only to put the files of one source together, so they are never written.
 
+use jiff::Timestamp;
+
 /// This holds a value that is left out of a transcript's JSON. Any two compare as equal, so that a
 /// transcript still equals itself after it has been written and read again.
 #[derive(Debug, Clone, Default)]
@@ -40,6 +42,8 @@ pub(crate) struct SessionFacts {
     pub(crate) forked_from: Option<String>,
     /// This is true if another tool made the transcript from the harness's own log.
     pub(crate) is_converted: bool,
+    /// This is the time of the log's last event, which may be later than that of the last step.
+    pub(crate) ended_at: Option<Timestamp>,
     pub(crate) linked_files: Vec<LinkedFile>,
 }
 

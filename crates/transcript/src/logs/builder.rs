@@ -200,6 +200,7 @@ impl TranscriptBuilder {
         {
             extra.duration_ms = millis_between(earliest, latest);
         }
+        extra.facts.0.ended_at = self.time_span.map(|(_earliest, latest)| latest);
         extra.duration_source = Some(UsageSource::Harness);
 
         self.transcript.update_totals();

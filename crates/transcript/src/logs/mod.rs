@@ -12,6 +12,7 @@ mod history;
 mod json;
 mod parse;
 pub mod paths;
+mod placeholder;
 mod session;
 mod totals;
 mod warnings;

@@ -15,6 +15,7 @@ use crate::logs::definition::{FileLayout, FormatDefinition, FormatReader, JsonRe
 use crate::logs::error::ParseLogError;
 use crate::logs::events::LogEvent;
 use crate::logs::json::{LenientJson, to_logged_spend};
+use crate::logs::placeholder::cannot_be_true;
 use crate::logs::session::Session;
 use crate::logs::totals::{LoggedCall, itemize_total};
 use crate::logs::warnings::LogWarnings;
@@ -110,8 +111,20 @@ fn rebuild_transcript(
     let total = read_spend(&root["final_metrics"], "total_");
     if count_tokens(total) > count_tokens(builder.transcript.spend()) {
         set_total(&mut builder.transcript, total);
+    } else if harness == "claude-code" {
+        forget_placeholders(&mut builder.transcript);
     }
     Ok(builder.finish())
+}
+
+/// Harbor copies the output counts from Claude Code's log, placeholders included, and adds them up.
+fn forget_placeholders(transcript: &mut Trajectory) {
+    for step in &mut transcript.steps {
+        let usage = step.metrics.as_ref().and_then(|metrics| metrics.spend().known());
+        if usage.is_some_and(|usage| cannot_be_true(usage.output, step)) {
+            step.metrics = step.metrics.take().map(Metrics::without_output);
+        }
+    }
 }
 
 /// Makes `total` the spend of `transcript`, and keeps what its steps show about their prices.

@@ -7,13 +7,7 @@ use canarygrid_wire::{Bill, Spend, UsageSource};
 use serde_json::Value;
 
 use crate::atif::{Metrics, Step};
-
-/// Even the shortest reply has more tokens than this.
-const USUAL_PLACEHOLDER: u64 = 1;
-/// Few texts have more bytes to a token than this, so a smaller count may be a placeholder.
-const USUAL_BYTES_PER_TOKEN: u64 = 5;
-/// No text has this many bytes to a token.
-const IMPOSSIBLE_BYTES_PER_TOKEN: u64 = 200;
+use crate::logs::placeholder::{cannot_be_true, may_be_placeholder};
 
 /// This collects what the events of one reply say about its usage.
 #[derive(Default)]
@@ -53,20 +47,13 @@ impl ReplyUsage {
     pub(super) fn into_metrics(self, reply: &Step, is_stream: bool) -> Metrics {
         let Some(bill) = self.bill else { return Spend::UNKNOWN.into() };
         let output = bill.usage().output;
-        let is_too_small = |bytes_per_token: u64| {
-            output.saturating_mul(bytes_per_token) < reply.count_written_bytes() as u64
-        };
 
         let (is_placeholder, source) = match self.ending {
             // A stream prints each block before the reply's output has been counted.
             _ if is_stream => (true, UsageSource::Harness),
             Ending::Seen => (false, UsageSource::Harness),
-            Ending::NotRecorded => (is_too_small(IMPOSSIBLE_BYTES_PER_TOKEN), UsageSource::Harness),
-            Ending::NotSeen
-                if output <= USUAL_PLACEHOLDER || is_too_small(USUAL_BYTES_PER_TOKEN) =>
-            {
-                (true, UsageSource::Harness)
-            }
+            Ending::NotRecorded => (cannot_be_true(output, reply), UsageSource::Harness),
+            Ending::NotSeen if may_be_placeholder(output, reply) => (true, UsageSource::Harness),
             // Some releases log the true count without a stop reason, but nothing proves that.
             Ending::NotSeen => (false, UsageSource::Estimated),
         };
