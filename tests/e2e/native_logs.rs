@@ -37,7 +37,7 @@ fn assert_each_log_is_explained(project: &Project, trials: &[Value]) {
         assert_eq!(log["agreement"], if has_placeholder { "tokens_unknown" } else { agreement });
     }
     assert_eq!(logs[3]["logged"]["tokens_in"], logs[3]["wire"]["tokens_in"]);
-    project.run("metrics run --check-logs").expect_code(0).expect_stdout("rounded");
+    project.run("metrics run --check-logs").expect_code(0).expect_stdout("rounds its figures");
 
     // Where a log and the wire differ, the trial reports the wire's figure.
     let incomplete_log = &logs[1];
