@@ -260,6 +260,7 @@ impl OpenCall {
         }
 
         let reply = completion.api.read_reply(&call.response);
+        let summary = completion.api.read_summary(&call.response);
         lanes.remember_subagents(&reply);
         let reported_error = call
             .status
@@ -267,7 +268,7 @@ impl OpenCall {
         if let Some(error) = reported_error {
             call.fault = Some(CallFault::Provider(error.to_string()));
             // The same error with a status would not be billed either.
-            if reply.usage.is_none() && reply.parts.is_empty() {
+            if summary.bill.is_none() && reply.parts.is_empty() {
                 return None;
             }
         } else if reply.complete {
@@ -278,7 +279,6 @@ impl OpenCall {
             call.fault = Some(CallFault::Provider(cause));
         }
 
-        let summary = completion.api.read_summary(&call.response);
         if let Some(id) = summary.id {
             lanes.remember_id(id, completion.lane);
         }
