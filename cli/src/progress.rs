@@ -10,20 +10,29 @@ use canarygrid_store::{InfraError, Outcome};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::output::print_message;
+use crate::spending::{describe_estimate, describe_spending};
 
-const BAR_TEMPLATE: &str = "{bar:30} {pos}/{len} trials, {msg}, {elapsed}";
+const BAR_TEMPLATE: &str = "{bar:30} {pos}/{len} trials, {msg}, {elapsed}{prefix}";
 const REDRAW_INTERVAL: Duration = Duration::from_millis(250);
 
 /// Returns a sink that shows each event as it arrives.
 pub(crate) fn build_sink() -> EventSink {
-    let display = Mutex::new(None);
+    let state = Mutex::new(DisplayState::default());
     EventSink::new(move |event| {
-        show_event(event, &mut display.lock().unwrap_or_else(PoisonError::into_inner));
+        show_event(event, &mut state.lock().unwrap_or_else(PoisonError::into_inner));
     })
 }
 
-/// Shows one event. `display` exists only while a run's trials are being followed.
-fn show_event(event: ProgressEvent, display: &mut Option<TrialDisplay>) {
+/// What earlier events have said that later ones need.
+#[derive(Default)]
+struct DisplayState {
+    /// This exists only while a run's trials are being followed.
+    trials: Option<TrialDisplay>,
+    has_unpriced_arm: bool,
+}
+
+fn show_event(event: ProgressEvent, state: &mut DisplayState) {
+    let display = &mut state.trials;
     match event {
         ProgressEvent::WatchStarted { reporting, is_remote } => {
             *display = Some(TrialDisplay::new(reporting, is_remote));
@@ -34,6 +43,20 @@ fn show_event(event: ProgressEvent, display: &mut Option<TrialDisplay>) {
             }
         }
         ProgressEvent::WatchEnded => *display = None,
+
+        ProgressEvent::Estimated(estimate) => {
+            state.has_unpriced_arm = !estimate.unpriced_arms.is_empty();
+            print_message(&describe_estimate(&estimate));
+        }
+        ProgressEvent::SpentSoFar(spent) => {
+            if let Some(display) = display {
+                display.show_spending(&describe_spending(spent, state.has_unpriced_arm));
+            }
+        }
+        ProgressEvent::SpentInAll(spent) => {
+            let spent = describe_spending(spent, state.has_unpriced_arm);
+            print_message(&format!("spent in all: {spent}"));
+        }
 
         ProgressEvent::InstallStep(step) => print_message(&step),
         ProgressEvent::RunNamed { name } => {
@@ -99,6 +122,14 @@ impl TrialDisplay {
             if !self.obstacle.is_empty() {
                 self.print_line(&format!("waiting: {}", self.obstacle));
             }
+        }
+    }
+
+    fn show_spending(&self, spent: &str) {
+        if self.bar.is_hidden() {
+            self.print_line(&format!("spent so far: {spent}"));
+        } else {
+            self.bar.set_prefix(format!(", {spent}"));
         }
     }
 

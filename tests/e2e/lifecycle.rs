@@ -49,7 +49,7 @@ fn ctrl_c_leaves_no_container_and_the_same_command_resumes() {
 
     // A different run is refused in the same folder.
     project
-        .run(&format!("{RUN} --trials 5 --jobs 1"))
+        .run(&format!("{RUN} --trials 3 --jobs 1"))
         .expect_code(2)
         .expect_stderr("different run: it has --trials 4");
     project.write("task/workspace/new.txt", "");

@@ -29,6 +29,7 @@ mod live;
 mod manual;
 mod meter;
 mod mixed_versions;
+mod more_trials;
 mod native_logs;
 mod pages;
 mod pages_at_scale;

@@ -72,7 +72,9 @@ pub(crate) async fn submit(
             1
         }
         Some(previous) => {
-            if let Some(response) = join_or_close(state, &previous, options.rounds).await? {
+            let asks_for_no_more =
+                plan.trials == previous.plan.trials && previous.options.covers(options.rounds);
+            if let Some(response) = join_or_close(state, &previous, asks_for_no_more).await? {
                 return Ok(response);
             }
             options.needs.extend(inherit_requirements(&previous));
@@ -81,6 +83,11 @@ pub(crate) async fn submit(
             previous.id.number + 1
         }
     };
+
+    // The plan grows only now, when no submission is running with the earlier number of trials.
+    let (folder, trials) = (run_folder.clone(), plan.trials);
+    call_store(move || folder.extend_to(trials)).await?;
+
     let id = SubmissionId { run, number };
     begin(state, Arc::new(StoredSubmission { id, run_folder, plan, options, demands })).await
 }
@@ -124,12 +131,12 @@ fn store_beginning(submission: &StoredSubmission) -> Result<bool, StoreError> {
     folder.begin(&submission.options)
 }
 
-/// Joins the previous submission if it is still running the `rounds` that are asked for, and returns
+/// Joins the previous submission if it is still running and the client `asks_for_no_more`, and returns
 /// the response for the client. If it is over, closes it and returns `None`, so a new one may begin.
 async fn join_or_close(
     state: &CoordinatorState,
     previous: &StoredSubmission,
-    rounds: u32,
+    asks_for_no_more: bool,
 ) -> Result<Option<SubmitResponse>, Status> {
     let mut snapshot = state.refresh_snapshot().await?;
     let is_shared_coordinator = state.open_notes.is_some();
@@ -142,7 +149,7 @@ async fn join_or_close(
 
     let halt = match snapshot.get(&previous.id) {
         Some(status) if status.is_over() => status.halt.clone(),
-        Some(status) if status.halt.is_none() && previous.options.covers(rounds) => {
+        Some(status) if status.halt.is_none() && asks_for_no_more => {
             let queued = status.queued() + status.running;
             return Ok(Some(SubmitResponse { planned: previous.planned_trials(), queued }));
         }
@@ -157,7 +164,8 @@ async fn join_or_close(
     Ok(None)
 }
 
-/// Checks a plan and stores it. If the run has a plan already, the two must ask for the same work.
+/// Checks a plan and stores it. If the run has a plan already, the two must ask for the same work,
+/// though the new one may ask for more trials of it.
 async fn accept_plan(
     run_folder: &RunFolder,
     run: &str,
@@ -197,10 +205,11 @@ fn check_and_store_plan(
         demands.add_scenario(&scenario);
     }
 
-    let plan = run_folder.adopt(submitted.clone())?;
-    if let Some(difference) = plan.difference(submitted) {
+    let mut plan = run_folder.adopt(submitted.clone())?;
+    if let Some(difference) = plan.difference_beyond_more_trials(submitted) {
         return Err(AcceptError::DifferentPlan { run, difference });
     }
+    plan.trials = submitted.trials;
     Ok(AcceptedPlan { plan, requirements, demands })
 }
 

@@ -19,7 +19,7 @@ pub use compat::*;
 pub use document::{Cell, Document};
 pub use formats::junit::junit;
 pub use money::describe_money;
-pub use numbers::{MetricValue, format_count, format_rate};
+pub use numbers::{MetricValue, format_count, format_dollars, format_number, format_rate};
 pub use reports::acceptance::acceptance;
 pub use reports::calibration::calibration;
 pub use reports::comparison::comparison;

@@ -61,7 +61,7 @@ pub(crate) fn format_metric(
 }
 
 /// Formats a number below 100 with at most one decimal, and a larger one like `12,345`.
-pub(crate) fn format_number(value: f64) -> String {
+pub fn format_number(value: f64) -> String {
     if value < 100.0 {
         return format!("{value:.1}").trim_end_matches(".0").to_owned();
     }
@@ -81,7 +81,7 @@ pub fn format_rate(rate: f64) -> String {
 }
 
 /// Formats an amount of US dollars. Smaller amounts get more decimals.
-pub(crate) fn format_dollars(usd: f64) -> String {
+pub fn format_dollars(usd: f64) -> String {
     match usd {
         0.0 => "$0".to_owned(),
         ..0.001 => format!("${usd:.6}"),

@@ -5,6 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use canarygrid_analysis::Verdict;
+use canarygrid_wire::Charge;
+
+use crate::estimate::Estimate;
 
 /// Something that happened, which the user may want to know before the result is ready.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,6 +20,12 @@ pub enum ProgressEvent {
     Resuming { left: u32, planned: u32 },
     /// The run folder already held every result, so no trial ran.
     AlreadyFinished { folder: PathBuf },
+    /// A live run is about to start its trials.
+    Estimated(Estimate),
+    /// An attempt of a live run has ended, and the run has spent this much.
+    SpentSoFar(Charge),
+    /// A live run has stopped, and has spent this much over all its submissions.
+    SpentInAll(Charge),
     /// The coordinator stopped answering, and the client will keep trying.
     WaitingForCoordinator { cause: String },
     /// An earlier submission of the run must end before the next one can begin.

@@ -14,6 +14,7 @@ pub mod arms;
 mod capabilities;
 pub mod doctor;
 mod error;
+mod estimate;
 mod events;
 pub mod experiments;
 pub mod grid;
@@ -31,4 +32,5 @@ pub mod settings;
 mod test_support;
 
 pub use error::{Classify, ErrorKind};
+pub use estimate::Estimate;
 pub use events::{EventSink, ProgressEvent, TrialReporting};

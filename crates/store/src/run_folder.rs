@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::attempt_folder::SPENT;
 use crate::location::{Location, lock_for_writing};
-use crate::trial_folder::{RESULT, SAVED_WORK};
+use crate::trial_folder::{ATTEMPT_PREFIX, RESULT, SAVED_WORK};
 use crate::{Bundle, Features, Plan, StoreError, SubmissionFolder, Trial, TrialFolder};
 
 const PLAN: &str = "plan.json";
@@ -94,6 +94,19 @@ impl RunFolder {
         Ok(self.plan()?.unwrap_or(plan))
     }
 
+    /// Raises the stored plan's number of trials to `trials`, which is the only change that a plan
+    /// allows. It does nothing if there is no plan, or if the plan has that many trials already.
+    pub fn extend_to(&self, trials: u32) -> Result<(), StoreError> {
+        let Some(mut plan) = self.plan()? else { return Ok(()) };
+        if trials <= plan.trials {
+            return Ok(());
+        }
+        // A gate's earlier stop would hide the new trials from every reader.
+        self.location.join(STOP).remove()?;
+        plan.trials = trials;
+        self.location.join(PLAN).replace_record(&plan)
+    }
+
     /// Records that a gate reached its verdict after `rounds` rounds, so that the later rounds do
     /// not count as missing.
     pub fn stop_after(&self, rounds: u32) -> Result<(), StoreError> {
@@ -161,6 +174,12 @@ impl RunFolder {
         TrialFolder { location: parent.join(&trial.number.to_string()) }
     }
 
+    /// Returns the path, within any run, of the file `name` of one of the trial's attempts.
+    pub fn attempt_file_path(trial: &Trial, attempt: u32, name: &str) -> String {
+        let trials = build_trials_path(&trial.arm, &trial.scenario);
+        format!("{trials}/{}/{ATTEMPT_PREFIX}{attempt}/{name}", trial.number)
+    }
+
     /// Finds the trials that have any attempt. This lists one folder for each arm and scenario,
     /// which is much cheaper than looking at every trial.
     pub fn begun_trials(&self, plan: &Plan) -> Result<BTreeSet<Trial>, StoreError> {
@@ -189,8 +208,8 @@ impl RunFolder {
         self.location.join_checked(&format!("{DERIVED}{name}"))?.replace(bytes)
     }
 
-    /// Lists the files that will never change. If they are copied in this order, the copy is a valid
-    /// run after every step.
+    /// Lists the files that only [`RunFolder::extend_to`] can change. If they are copied in this
+    /// order, the copy is a valid run after every step.
     pub fn settled_files(&self) -> Result<Vec<String>, StoreError> {
         let mut paths = self.location.list_files()?;
         paths.retain(|path| !path.starts_with(DERIVED) && !is_temporary(path));
@@ -224,7 +243,7 @@ impl RunFolder {
     }
 
     fn trials_location(&self, arm: &str, scenario: &str) -> Location {
-        self.location.join(&format!("{TRIALS}/{}/{}", escape_name(arm), escape_name(scenario)))
+        self.location.join(&build_trials_path(arm, scenario))
     }
 
     fn input_location(&self, digest: &Digest) -> Location {
@@ -258,6 +277,10 @@ impl CopyOrder {
             Self::OtherFiles
         }
     }
+}
+
+fn build_trials_path(arm: &str, scenario: &str) -> String {
+    format!("{TRIALS}/{}/{}", escape_name(arm), escape_name(scenario))
 }
 
 /// Returns whether the file at `path` in a run may still change or be removed.

@@ -14,7 +14,7 @@ use crate::{Attempt, AttemptFolder, StoreError};
 
 pub(crate) const RESULT: &str = "result.json";
 pub(crate) const SAVED_WORK: &str = "saved.tar";
-const ATTEMPT_PREFIX: &str = "attempt-";
+pub(crate) const ATTEMPT_PREFIX: &str = "attempt-";
 
 /// The folder of one trial. Every method that returns a `Result` blocks.
 #[derive(Debug, Clone)]

@@ -12,6 +12,7 @@ use canarygrid_proto::{
 };
 use canarygrid_store::{Features, Plan, RunFolder, RunOptions};
 use futures::{StreamExt, TryStreamExt, stream};
+use serde::de::DeserializeOwned;
 use serde_json::json;
 use tonic::{Code, Status};
 
@@ -154,11 +155,16 @@ impl GridClient {
     }
 
     /// Sends an event for each update, until none of the run's trials is queued or running.
-    pub(crate) async fn report_progress(&self, run: &str) -> Result<(), GridError> {
+    async fn report_progress(&self, run: &str) -> Result<(), GridError> {
         self.watch(run, |update| self.events.send(ProgressEvent::TrialsProgressed(update))).await
     }
 
-    async fn watch(&self, run: &str, on_update: impl Fn(Progress)) -> Result<(), GridError> {
+    /// Calls `on_update` with each update, until none of the run's trials is queued or running.
+    pub(crate) async fn watch(
+        &self,
+        run: &str,
+        on_update: impl Fn(Progress),
+    ) -> Result<(), GridError> {
         let mut state = WatchState { cursor: 0, outage: Outage::after_first_contact(&self.events) };
         loop {
             match self.watch_on_one_connection(run, &mut state, &on_update).await {
@@ -232,6 +238,7 @@ impl GridClient {
         if folder.plan()?.is_some_and(|local_plan| local_plan.id != remote_plan.id) {
             return Err(GridError::DifferentRun(folder.to_string()));
         }
+        folder.extend_to(remote_plan.trials)?;
         self.copy_missing_files(run, &folder).await
     }
 
@@ -256,6 +263,19 @@ impl GridClient {
             folder.put_file(&path, &bytes)?;
         }
         Ok(())
+    }
+
+    /// Reads one of the run's JSON files. Returns `None` if it is missing or is not a `Record`.
+    pub(crate) async fn fetch_record<Record: DeserializeOwned>(
+        &self,
+        run: &str,
+        path: &str,
+    ) -> Result<Option<Record>, GridError> {
+        match self.download(run, path).await {
+            Ok(json) => Ok(serde_json::from_slice(&json).ok()),
+            Err(status) if status.code() == Code::NotFound => Ok(None),
+            Err(status) => Err(status.into()),
+        }
     }
 
     async fn list_files(&self, run: &str) -> Result<Vec<String>, Status> {

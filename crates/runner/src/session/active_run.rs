@@ -6,14 +6,18 @@ use std::path::Path;
 use std::sync::Arc;
 
 use canarygrid_clock::Clock;
-use canarygrid_proto::SubmitResponse;
-use canarygrid_store::{Plan, RunFolder, RunOptions, Store};
+use canarygrid_proto::{Progress, SubmitResponse};
+use canarygrid_store::{Plan, RunFolder, RunOptions, Store, StoreError, Trial};
+use canarygrid_wire::Mode;
 use canarygrid_worker::Worker;
+use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::docker::LocalDocker;
 use super::error::SessionError;
+use super::spending::Spending;
 use crate::capabilities;
+use crate::estimate::Estimate;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
 use crate::grid::{BackgroundTasks, GridClient, GridError, start_embedded_grid};
 use crate::planning::RunRequest;
@@ -105,7 +109,9 @@ impl<'a> ActiveRun<'a> {
 
         let (mut plan, inputs) =
             request.into_plan(installer, stored_plan.as_ref(), &context.clock).await?;
-        if let Some(difference) = stored_plan.as_ref().and_then(|stored| stored.difference(&plan)) {
+        if let Some(stored) = &stored_plan
+            && let Some(difference) = stored.difference_beyond_more_trials(&plan)
+        {
             return Err(SessionError::DifferentRun { folder: out.to_owned(), difference });
         }
         client.check_can_run(&plan).await?;
@@ -113,12 +119,21 @@ impl<'a> ActiveRun<'a> {
         let name = if context.is_remote() {
             plan.name = Some(build_remote_name(folder_name, &plan));
             // The plan is stored before it is submitted, so the folder always leads to its run.
+            let trials = plan.trials;
             plan = folder.adopt(plan)?;
+            plan.trials = trials;
             plan.name.clone().ok_or_else(|| SessionError::StartedLocally(out.to_owned()))?
         } else {
             folder_name.to_owned()
         };
         client.upload(&name, inputs).await?;
+
+        if calls_a_provider(&plan) {
+            let estimate = Estimate::of_remaining_trials(&folder, &plan, &options)?;
+            if estimate.trials > 0 {
+                context.events.send(ProgressEvent::Estimated(estimate));
+            }
+        }
 
         Ok(Self {
             context,
@@ -137,7 +152,10 @@ impl<'a> ActiveRun<'a> {
     /// Queues the trials of the first `rounds` rounds that have no result.
     pub(super) async fn submit(&self, rounds: u32) -> Result<SubmitResponse, GridError> {
         let options = RunOptions { rounds, ..self.options.clone() };
-        self.client.submit(&self.name, Some(&self.plan), Some(&options)).await
+        let response = self.client.submit(&self.name, Some(&self.plan), Some(&options)).await?;
+        // The copy of a remote run gets more trials only after the grid has accepted them.
+        self.folder.extend_to(self.plan.trials)?;
+        Ok(response)
     }
 
     /// Runs the first `rounds` rounds, and returns when their results are in the folder.
@@ -178,9 +196,37 @@ impl<'a> ActiveRun<'a> {
             self.context.interruption.cancelled().await;
             self.client.cancel(&self.name).await
         };
+        let events = &self.context.events;
+        let is_paid_for = calls_a_provider(&self.plan);
+        let mut spending = if is_paid_for {
+            Spending::read(&self.folder, &self.plan)?
+        } else {
+            Spending::default()
+        };
+        let (ended_sender, mut ended_trials) = mpsc::unbounded_channel();
+
+        let watch = self.client.watch(&self.name, move |update| {
+            if is_paid_for {
+                ended_sender.send(list_ended_trials(&update)).ok();
+            }
+            events.send(ProgressEvent::TrialsProgressed(update));
+        });
+        let report_spending = async {
+            while let Some(trials) = ended_trials.recv().await {
+                let before = spending.total;
+                for trial in &trials {
+                    spending.fetch_new_attempts(&self.client, &self.name, trial).await?;
+                }
+                if spending.total != before {
+                    events.send(ProgressEvent::SpentSoFar(spending.total));
+                }
+            }
+            Ok(())
+        };
+
         // After a cancellation that succeeds, the watch goes on until the trials have stopped.
         tokio::select! {
-            watched = self.client.report_progress(&self.name) => watched,
+            watched = futures::future::try_join(watch, report_spending) => watched.map(drop),
             Err(error) = cancel_on_interruption => Err(error),
             error = self.tasks.wait_for_failure() => Err(error),
         }
@@ -197,6 +243,15 @@ impl<'a> ActiveRun<'a> {
         Ok(())
     }
 
+    /// Reports what a live run has spent, if this process queued any of its trials.
+    pub(super) fn report_total_spending(&self) -> Result<(), StoreError> {
+        if calls_a_provider(&self.plan) && self.queued_trials > 0 {
+            let total = Spending::read(&self.folder, &self.plan)?.total;
+            self.context.events.send(ProgressEvent::SpentInAll(total));
+        }
+        Ok(())
+    }
+
     /// Stops the grid if it is in this process, and unlocks the folder.
     pub(super) async fn shut_down(mut self) -> RunFolder {
         self.tasks.shut_down().await;
@@ -208,6 +263,18 @@ impl SessionContext {
     pub(super) fn is_remote(&self) -> bool {
         matches!(self.host, TrialHost::Remote(_))
     }
+}
+
+/// Returns whether the plan's agents spend money. In a run that only grades again, none runs.
+fn calls_a_provider(plan: &Plan) -> bool {
+    plan.mode == Mode::Live && plan.regraded.is_none()
+}
+
+fn list_ended_trials(update: &Progress) -> Vec<Trial> {
+    let trials = update.ended.iter().filter_map(|attempt| attempt.trial.clone());
+    trials
+        .map(|trial| Trial { arm: trial.arm, scenario: trial.scenario, number: trial.number })
+        .collect()
 }
 
 /// Builds a run's name on a remote grid. Many users call their folder `run`, so the name ends with

@@ -149,8 +149,12 @@ impl Session {
         if result.is_ok() && run.queued_trials == 0 {
             self.events().send(ProgressEvent::AlreadyFinished { folder: out.to_owned() });
         }
+        let reported = run.report_total_spending();
         run.shut_down().await;
-        result
+
+        let result = result?;
+        reported?;
+        Ok(result)
     }
 
     async fn run_until_decided<T>(

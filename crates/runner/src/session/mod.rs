@@ -5,6 +5,7 @@ mod active_run;
 mod docker;
 mod error;
 mod lifecycle;
+mod spending;
 
 pub(crate) use docker::LocalDocker;
 pub use error::SessionError;

@@ -43,6 +43,17 @@ impl Plan {
         None
     }
 
+    /// Does what [`Plan::difference`] does, but lets `other` ask for more trials of the same work.
+    pub fn difference_beyond_more_trials(&self, other: &Self) -> Option<String> {
+        // A run that grades earlier work again has no work for a further trial.
+        if other.trials <= self.trials || self.regraded.is_some() {
+            return self.difference(other);
+        }
+        let mut extended = self.clone();
+        extended.trials = other.trials;
+        extended.difference(other)
+    }
+
     fn join_arm_names(&self) -> String {
         let names: Vec<&str> = self.arms.iter().map(|arm| arm.name.as_str()).collect();
         names.join(", ")
