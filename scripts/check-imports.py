@@ -19,6 +19,8 @@ COMMENTS_AND_STRINGS = re.compile(
 )
 UNIT_TESTS = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{.*", re.DOTALL | re.MULTILINE)
 USE = re.compile(r"(pub(?:\(\w+\))? )?\buse ([^;]+);")
+# A path in `pub(in ...)` only says who may use an item, so it is no import.
+VISIBILITY_PATH = re.compile(r"\(in [\w:]+\)")
 INLINE_PATH = re.compile(r"\b\w+(?:::\w+)+")
 
 
@@ -51,6 +53,7 @@ def expand_use_tree(tree: str) -> list[tuple[str, ModulePath]]:
 def read_module(file: Path) -> Module:
     module = Module(file)
     code = UNIT_TESTS.sub("", COMMENTS_AND_STRINGS.sub("", file.read_text()))
+    code = VISIBILITY_PATH.sub("", code)
     for visibility, tree in USE.findall(code):
         for name, path in expand_use_tree(tree):
             if visibility:
