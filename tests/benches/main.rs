@@ -1,6 +1,6 @@
 //! These benchmarks measure canarygrid beside its peers, such as bare Docker, Harbor and jq.
 //!
-//! Machines differ, so each figure is a ratio of two measurements from one run. `make bench`
+//! Machines differ, so each number is a ratio of two measurements from one run. `make bench`
 //! installs the peers and runs this program.
 
 mod coordinator;

@@ -52,8 +52,8 @@ fn check_counts(table: &str) -> Result {
 fn measure(scratch: &Scratch, command: &str) -> Result<ResourceUsage> {
     run(scratch.shell(&format!("env time --output usage --format '%e %U %S %M' {command}")))?;
     let printed = scratch.read("usage")?;
-    let figures: Vec<f64> = printed.split_whitespace().flat_map(str::parse).collect();
-    let [wall_seconds, user_seconds, system_seconds, peak_kb] = figures[..] else {
+    let numbers: Vec<f64> = printed.split_whitespace().flat_map(str::parse).collect();
+    let [wall_seconds, user_seconds, system_seconds, peak_kb] = numbers[..] else {
         return Err(format!("GNU time printed {printed:?}").into());
     };
     Ok(ResourceUsage {

@@ -107,7 +107,7 @@ fn cursor_runs_from_download_to_report_with_a_stand_in() {
     project.update_settings(json!({"budget": {"usd": 5}}));
     project.run(&live_run).expect_code(2).expect_stderr("budget.allow_unmetered");
 
-    // With all of those it runs, and its figures come from its own output.
+    // With all of those it runs, and its numbers come from its own output.
     project.update_settings(json!({"budget": {"usd": 5, "allow_unmetered": true}}));
     project.run(&live_run).expect_code(0);
     project.run("compare run").expect_stdout("is live-only and transcript-only");

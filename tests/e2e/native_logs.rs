@@ -15,7 +15,7 @@ fn a_native_log_matches_the_wire_or_says_why_not() {
 
     assert_each_log_is_explained(&project, &trials);
     assert_logs_alone_show_the_same_tool_calls(&project, &trials);
-    assert_an_export_has_the_same_figures(&project, &trials);
+    assert_an_export_has_the_same_metrics(&project, &trials);
 }
 
 fn assert_each_log_is_explained(project: &Project, trials: &[Value]) {
@@ -39,7 +39,7 @@ fn assert_each_log_is_explained(project: &Project, trials: &[Value]) {
     assert_eq!(logs[3]["logged"]["tokens_in"], logs[3]["wire"]["tokens_in"]);
     project.run("metrics run --check-logs").expect_code(0).expect_stdout("rounds its figures");
 
-    // Where a log and the wire differ, the trial reports the wire's figure.
+    // Where a log and the wire differ, the trial reports the wire's number.
     let incomplete_log = &logs[1];
     let tokens_on_wire = incomplete_log["wire"]["tokens_in"].as_u64().unwrap();
     let tokens_in_log = incomplete_log["logged"]["tokens_in"].as_u64().unwrap();
@@ -58,7 +58,7 @@ fn assert_logs_alone_show_the_same_tool_calls(project: &Project, trials: &[Value
     }
 }
 
-fn assert_an_export_has_the_same_figures(project: &Project, trials: &[Value]) {
+fn assert_an_export_has_the_same_metrics(project: &Project, trials: &[Value]) {
     project.run("export run --out atif").expect_code(0);
     assert_valid_atif(&project.find_files("atif", ".json"));
 

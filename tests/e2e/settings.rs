@@ -12,9 +12,9 @@ fn init_writes_settings_that_work_with_every_line_switched_on() {
     let project = Project::without_docker();
     project.run("init").expect_code(0);
     project.run("scenarios list").expect_code(0).expect_stdout("stack_trace");
-    project.run("init").expect_code(2).expect_stderr("is there already");
+    project.run("init").expect_code(2).expect_stderr("already exists");
 
-    // In that file, `##` starts an explanation, and `# ` switches a setting off.
+    // In canarygrid.yaml, `##` starts an explanation, and `# ` switches a setting off.
     let switched_on: Vec<String> = project
         .read("canarygrid.yaml")
         .lines()

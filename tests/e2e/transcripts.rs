@@ -120,7 +120,7 @@ fn a_model_has_no_cost_until_it_is_priced() {
 }
 
 #[test]
-fn every_format_exports_as_valid_atif_with_the_same_figures() {
+fn every_format_exports_as_valid_atif_with_the_same_metrics() {
     let project = Project::without_docker();
     for name in [
         "aider.md",

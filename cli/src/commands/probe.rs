@@ -6,7 +6,7 @@ use canarygrid_report::{Cell, Document};
 use canarygrid_runner::experiments::probe::{
     ProbeExperiment, ProbeFindings, ProbeOptions, ProbeResults,
 };
-use canarygrid_runner::probes::{ALL_PROBES, Finding};
+use canarygrid_runner::probes::{ALL_PROBES, ProbeAnswer};
 use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
 use clap::builder::PossibleValuesParser;
@@ -80,9 +80,9 @@ fn build_row(ProbeFindings { probe, findings }: &ProbeFindings) -> Vec<Cell> {
     let mut row = vec![Cell::from(probe.area), Cell::from(probe.question)];
     for finding in findings {
         row.push(match finding {
-            Finding::Measured(text) => Cell::from(text),
-            Finding::DoesNotApply(reason) => Cell::from(format!("n/a: {reason}")),
-            Finding::Unknown(reason) => Cell::from(format!("unknown: {reason}")),
+            ProbeAnswer::Measured(text) => Cell::from(text),
+            ProbeAnswer::DoesNotApply(reason) => Cell::from(format!("n/a: {reason}")),
+            ProbeAnswer::Unknown(reason) => Cell::from(format!("unknown: {reason}")),
         });
     }
     row

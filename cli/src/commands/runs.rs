@@ -32,7 +32,7 @@ pub(super) enum RunsCommand {
     Watch(GridRunArgs),
     /// Stop a run. Finished trials are kept
     Cancel(GridRunArgs),
-    /// Queue the trials that have no result, on the terms that the run last had
+    /// Queue the trials that have no result, with the budget and priority that the run last had
     Resume(GridRunArgs),
     /// Copy a run to a folder, or bring a copy up to date
     Pull {
@@ -118,9 +118,9 @@ fn build_row(summary: &RunSummary) -> Vec<Cell> {
         Cell::from(date_and_minute),
         Cell::from(name_state(summary)),
         Cell::from(&summary.mode),
-        Cell::figure(summary.planned),
-        Cell::figure(summary.queued),
-        Cell::figure(summary.running),
+        Cell::number(summary.planned),
+        Cell::number(summary.queued),
+        Cell::number(summary.running),
         Cell::from(summary.arms.join(", ")),
     ]
 }

@@ -42,7 +42,7 @@ fn build_row(worker: &WorkerSummary) -> Vec<Cell> {
     vec![
         Cell::from(&worker.name),
         Cell::from(if worker.draining { "draining" } else { "ready" }),
-        Cell::figure(format!("{}/{}", worker.busy, worker.slots)),
+        Cell::number(format!("{}/{}", worker.busy, worker.slots)),
         Cell::from(worker.offers.join(", ")),
         Cell::from(worker.installed.join(", ")),
     ]

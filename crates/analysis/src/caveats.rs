@@ -22,7 +22,7 @@ pub(crate) fn list_caveats(
     caveats.extend(note_lost_trials(candidate));
     caveats.extend(note_different_work(scenarios));
     caveats.extend(baseline_side.labels.union(&candidate_side.labels).cloned());
-    // The gate has its own list of what went unchecked.
+    // The gate has its own list of what was not checked.
     if rule == Rule::Tiers {
         caveats.extend(note_unknown_tokens(scenarios));
     }

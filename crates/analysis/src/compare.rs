@@ -174,7 +174,7 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     comparison.object_to_gaps(sides, &paired, policy);
     let gap_count = comparison.reasons.len() - first_gap;
     comparison.object_to_fingerprint_changes(&policy.blocking);
-    comparison.object_to_figures(unsolved.as_ref(), policy);
+    comparison.object_to_changes(unsolved.as_ref(), policy);
 
     // A regression stands whatever is missing, so its own reasons go ahead of the gaps.
     if comparison.verdict == Verdict::Regression {
@@ -253,7 +253,7 @@ impl Comparison {
         }
     }
 
-    fn object_to_figures(&mut self, unsolved: Option<&Unsolved>, policy: &Policy) {
+    fn object_to_changes(&mut self, unsolved: Option<&Unsolved>, policy: &Policy) {
         let (verdict, reasons) = match &self.gate {
             Some(gate) => (gate.verdict, gate.reasons.clone()),
             None => {

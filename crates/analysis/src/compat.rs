@@ -29,3 +29,17 @@ impl crate::FingerprintChange {
         self.accept_entry()
     }
 }
+
+impl crate::Difference {
+    /// Returns a fingerprint's value as reports show it.
+    pub fn spell(value: &serde_json::Value) -> String {
+        Self::format_value(value)
+    }
+}
+
+impl crate::Metric {
+    /// Returns whether this metric's tier can decide a verdict in `mode`.
+    pub fn counts_in(self, mode: canarygrid_wire::Mode) -> bool {
+        self.affects_verdict_in(mode)
+    }
+}

@@ -8,7 +8,7 @@ use crate::pairing::{LeftOut, PairedScenario};
 use crate::shared_cause::describe_shared_cause;
 use crate::{Side, Status, TrialRow};
 
-/// Beyond this many, the scenarios in a clause are counted instead of named.
+/// A clause names at most this many scenarios. If there are more, it only counts them.
 const MAX_NAMED_SCENARIOS: usize = 3;
 
 const RESUME: &str = "run the same command to resume";

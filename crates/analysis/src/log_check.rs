@@ -45,7 +45,7 @@ pub enum Agreement {
     Exact,
     /// The log lacks exactly the side calls and summaries.
     OmitsSideCalls,
-    /// The log's figures are rounded, and the wire's are within that rounding.
+    /// The log's numbers are rounded, and the wire's are within that rounding.
     Rounded,
     /// The tool calls agree, but the log or the wire has no token counts.
     TokensUnknown,

@@ -15,7 +15,7 @@ pub struct MoneyChange {
     pub usd_per_trial: Option<MeanChange>,
     /// This is the mean share of a trial's input that was read from the cache, from 0 to 1.
     pub cache_hit_rate: Option<MeanChange>,
-    /// This is true if a side's tokens, and so these figures, are estimates.
+    /// This is true if a side's tokens, and so these numbers, are estimates.
     pub is_estimate: bool,
     /// The dollars are unknown in this many of the compared scenarios, which the means leave out.
     pub unpriced_scenarios: usize,

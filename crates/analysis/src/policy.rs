@@ -40,12 +40,12 @@ impl Policy {
     }
 
     /// Returns whether a pass may have this gap. A user who asks for the tiers on a source that has
-    /// no grades at all, such as a harness's own logs, asks to judge it by its figures alone.
+    /// no grades at all, such as a harness's own logs, asks to judge it by its numbers alone.
     pub(crate) fn allows(&self, gap: &Gap, sides: [&Side; 2]) -> bool {
         let has_grades = |side: &Side| side.count(Status::Passed) + side.count(Status::Failed) > 0;
-        let asks_for_figures_alone =
+        let asks_for_metrics_alone =
             self.rule == Some(Rule::Tiers) && !sides.into_iter().any(has_grades);
 
-        self.may_lack(gap.kind) || (gap.kind == MissingEvidence::Grades && asks_for_figures_alone)
+        self.may_lack(gap.kind) || (gap.kind == MissingEvidence::Grades && asks_for_metrics_alone)
     }
 }

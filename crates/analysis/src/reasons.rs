@@ -3,7 +3,7 @@
 use crate::tiers::TierRule;
 use crate::{Difference, FingerprintChange, Metric, ScenarioTiers};
 
-/// Beyond this many, the scenarios in a clause are counted instead of named.
+/// A clause names at most this many scenarios. If there are more, it only counts them.
 const MAX_NAMED_SCENARIOS: usize = 3;
 
 /// Describes a change to a fingerprint that blocks, and says how to accept it.
@@ -11,7 +11,11 @@ pub(crate) fn explain_blocked_change(change: &FingerprintChange) -> String {
     let path = change.path();
     let what_happened = match &change.difference {
         Difference::Setting { before, after } => {
-            format!("went from {} to {}", Difference::spell(before), Difference::spell(after))
+            format!(
+                "went from {} to {}",
+                Difference::format_value(before),
+                Difference::format_value(after)
+            )
         }
         Difference::Text { .. } => "changed".to_owned(),
     };

@@ -1,4 +1,4 @@
-//! This module defines [`RunOverview`], the few figures about a run that lists and trends show.
+//! This module defines [`RunOverview`], the few numbers about a run that lists and trends show.
 //!
 //! An overview is stored in the run's folder by the `overview_cache` module, and is also served as
 //! JSON. Its serialized names must therefore not change.
@@ -40,7 +40,7 @@ pub(crate) struct RunOverview {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) money: Option<MoneyChange>,
     /// This digest covers the scenarios, the models and the mode. If it differs between two runs,
-    /// their figures do not mean the same thing.
+    /// their numbers do not mean the same thing.
     #[serde(rename = "setup")]
     pub(crate) setup_digest: String,
     pub(crate) arms: Vec<ArmOverview>,

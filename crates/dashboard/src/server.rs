@@ -22,11 +22,11 @@ use crate::views::{
     ROUTES, ResponseFormat, ViewContent, ViewResponse, render_error_message, show_view,
 };
 
-/// Every JSON response has this number in its `format` field.
+/// Every JSON response has this number in its `format` field, which is unrelated to `format=json`.
 const JSON_FORMAT_VERSION: u32 = 1;
 /// A request asks for JSON by having this in its query.
 const JSON_PARAMETER: &str = "format=json";
-/// Further requests wait, so that memory use is bounded however many people use the dashboard.
+/// At most this many views are built at once, which limits memory use. Other requests wait.
 const MAX_CONCURRENT_VIEWS: usize = 4;
 
 /// The state that the request handler shares between requests.

@@ -68,7 +68,7 @@ impl Run {
         Ok(Fingerprint::take(&result.wire()?, prompt, self.plan.mode, &build_noise_mask(arm)))
     }
 
-    /// Returns the caveats that must be shown with an arm's figures.
+    /// Returns the caveats that must be shown with an arm's numbers.
     fn list_labels(&self, arm: &Arm) -> Vec<String> {
         let mut labels = Vec::new();
         if arm.manifest.bypasses_gateway {

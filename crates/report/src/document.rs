@@ -37,8 +37,8 @@ pub struct Cell {
     pub(crate) text: String,
     /// The tier chooses the colour. Some formats show no colour, so the text must be clear alone.
     pub(crate) tier: Option<Tier>,
-    /// A figure is a number, and is aligned to the right.
-    pub(crate) is_figure: bool,
+    /// A number is aligned to the right.
+    pub(crate) is_number: bool,
 }
 
 impl Document {
@@ -89,16 +89,16 @@ impl Document {
 }
 
 impl Table {
-    /// Returns whether any cell of the column is a figure. The whole column is then aligned right.
-    pub(crate) fn has_figures(&self, column: usize) -> bool {
-        self.rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.is_figure)
+    /// Returns whether any cell of the column is a number. The whole column is then aligned right.
+    pub(crate) fn has_numbers(&self, column: usize) -> bool {
+        self.rows.iter().filter_map(|row| row.get(column)).any(|cell| cell.is_number)
     }
 }
 
 impl Cell {
     /// Returns a cell that holds a number, which is aligned to the right.
-    pub fn figure(text: impl ToString) -> Self {
-        Self { text: text.to_string(), tier: None, is_figure: true }
+    pub fn number(text: impl ToString) -> Self {
+        Self { text: text.to_string(), tier: None, is_number: true }
     }
 
     /// Returns this cell in the colour of `tier`.
@@ -111,14 +111,14 @@ impl Cell {
         if tier == Tier::Green { self } else { self.tinted(tier) }
     }
 
-    /// Returns a figure, or `?` if its value is unknown.
-    pub(crate) fn figure_or_unknown(text: Option<String>) -> Self {
-        Self::figure(text.as_deref().unwrap_or(UNKNOWN))
+    /// Returns a number, or `?` if its value is unknown.
+    pub(crate) fn number_or_unknown(text: Option<String>) -> Self {
+        Self::number(text.as_deref().unwrap_or(UNKNOWN))
     }
 
-    /// Returns a figure, or `-` if there is no such figure for this row.
-    pub(crate) fn figure_or_dash(text: Option<String>) -> Self {
-        Self::figure(text.as_deref().unwrap_or("-"))
+    /// Returns a number, or `-` if there is no such number for this row.
+    pub(crate) fn number_or_dash(text: Option<String>) -> Self {
+        Self::number(text.as_deref().unwrap_or("-"))
     }
 }
 

@@ -5,7 +5,7 @@ use canarygrid_analysis::{MeanChange, MoneyChange};
 use crate::numbers::{format_count, format_dollars, format_rate};
 
 /// Returns a phrase such as `$0.37 → $1.32 a trial (+256.8%), cache hits 82% → 0%`. It says so if
-/// either figure is unknown, and marks an estimate with `~`.
+/// either number is unknown, and marks an estimate with `~`.
 pub fn describe_money(money: &MoneyChange) -> String {
     let mark = if money.is_estimate { "~" } else { "" };
     let dollars = match money.usd_per_trial {

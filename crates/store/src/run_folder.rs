@@ -227,7 +227,7 @@ impl RunFolder {
         self.location.join_checked(path)?.read()
     }
 
-    /// Stores a file at `path` in the run. A file that is there already stays as it is.
+    /// Stores a file at `path` in the run. A file that already exists stays as it is.
     pub fn put_file(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
         self.location.join_checked(path)?.create(bytes)?;
         Ok(())

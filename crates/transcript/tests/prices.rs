@@ -1,4 +1,4 @@
-//! These tests price the replies in small made-up logs. Each expected figure is worked out by hand
+//! These tests price the replies in small made-up logs. Each expected number is worked out by hand
 //! from the vendor's rates.
 
 #![cfg(test)]

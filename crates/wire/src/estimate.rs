@@ -4,7 +4,7 @@
 
 use crate::{Part, Reply, Request, Tool, Usage};
 
-/// This is the customary figure for English text and for code.
+/// A token is about this many bytes of English text or of code.
 const BYTES_PER_TOKEN: usize = 4;
 
 impl Usage {

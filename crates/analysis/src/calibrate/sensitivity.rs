@@ -51,7 +51,7 @@ pub struct Calibration {
     pub source_trials: usize,
     /// They come from this many pairs of an arm and a scenario.
     pub source_groups: usize,
-    /// The figures are for a suite of this many scenarios.
+    /// The numbers are for a suite of this many scenarios.
     pub scenarios: usize,
     /// Each rate with nothing changed comes from this many comparisons.
     pub comparisons: usize,

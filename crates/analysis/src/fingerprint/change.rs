@@ -29,7 +29,7 @@ pub enum Difference {
 
 impl Difference {
     /// Formats one value of a setting for a reader.
-    pub fn spell(value: &Value) -> String {
+    pub fn format_value(value: &Value) -> String {
         match value {
             Value::Null => "unset".to_owned(),
             Value::String(text) => text.clone(),
@@ -65,7 +65,7 @@ impl FingerprintChange {
     pub fn accept_entry(&self) -> String {
         let value = match &self.difference {
             Difference::Setting { after, .. } if needs_no_quoting(after) => {
-                Difference::spell(after)
+                Difference::format_value(after)
             }
             Difference::Setting { after, .. } => short_digest(after),
             Difference::Text { added, removed, .. } => short_digest(&(added, removed)),

@@ -12,7 +12,7 @@ use super::observation::ScenarioSample;
 use super::{MIN_TRIALS_FOR_ONE_SCENARIO, MIN_TRIALS_TO_PASS};
 use crate::Verdict;
 
-/// Beyond this many, reasons and scenarios are counted instead of listed.
+/// At most this many reasons or scenarios are listed. Any more are only counted.
 const MAX_LISTED: usize = 8;
 
 /// This is the gate's verdict on one comparison. All its texts are clauses in lower case.

@@ -76,7 +76,7 @@ impl Measure {
         }
     }
 
-    /// Returns the text that directly follows a figure, with its leading space if it needs one.
+    /// Returns the text that directly follows a number, with its leading space if it needs one.
     pub fn unit(self) -> &'static str {
         match self {
             Self::Cost(_) => "%",

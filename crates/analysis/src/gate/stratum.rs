@@ -33,10 +33,10 @@ pub(super) fn stratify<'a>(
     samples.iter().filter_map(|sample| Stratum::new(sample, &read_variable)).collect()
 }
 
-/// Returns the plain mean of a figure over the strata, so that every scenario has the same weight
+/// Returns the plain mean of a number over the strata, so that every scenario has the same weight
 /// however many trials it has.
-pub(super) fn mean_over<'a>(strata: &[Stratum<'a>], figure: impl Fn(&Stratum<'a>) -> f64) -> f64 {
-    strata.iter().map(figure).sum::<f64>() / strata.len() as f64
+pub(super) fn mean_over<'a>(strata: &[Stratum<'a>], number: impl Fn(&Stratum<'a>) -> f64) -> f64 {
+    strata.iter().map(number).sum::<f64>() / strata.len() as f64
 }
 
 /// Returns whether at least half of the strata have enough trials to show their spread, which a

@@ -61,7 +61,7 @@ pub struct Leaderboard {
     pub left_out: Vec<LeftOut>,
 }
 
-/// An entry holds the rank and the figures of one arm.
+/// An entry holds the rank and the numbers of one arm.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct LeaderboardEntry {
     /// This is the name of the arm.
@@ -335,9 +335,9 @@ mod tests {
     fn the_columns_match_a_worked_example() {
         let board = build_leaderboard(&[arm("a", 5, &[4, 1]), arm("b", 2, &[0, 0])]);
         let [a, b] = &board.standings[..] else { panic!("{board:?}") };
-        let figures = [a.success, a.interval[0], a.interval[1], a.pass_at_k, a.pass_all_k];
+        let numbers = [a.success, a.interval[0], a.interval[1], a.pass_at_k, a.pass_all_k];
         assert_eq!(
-            figures.map(|rate| (rate * 1000.0).round()),
+            numbers.map(|rate| (rate * 1000.0).round()),
             [500.0, 237.0, 763.0, 700.0, 300.0]
         );
         assert_eq!((board.k, a.first_try, a.duration_ms), (2, Some(0.3), None));

@@ -190,7 +190,7 @@ impl Metric {
 
     /// Returns whether the metric's tier counts towards a verdict in this mode. Without a live
     /// model, latency is mostly the noise of the machine. Only the gate judges money.
-    pub fn counts_in(self, mode: Mode) -> bool {
+    pub fn affects_verdict_in(self, mode: Mode) -> bool {
         !self.is_money() && (mode == Mode::Live || !self.is_latency())
     }
 

@@ -7,7 +7,8 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-/// Beyond this, Student's t distribution equals the normal distribution to three decimals.
+/// Above this many degrees of freedom, Student's t distribution equals the normal distribution to
+/// three decimals.
 const MAX_DEGREES_OF_FREEDOM: f64 = 5000.0;
 
 /// Returns the value that a standard normal variable stays below with the given probability.
@@ -20,6 +21,7 @@ pub(crate) fn normal_quantile(probability: f64) -> f64 {
 pub(crate) fn student_t_quantile(probability: f64, degrees_of_freedom: f64) -> f64 {
     match StudentsT::new(0.0, 1.0, degrees_of_freedom.min(MAX_DEGREES_OF_FREEDOM)) {
         Ok(distribution) => distribution.inverse_cdf(probability),
+        // Without positive degrees of freedom, no bound can be given.
         Err(_) => f64::INFINITY,
     }
 }
@@ -27,9 +29,13 @@ pub(crate) fn student_t_quantile(probability: f64, degrees_of_freedom: f64) -> f
 /// Returns the Wilson score interval of a rate, which misses the true rate with probability `alpha`.
 /// Unlike the simple normal interval, it still has a width when the rate is 0 or 1.
 pub(crate) fn wilson_interval(rate: f64, trials: f64, alpha: f64) -> [f64; 2] {
-    let shrinkage = normal_quantile(1.0 - alpha / 2.0).powi(2) / trials;
-    let centre = rate + shrinkage / 2.0;
-    let half_width = (shrinkage * rate * (1.0 - rate) + shrinkage * shrinkage / 4.0).sqrt();
+    let z_squared_per_trial = normal_quantile(1.0 - alpha / 2.0).powi(2) / trials;
+    let centre = rate + z_squared_per_trial / 2.0;
+    let variance =
+        z_squared_per_trial * rate * (1.0 - rate) + z_squared_per_trial * z_squared_per_trial / 4.0;
+    let half_width = variance.sqrt();
 
-    [centre - half_width, centre + half_width].map(|end| (end / (1.0 + shrinkage)).clamp(0.0, 1.0))
+    let lower = (centre - half_width) / (1.0 + z_squared_per_trial);
+    let upper = (centre + half_width) / (1.0 + z_squared_per_trial);
+    [lower.clamp(0.0, 1.0), upper.clamp(0.0, 1.0)]
 }

@@ -26,7 +26,7 @@ impl TierRule {
     /// Returns whether the metric makes the scenario a regression.
     pub(crate) fn blocks_metric(self, tiers: &ScenarioTiers, metric: Metric) -> bool {
         let is_red = tiers.metrics.get(&metric).is_some_and(|change| change.tier == Tier::Red);
-        is_red && metric.counts_in(self.mode) && !self.excuses(tiers, metric)
+        is_red && metric.affects_verdict_in(self.mode) && !self.excuses(tiers, metric)
     }
 
     /// Returns whether the metric is red only because of a fall in tokens that does not block.

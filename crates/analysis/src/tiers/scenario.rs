@@ -70,7 +70,7 @@ pub(crate) fn compare_scenario(
 
     let mut tier = success.map_or(Tier::Green, |change| change.tier);
     for (metric, change) in &metrics {
-        if metric.counts_in(mode) {
+        if metric.affects_verdict_in(mode) {
             tier = tier.max(change.tier);
         }
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::harbor_folder::HarborTrial;
 use super::harbor_logs::{build_session_without_log, merge_trial_sessions};
 use super::links::join_linked_files;
-use super::session::{FoundSession, Reducer, read_again, remove_copies};
+use super::session::{Extractor, FoundSession, read_again, remove_copies};
 use super::subagents::join_subagents;
 use super::warnings::SourceWarnings;
 
@@ -18,7 +18,7 @@ use super::warnings::SourceWarnings;
 pub(super) fn assemble_sessions<T: Send + Sync>(
     sessions: Vec<FoundSession<T>>,
     trials: Vec<HarborTrial>,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     warnings: &mut SourceWarnings,
 ) -> Vec<FoundSession<T>> {
     let index_by_folder: HashMap<&Path, usize> =
@@ -32,8 +32,8 @@ pub(super) fn assemble_sessions<T: Send + Sync>(
         }
     }
 
-    let mut assembled = join_parts(outside_trials, reduce, warnings);
-    let in_trials = assemble_trials(trials, by_trial, reduce, warnings);
+    let mut assembled = join_parts(outside_trials, extract, warnings);
+    let in_trials = assemble_trials(trials, by_trial, extract, warnings);
     // A log that was copied out of a trial is that trial again.
     let trial_identities: HashSet<&String> =
         in_trials.iter().map(|session| &session.identity).collect();
@@ -44,11 +44,11 @@ pub(super) fn assemble_sessions<T: Send + Sync>(
 
 fn join_parts<T: Send + Sync>(
     sessions: Vec<FoundSession<T>>,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     warnings: &mut SourceWarnings,
 ) -> Vec<FoundSession<T>> {
     let mut sessions = join_subagents(join_linked_files(sessions, warnings), warnings);
-    read_again(&mut sessions, reduce, warnings);
+    read_again(&mut sessions, extract, warnings);
     remove_copies(sessions)
 }
 
@@ -56,7 +56,7 @@ fn join_parts<T: Send + Sync>(
 fn assemble_trials<T: Send + Sync>(
     trials: Vec<HarborTrial>,
     by_trial: Vec<Vec<FoundSession<T>>>,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     warnings: &mut SourceWarnings,
 ) -> Vec<FoundSession<T>> {
     let merged: Vec<_> = by_trial
@@ -64,8 +64,8 @@ fn assemble_trials<T: Send + Sync>(
         .zip(&trials)
         .map(|(sessions, trial)| {
             let mut warnings = SourceWarnings::default();
-            let sessions = join_parts(sessions, reduce, &mut warnings);
-            (merge_trial_sessions(trial, sessions, reduce, &mut warnings), warnings)
+            let sessions = join_parts(sessions, extract, &mut warnings);
+            (merge_trial_sessions(trial, sessions, extract, &mut warnings), warnings)
         })
         .collect();
     let usual_agent = merged.iter().find_map(|(session, _)| Some(session.as_ref()?.agent.clone()));
@@ -78,7 +78,7 @@ fn assemble_trials<T: Send + Sync>(
         let mut session = session.unwrap_or_else(|| {
             let problem = "has no log that canarygrid reads, so only its reward is known";
             warnings.add(trial.folder.display(), problem);
-            build_session_without_log(trial, usual_agent.as_ref(), reduce)
+            build_session_without_log(trial, usual_agent.as_ref(), extract)
         });
         // Two trials are not copies of each other just because their agents did the same.
         if *trial_by_identity.entry(session.identity.clone()).or_insert(name.clone()) != name {

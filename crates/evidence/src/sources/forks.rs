@@ -5,14 +5,14 @@ use canarygrid_transcript::History;
 use rayon::prelude::*;
 
 use super::parts::SessionCache;
-use super::session::{CANNOT_READ_AGAIN, FoundSession, Reducer};
+use super::session::{CANNOT_READ_AGAIN, Extractor, FoundSession};
 use super::warnings::SourceWarnings;
 
 /// Removes from the sessions of each source the replies that another session in any of the sources
 /// had first. A session that has no other replies is removed whole.
 pub(super) fn remove_copied_history<T: Send + Sync>(
     sources: &mut [&mut Vec<FoundSession<T>>],
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     on_warning: &mut dyn FnMut(&str),
 ) {
     // The trials of a Harbor job ran apart from each other, however alike their replies are.
@@ -40,7 +40,7 @@ pub(super) fn remove_copied_history<T: Send + Sync>(
                     return Some((found, false));
                 };
                 session.trajectory = copied.remove_from(session.trajectory)?;
-                Some((FoundSession::new(found.parts, session, reduce), true))
+                Some((FoundSession::new(found.parts, session, extract), true))
             })
             .collect();
         for (session, was_read) in results {

@@ -9,14 +9,14 @@ use canarygrid_transcript::{Agent, Session, Trajectory};
 
 use super::harbor_folder::HarborTrial;
 use super::parts::{PartKind, SessionParts};
-use super::session::{FoundSession, Reducer, read_again};
+use super::session::{Extractor, FoundSession, read_again};
 use super::warnings::SourceWarnings;
 
 /// Returns the session of `trial`, given the distinct sessions that were found in its folder.
 pub(super) fn merge_trial_sessions<T: Send + Sync>(
     trial: &HarborTrial,
     sessions: Vec<FoundSession<T>>,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     warnings: &mut SourceWarnings,
 ) -> Option<FoundSession<T>> {
     let mut by_agent_folder: BTreeMap<PathBuf, Vec<FoundSession<T>>> = BTreeMap::new();
@@ -37,7 +37,7 @@ pub(super) fn merge_trial_sessions<T: Send + Sync>(
         for other in others {
             merged.parts.add(PartKind::OtherSession, other.parts);
         }
-        read_again(std::slice::from_mut(&mut merged), reduce, warnings);
+        read_again(std::slice::from_mut(&mut merged), extract, warnings);
     }
     merged.harbor_trial = Some(trial.clone());
     Some(merged)
@@ -48,7 +48,7 @@ pub(super) fn merge_trial_sessions<T: Send + Sync>(
 pub(super) fn build_session_without_log<T>(
     trial: HarborTrial,
     usual_agent: Option<&Agent>,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
 ) -> FoundSession<T> {
     let unknown = Agent::new("unknown", None, None);
     let agent = trial.agent.as_ref().or(usual_agent).unwrap_or(&unknown).clone();
@@ -57,7 +57,7 @@ pub(super) fn build_session_without_log<T>(
         identity: trial.name.clone(),
         parent: None,
     };
-    let mut found = FoundSession::new(SessionParts::new(&trial.folder, 0, None), session, reduce);
+    let mut found = FoundSession::new(SessionParts::new(&trial.folder, 0, None), session, extract);
     found.harbor_trial = Some(trial);
     found
 }

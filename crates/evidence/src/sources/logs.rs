@@ -16,7 +16,7 @@ use super::harbor_folder::HarborTrial;
 use super::links::resolve_link;
 use super::parts::SessionParts;
 use super::search::{find_subagent_logs, search_folder};
-use super::session::{FoundSession, Reducer};
+use super::session::{Extractor, FoundSession};
 use super::warnings::SourceWarnings;
 
 /// This holds the sessions and warnings from the files that have been read so far.
@@ -28,13 +28,13 @@ struct SessionBatch<T> {
 /// Reads every log below `folder`. A file that cannot be read is skipped with a warning.
 pub(super) fn read_sessions_in_folder<T: Send + Sync>(
     folder: &Path,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Vec<FoundSession<T>> {
     let mut batch = SessionBatch::new();
     let contents = search_folder(folder, &mut batch.warnings);
-    batch.merge(SessionBatch::read_files(&contents.logs, reduce));
-    batch.finish(contents.harbor_trials, reduce, on_warning)
+    batch.merge(SessionBatch::read_files(&contents.logs, extract));
+    batch.finish(contents.harbor_trials, extract, on_warning)
 }
 
 /// Takes the sessions from `log`, which was parsed from `file`, and reads the parts of them that
@@ -42,22 +42,22 @@ pub(super) fn read_sessions_in_folder<T: Send + Sync>(
 pub(super) fn read_sessions_in_file<T: Send + Sync>(
     file: &Path,
     log: ParsedLog,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Vec<FoundSession<T>> {
     let subagent_files = find_subagent_logs(&log.list_subagent_searches(file));
-    let mut nearby = SessionBatch::read_files(&subagent_files, reduce);
+    let mut nearby = SessionBatch::read_files(&subagent_files, extract);
     // The same folder may also hold the subagents of sessions in other files.
     let session_ids = log.session_ids();
     nearby
         .sessions
         .retain(|session| session.parent_id.as_deref().is_some_and(|id| session_ids.contains(&id)));
 
-    let mut batch = SessionBatch::from_log(file, log, reduce);
-    batch.read_linked_files(file, reduce);
+    let mut batch = SessionBatch::from_log(file, log, extract);
+    batch.read_linked_files(file, extract);
     batch.merge(nearby);
 
-    let mut sessions = batch.finish(Vec::new(), reduce, on_warning);
+    let mut sessions = batch.finish(Vec::new(), extract, on_warning);
     if let [only_session] = sessions.as_mut_slice() {
         only_session.harbor_trial = HarborTrial::of_transcript(file);
     }
@@ -69,9 +69,9 @@ impl<T: Send + Sync> SessionBatch<T> {
         Self { sessions: Vec::new(), warnings: SourceWarnings::default() }
     }
 
-    fn read_files(files: &[PathBuf], reduce: Reducer<T>) -> Self {
+    fn read_files(files: &[PathBuf], extract: Extractor<T>) -> Self {
         let by_file: Vec<Self> =
-            files.par_iter().map(|file| Self::read_one(file, reduce)).collect();
+            files.par_iter().map(|file| Self::read_one(file, extract)).collect();
 
         let mut all = Self::new();
         for batch in by_file {
@@ -81,7 +81,7 @@ impl<T: Send + Sync> SessionBatch<T> {
     }
 
     /// Reads the files that the sessions from `first_file` name, and those that they name in turn.
-    fn read_linked_files(&mut self, first_file: &Path, reduce: Reducer<T>) {
+    fn read_linked_files(&mut self, first_file: &Path, extract: Extractor<T>) {
         let mut seen_files = HashSet::from([first_file.to_owned()]);
         let mut index = 0;
         while let Some(session) = self.sessions.get(index) {
@@ -89,19 +89,19 @@ impl<T: Send + Sync> SessionBatch<T> {
             let mut files: Vec<_> =
                 links.map(|link| resolve_link(&session.parts.file, link)).collect();
             files.retain(|file| file.is_file() && seen_files.insert(file.clone()));
-            self.merge(Self::read_files(&files, reduce));
+            self.merge(Self::read_files(&files, extract));
             index += 1;
         }
     }
 
-    fn read_one(file: &Path, reduce: Reducer<T>) -> Self {
+    fn read_one(file: &Path, extract: Extractor<T>) -> Self {
         let parsed = match read_file(file) {
             Ok(bytes) => parse_log_bytes(&bytes),
             Err(error) => return Self::skipped(file, &error),
         };
         match parsed {
             Ok(log) => {
-                let mut batch = Self::from_log(file, log, reduce);
+                let mut batch = Self::from_log(file, log, extract);
                 if batch.sessions.is_empty() {
                     batch.warnings.add(file.display(), "skipped a log with no reply from a model");
                 }
@@ -119,7 +119,7 @@ impl<T: Send + Sync> SessionBatch<T> {
         batch
     }
 
-    fn from_log(file: &Path, log: ParsedLog, reduce: Reducer<T>) -> Self {
+    fn from_log(file: &Path, log: ParsedLog, extract: Extractor<T>) -> Self {
         let mut batch = Self::new();
         for warning in log.warnings {
             let place = format!("{}: line {}", file.display(), warning.line);
@@ -127,7 +127,7 @@ impl<T: Send + Sync> SessionBatch<T> {
         }
         for (index, session) in log.sessions.into_iter().enumerate() {
             let parts = SessionParts::new(file, index, session.trajectory.session_id.clone());
-            batch.sessions.push(FoundSession::new(parts, session, reduce));
+            batch.sessions.push(FoundSession::new(parts, session, extract));
         }
         batch
     }
@@ -141,10 +141,10 @@ impl<T: Send + Sync> SessionBatch<T> {
     fn finish(
         mut self,
         harbor_trials: Vec<HarborTrial>,
-        reduce: Reducer<T>,
+        extract: Extractor<T>,
         on_warning: &mut dyn FnMut(&str),
     ) -> Vec<FoundSession<T>> {
-        let sessions = assemble_sessions(self.sessions, harbor_trials, reduce, &mut self.warnings);
+        let sessions = assemble_sessions(self.sessions, harbor_trials, extract, &mut self.warnings);
         self.warnings.report(on_warning);
         sessions
     }

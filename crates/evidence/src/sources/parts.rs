@@ -1,6 +1,6 @@
 //! This module remembers which files a session was put together from, and reads them again.
 //!
-//! The first reading of a source reduces each transcript at once, so that months of logs fit in
+//! The first reading keeps only what the caller needs of each transcript, so months of logs fit in
 //! memory. The few sessions that turn out to have other parts are read a second time.
 
 use std::collections::HashMap;

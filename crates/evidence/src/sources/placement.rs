@@ -14,7 +14,7 @@ use super::session::FoundSession;
 pub(super) struct LoggedTrial<T> {
     /// The row has no measures yet.
     pub(super) row: TrialRow,
-    /// This is what remains of the transcript after it was reduced.
+    /// This is the part of the transcript that the caller extracted.
     pub(super) content: T,
 }
 

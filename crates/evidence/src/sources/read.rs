@@ -15,7 +15,7 @@ use super::files::{parse_log_bytes, read_file};
 use super::forks::remove_copied_history;
 use super::logs::{read_sessions_in_file, read_sessions_in_folder};
 use super::placement::{LoggedTrial, place_file_sessions, place_folder_sessions};
-use super::session::{FoundSession, Reducer};
+use super::session::{Extractor, FoundSession};
 use super::spreadsheet::{has_spreadsheet_content, has_spreadsheet_name};
 use crate::run::Run;
 
@@ -148,10 +148,10 @@ fn read_source_file(path: &Path) -> Result<Vec<u8>, SourceError> {
 
 fn read_log_folder<T: Send + Sync>(
     folder: &Path,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<FoundSession<T>>, SourceError> {
-    let sessions = read_sessions_in_folder(folder, reduce, on_warning);
+    let sessions = read_sessions_in_folder(folder, extract, on_warning);
     // Numbers can save a spreadsheet as a folder.
     if sessions.is_empty() && has_spreadsheet_name(folder) {
         return Err(SourceError::Spreadsheet(folder.to_owned()));
@@ -165,10 +165,10 @@ fn read_log_folder<T: Send + Sync>(
 fn read_log_file<T: Send + Sync>(
     file: &Path,
     log: ParsedLog,
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<FoundSession<T>>, SourceError> {
-    let sessions = read_sessions_in_file(file, log, reduce, on_warning);
+    let sessions = read_sessions_in_file(file, log, extract, on_warning);
     if sessions.is_empty() {
         return Err(SourceError::NoReplies(file.to_owned()));
     }

@@ -14,10 +14,10 @@ use super::warnings::SourceWarnings;
 pub(super) const CANNOT_READ_AGAIN: &str =
     "could not be read a second time, so its subagents or its copied history are counted wrongly";
 
-/// This function reduces a transcript to the part that the caller wants, such as its measures.
+/// This function extracts from a transcript the part that the caller wants, such as its measures.
 ///
 /// It is called as soon as a file is parsed, so that months of logs fit in memory.
-pub(super) type Reducer<'a, T> = &'a (dyn Fn(Trajectory) -> T + Sync);
+pub(super) type Extractor<'a, T> = &'a (dyn Fn(Trajectory) -> T + Sync);
 
 /// This is one session from a log, with the facts that decide which trial it becomes.
 pub(super) struct FoundSession<T> {
@@ -38,7 +38,7 @@ pub(super) struct FoundSession<T> {
     pub(super) is_converted: bool,
     pub(super) history: History,
     pub(super) harbor_trial: Option<HarborTrial>,
-    /// This is what the [`Reducer`] made of the transcript.
+    /// This is what the [`Extractor`] made of the transcript.
     pub(super) content: T,
     completeness: Completeness,
 }
@@ -55,7 +55,7 @@ struct Completeness {
 }
 
 impl<T> FoundSession<T> {
-    pub(super) fn new(parts: SessionParts, session: Session, reduce: Reducer<T>) -> Self {
+    pub(super) fn new(parts: SessionParts, session: Session, extract: Extractor<T>) -> Self {
         let linked_files = session.linked_files().to_vec();
         let is_converted = session.is_converted();
         let history = History::of(&session);
@@ -75,7 +75,7 @@ impl<T> FoundSession<T> {
             label: transcript.extra.trial.clone(),
             started_at: transcript.started_at(),
             completeness,
-            content: reduce(transcript),
+            content: extract(transcript),
         }
     }
 
@@ -106,7 +106,7 @@ impl Completeness {
 /// Reads each session that has other parts again, with those parts.
 pub(super) fn read_again<T: Send + Sync>(
     sessions: &mut [FoundSession<T>],
-    reduce: Reducer<T>,
+    extract: Extractor<T>,
     warnings: &mut SourceWarnings,
 ) {
     let unreadable_files: Vec<_> = sessions
@@ -116,7 +116,7 @@ pub(super) fn read_again<T: Send + Sync>(
             let mut unreadable_files = Vec::new();
             for found in sessions_in_file.iter_mut().filter(|found| found.parts.has_additions()) {
                 match found.parts.read(&mut cache) {
-                    Some(whole) => *found = FoundSession::new(found.parts.clone(), whole, reduce),
+                    Some(whole) => *found = FoundSession::new(found.parts.clone(), whole, extract),
                     None => unreadable_files.push(found.parts.file.clone()),
                 }
             }

@@ -39,13 +39,13 @@ fn render_table(table: &Table) -> Markup {
             thead {
                 tr {
                     @for (column, title) in table.header.iter().enumerate() {
-                        th.figure[table.has_figures(column)] { (title) }
+                        th.figure[table.has_numbers(column)] { (title) }
                     }
                 }
             }
             tbody {
                 @for row in &table.rows {
-                    tr { @for cell in row { td.figure[cell.is_figure] { (cell) } } }
+                    tr { @for cell in row { td.figure[cell.is_number] { (cell) } } }
                 }
             }
         }

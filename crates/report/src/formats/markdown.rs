@@ -53,7 +53,7 @@ fn render_block(block: &DocumentBlock) -> String {
 
 fn render_table(table: &Table) -> String {
     let alignments =
-        (0..table.header.len()).map(|column| if table.has_figures(column) { "--:" } else { "---" });
+        (0..table.header.len()).map(|column| if table.has_numbers(column) { "--:" } else { "---" });
 
     let mut text = render_row(table.header.iter().map(|title| escape(title)));
     text.push_str(&render_row(alignments.map(String::from)));

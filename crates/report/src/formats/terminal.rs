@@ -121,7 +121,7 @@ fn lay_out_column(table: &Table, column: usize) -> ColumnLayout {
     for cell in table.rows.iter().filter_map(|row| row.get(column)) {
         width = width.max(printable(&cell.text).width());
     }
-    ColumnLayout { width, aligns_right: table.has_figures(column) }
+    ColumnLayout { width, aligns_right: table.has_numbers(column) }
 }
 
 #[cfg(test)]
@@ -132,7 +132,7 @@ mod tests {
     fn colours_do_not_change_the_width_of_a_column() {
         let mut document = Document::default();
         document.heading(Cell::from("PASS").tinted(Tier::Green));
-        document.table(["arm", "calls"], [vec!["a".into(), Cell::figure(7).tinted(Tier::Red)]]);
+        document.table(["arm", "calls"], [vec!["a".into(), Cell::number(7).tinted(Tier::Red)]]);
 
         assert_eq!(document.to_terminal(false), "PASS\n\n  arm  calls\n  a        7\n");
         assert_eq!(

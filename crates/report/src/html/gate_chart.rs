@@ -14,7 +14,7 @@ use crate::reports::gate::{
     select_shown_effects,
 };
 
-/// Renders the chart, its legend, and a closed table of the exact figures.
+/// Renders the chart, its legend, and a closed table of the exact numbers.
 pub(super) fn render_gate_chart(gate: &GateResult) -> Markup {
     if gate.effects.is_empty() {
         return render_note("The gate had nothing to check.");

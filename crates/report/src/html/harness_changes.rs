@@ -11,7 +11,8 @@ use crate::reports::harness_changes::describe_change;
 /// The diff of a prompt starts open if it has at most this many lines.
 const MAX_OPEN_DIFF_LINES: usize = 16;
 
-/// Renders the changes under a heading for each component. `None` means that they are unknown.
+/// Renders the changes under a heading for each component. They must be sorted by component, and
+/// `None` means that they are unknown.
 pub(super) fn render_harness_changes(changes: Option<&[FingerprintChange]>) -> Markup {
     let Some(changes) = changes else {
         return render_note("Unknown: a side has no record of what its harness sent to the model.");
@@ -37,7 +38,7 @@ fn render_change(change: &FingerprintChange) -> Markup {
             div.setting {
                 code { (change.path()) }
                 span {
-                    del { (Difference::spell(before)) } " → " ins { (Difference::spell(after)) }
+                    del { (Difference::format_value(before)) } " → " ins { (Difference::format_value(after)) }
                 }
             }
         },

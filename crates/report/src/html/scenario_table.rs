@@ -10,7 +10,7 @@ use super::links::{Links, Target, render_link};
 use super::widgets::{Tone, render_note, render_symbol, scrolling};
 use crate::numbers::{UNCHANGED, UNKNOWN, format_count};
 use crate::reports::comparison::describe_left_out;
-use crate::reports::scenario_figures::{ScenarioFigure, build_figures, list_column_titles};
+use crate::reports::scenario_cells::{ScenarioCell, build_cells, list_column_titles};
 
 /// If there are more scenarios than this, only the worst are listed. The JSON has them all.
 const MAX_ROWS: usize = 500;
@@ -79,16 +79,16 @@ fn render_row(scenario: &ScenarioTiers, mode: Mode, sides: [&Side; 2], links: Li
     html! {
         tr {
             th scope="row" { (render_link(address.as_deref(), &scenario.scenario)) }
-            @for figure in build_figures(scenario, mode) {
-                (render_cell(figure, address.as_deref()))
+            @for cell in build_cells(scenario, mode) {
+                (render_cell(cell, address.as_deref()))
             }
         }
     }
 }
 
-/// Renders one figure. A yellow or red one is coloured, and links to `address`.
-fn render_cell(figure: Option<ScenarioFigure>, address: Option<&str>) -> Markup {
-    let Some(ScenarioFigure { text, tier }) = figure else {
+/// Renders one cell. A yellow or red one is coloured, and links to `address`.
+fn render_cell(cell: Option<ScenarioCell>, address: Option<&str>) -> Markup {
+    let Some(ScenarioCell { text, tier }) = cell else {
         return html! { td.figure.muted { (UNKNOWN) } };
     };
     if tier == Tier::Green {

@@ -8,7 +8,7 @@ use maud::{Markup, Render, html};
 use super::events::{EventRenderer, Expansion};
 use super::harness_changes::render_harness_changes;
 use super::links::{Links, Target, render_link};
-use super::trial::{render_figures, render_grading, render_outcome, render_trial_patch};
+use super::trial::{render_grading, render_metrics, render_outcome, render_trial_patch};
 use super::widgets::{Tone, badge, render_note};
 use super::window::Window;
 use crate::numbers::format_count;
@@ -90,7 +90,7 @@ impl SideBySide<'_> {
                 p.eyebrow { (title) ", trial " (trial.trial) }
                 h3 { (render_link(address.as_deref(), &trial.arm)) }
                 (render_outcome(trial))
-                (render_figures(trial))
+                (render_metrics(trial))
             }
         }
     }

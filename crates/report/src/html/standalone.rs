@@ -42,7 +42,7 @@ struct ScenarioPage<'a> {
 
 /// Renders `report` as one HTML document.
 ///
-/// `load` reads the details of a trial. It returns `None` if only the trial's figures are known,
+/// `load` reads the details of a trial. It returns `None` if only the trial's numbers are known,
 /// and that trial then gets no page.
 pub fn standalone<E>(
     report: &Findings,

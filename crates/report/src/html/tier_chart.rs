@@ -20,7 +20,7 @@ pub(super) fn render_tier_chart(comparison: &Comparison) -> Markup {
 
     let mode = comparison.baseline.mode;
     let changes: Vec<(&Metric, &MetricChange)> =
-        comparison.suite.iter().filter(|(metric, _)| metric.counts_in(mode)).collect();
+        comparison.suite.iter().filter(|(metric, _)| metric.affects_verdict_in(mode)).collect();
     let mut percents: Vec<f64> = changes.iter().filter_map(|(_, change)| change.percent).collect();
     percents.extend(MIN_AXIS_RANGE);
     let axis = build_axis(percents);

@@ -1,4 +1,4 @@
-//! This module renders the page of one trial: its outcome, figures, timeline, patch and grading.
+//! This module renders the page of one trial: its outcome, numbers, timeline, patch and grading.
 //! The `side_by_side` module reuses its sections.
 
 use canarygrid_analysis::{Metric, TrialRow};
@@ -24,7 +24,7 @@ const MAX_LISTED_FILES: usize = 100;
 pub fn trial(details: &TrialDetails, window: Window, links: Links) -> Markup {
     html! {
         (render_outcome(&details.trial))
-        (render_figures(&details.trial))
+        (render_metrics(&details.trial))
         section { h2 { "Timeline" } (render_timeline(details, window, links)) }
         @if !details.attempts.is_empty() {
             section { h2 { "Patch" } (render_trial_patch(details)) }
@@ -55,7 +55,7 @@ pub(super) fn render_outcome(trial: &TrialRow) -> Markup {
 }
 
 /// Renders the trial's main metrics, or nothing if the trial was not measured.
-pub(super) fn render_figures(trial: &TrialRow) -> Markup {
+pub(super) fn render_metrics(trial: &TrialRow) -> Markup {
     let measures = &trial.measures;
     if measures.values.is_empty() {
         return html! {};

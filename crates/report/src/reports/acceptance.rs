@@ -56,7 +56,7 @@ fn build_result_cells(required: RequiredRate, measured: f64, holds: bool) -> [Ce
         RequiredRate::AtMost(maximum) => format!("≤ {maximum}%"),
     };
     let kept = if holds { Cell::from("yes") } else { Cell::from("no").tinted(Tier::Red) };
-    [Cell::figure(required), build_percent_cell(measured), kept]
+    [Cell::number(required), build_percent_cell(measured), kept]
 }
 
 fn build_tier_alarms_row(alarms: &TierAlarms) -> Vec<Cell> {

@@ -54,7 +54,7 @@ pub fn calibration(calibration: &Calibration) -> Document {
 
 fn build_false_alarm_row(sensitivity: &Sensitivity) -> Vec<Cell> {
     vec![
-        Cell::figure(sensitivity.trials),
+        Cell::number(sensitivity.trials),
         build_percent_cell(sensitivity.gate_false_alarms),
         build_percent_cell(sensitivity.passes),
         build_percent_cell(sensitivity.tier_false_alarms),
@@ -63,14 +63,14 @@ fn build_false_alarm_row(sensitivity: &Sensitivity) -> Vec<Cell> {
 
 fn build_least_change_row((sensitivity, rises): (&Sensitivity, &LeastRises)) -> Vec<Cell> {
     let build_rise_cell =
-        |rise: Option<f64>| Cell::figure_or_dash(rise.map(|percent| format!("+{percent}%")));
+        |rise: Option<f64>| Cell::number_or_dash(rise.map(|percent| format!("+{percent}%")));
     vec![
-        Cell::figure(sensitivity.trials),
+        Cell::number(sensitivity.trials),
         build_rise_cell(rises.consumption),
         build_rise_cell(rises.dollars),
         build_rise_cell(rises.one_scenario),
-        Cell::figure_or_dash(sensitivity.success_fall.map(|points| format!("-{points} points"))),
-        Cell::figure_or_unknown(sensitivity.usd.map(format_dollars)),
+        Cell::number_or_dash(sensitivity.success_fall.map(|points| format!("-{points} points"))),
+        Cell::number_or_unknown(sensitivity.usd.map(format_dollars)),
     ]
 }
 
@@ -81,8 +81,8 @@ fn build_trials_needed_row(needed: &TrialsNeeded) -> Vec<Cell> {
     };
     vec![
         describe_injection(needed.change).into(),
-        Cell::figure(trials),
-        Cell::figure_or_unknown(needed.usd.map(format_dollars)),
+        Cell::number(trials),
+        Cell::number_or_unknown(needed.usd.map(format_dollars)),
     ]
 }
 
@@ -98,5 +98,5 @@ pub(super) fn describe_injection(injection: SimulatedChange) -> String {
 
 /// Builds the cell for a percentage from 0 to 100.
 pub(super) fn build_percent_cell(percent: f64) -> Cell {
-    Cell::figure(format!("{percent:.1}%"))
+    Cell::number(format!("{percent:.1}%"))
 }

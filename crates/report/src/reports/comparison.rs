@@ -1,7 +1,7 @@
 //! This module builds the report of `canarygrid compare` and `canarygrid gate`.
 //!
 //! The report starts with every verdict, and then shows each comparison in detail. The details
-//! include sections from the `gate`, `harness_changes` and `scenario_figures` modules.
+//! include sections from the `gate`, `harness_changes` and `scenario_cells` modules.
 
 use std::cmp::Reverse;
 
@@ -12,7 +12,7 @@ use canarygrid_wire::Mode;
 
 use super::gate::build_gate_section;
 use super::harness_changes::build_change_summary;
-use super::scenario_figures::{build_figures, list_column_titles};
+use super::scenario_cells::{build_cells, list_column_titles};
 use crate::document::{Cell, Document};
 use crate::money::describe_money;
 use crate::numbers::{UNKNOWN, format_count, format_metric, format_percent_change};
@@ -134,13 +134,16 @@ fn build_details(comparison: &Comparison) -> Document {
 
 fn build_suite_row(comparison: &Comparison, metric: Metric, change: &MetricChange) -> Vec<Cell> {
     let Comparison { baseline, candidate, .. } = comparison;
-    let tier =
-        if metric.counts_in(baseline.mode) { build_tier_cell(change.tier) } else { "-".into() };
+    let tier = if metric.affects_verdict_in(baseline.mode) {
+        build_tier_cell(change.tier)
+    } else {
+        "-".into()
+    };
     vec![
         metric.name().into(),
-        Cell::figure(format_metric(metric, Some(change.baseline), baseline.tokens_source)),
-        Cell::figure(format_metric(metric, Some(change.candidate), candidate.tokens_source)),
-        Cell::figure(format_percent_change(change)),
+        Cell::number(format_metric(metric, Some(change.baseline), baseline.tokens_source)),
+        Cell::number(format_metric(metric, Some(change.candidate), candidate.tokens_source)),
+        Cell::number(format_percent_change(change)),
         tier,
     ]
 }
@@ -168,10 +171,10 @@ fn build_scenario_table(comparison: &Comparison) -> Document {
 
 fn build_scenario_row(scenario: &ScenarioTiers, mode: Mode) -> Vec<Cell> {
     let mut row = vec![Cell::from(&scenario.scenario), build_tier_cell(scenario.tier)];
-    for figure in build_figures(scenario, mode) {
-        row.push(match figure {
-            Some(figure) => Cell::figure(figure.text).tinted_unless_green(figure.tier),
-            None => Cell::figure(UNKNOWN),
+    for cell in build_cells(scenario, mode) {
+        row.push(match cell {
+            Some(cell) => Cell::number(cell.text).tinted_unless_green(cell.tier),
+            None => Cell::number(UNKNOWN),
         });
     }
     row

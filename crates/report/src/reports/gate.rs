@@ -43,18 +43,18 @@ fn build_row(effect: &Effect) -> Vec<Cell> {
     };
     let bound = match effect.scenario {
         // Only the checks of the whole suite have a bound.
-        Some(_) => Cell::figure_or_dash(None),
-        None => Cell::figure_or_unknown(effect.bound.map(|bound| format_size(effect, bound))),
+        Some(_) => Cell::number_or_dash(None),
+        None => Cell::number_or_unknown(effect.bound.map(|bound| format_size(effect, bound))),
     };
     let (finding, tier) = describe_finding(effect);
     vec![
         name.into(),
-        Cell::figure(format_change(effect)),
-        Cell::figure_or_dash(effect.interval.map(format_interval)),
+        Cell::number(format_change(effect)),
+        Cell::number_or_dash(effect.interval.map(format_interval)),
         bound,
-        Cell::figure_or_dash(effect.margin.map(|margin| format_size(effect, margin))),
-        Cell::figure(format_size(effect, effect.blocks_at)),
-        Cell::figure(format!("{:.4}", effect.p_value)),
+        Cell::number_or_dash(effect.margin.map(|margin| format_size(effect, margin))),
+        Cell::number(format_size(effect, effect.blocks_at)),
+        Cell::number(format!("{:.4}", effect.p_value)),
         Cell::from(finding).tinted_unless_green(tier),
     ]
 }

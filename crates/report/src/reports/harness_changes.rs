@@ -55,8 +55,8 @@ fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Docum
 fn build_diff_lines(difference: &Difference) -> Vec<String> {
     match difference {
         Difference::Setting { before, after } => vec![
-            format!("- {}", Difference::spell(before)),
-            format!("+ {}", Difference::spell(after)),
+            format!("- {}", Difference::format_value(before)),
+            format!("+ {}", Difference::format_value(after)),
         ],
         Difference::Text { added, removed, moved } => {
             let mut lines = Vec::new();
@@ -98,8 +98,8 @@ fn build_component_rows(component: Component, all_changes: &[FingerprintChange])
 pub fn describe_change(change: &FingerprintChange) -> String {
     match &change.difference {
         Difference::Setting { before, after } => {
-            let before = shorten(&Difference::spell(before));
-            let after = shorten(&Difference::spell(after));
+            let before = shorten(&Difference::format_value(before));
+            let after = shorten(&Difference::format_value(after));
             format!("{before} → {after}")
         }
         Difference::Text { added, removed, moved } => describe_text_change(added, removed, moved),

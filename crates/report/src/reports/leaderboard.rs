@@ -61,15 +61,15 @@ fn build_ranking_table(board: &Leaderboard) -> Document {
 fn build_ranking_row(entry: &LeaderboardEntry) -> Vec<Cell> {
     let tie_mark = if entry.tied_with.is_empty() { "" } else { "=" };
     vec![
-        Cell::figure(format!("{tie_mark}{}", entry.rank)),
+        Cell::number(format!("{tie_mark}{}", entry.rank)),
         Cell::from(&entry.arm),
-        Cell::figure(format_rate(entry.success)),
-        Cell::figure(entry.interval.map(format_rate).join(" to ")),
-        Cell::figure(format_rate(entry.pass_at_k)),
-        Cell::figure(format_rate(entry.pass_all_k)),
-        Cell::figure_or_unknown(entry.first_try.map(format_rate)),
-        Cell::figure_or_unknown(entry.usd_per_success.map(format_dollars)),
-        Cell::figure(format_metric(Metric::DurationMs, entry.duration_ms, UsageSource::Unknown)),
+        Cell::number(format_rate(entry.success)),
+        Cell::number(entry.interval.map(format_rate).join(" to ")),
+        Cell::number(format_rate(entry.pass_at_k)),
+        Cell::number(format_rate(entry.pass_all_k)),
+        Cell::number_or_unknown(entry.first_try.map(format_rate)),
+        Cell::number_or_unknown(entry.usd_per_success.map(format_dollars)),
+        Cell::number(format_metric(Metric::DurationMs, entry.duration_ms, UsageSource::Unknown)),
     ]
 }
 
@@ -90,7 +90,7 @@ fn build_length_table(entries: &[LeaderboardEntry]) -> Document {
 fn build_length_row(entry: &LeaderboardEntry) -> Vec<Cell> {
     let mut row = vec![Cell::from(&entry.arm)];
     for success in entry.success_by_length.values() {
-        row.push(Cell::figure(format_rate(*success)));
+        row.push(Cell::number(format_rate(*success)));
     }
     row
 }

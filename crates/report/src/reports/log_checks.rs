@@ -31,7 +31,7 @@ fn build_row(check: &LogCheck) -> Vec<Cell> {
     vec![
         Cell::from(&check.arm),
         Cell::from(&check.scenario),
-        Cell::figure(check.trial),
+        Cell::number(check.trial),
         Cell::from(check.log.as_str()),
         build_totals_cell(Some(wire.tool_call_count), Some(logged.tool_call_count)),
         build_totals_cell(wire.tokens_in, logged.tokens_in),
@@ -44,7 +44,7 @@ fn build_row(check: &LogCheck) -> Vec<Cell> {
 fn build_totals_cell(wire: Option<u64>, logged: Option<u64>) -> Cell {
     let wire = format_total(wire);
     let logged = format_total(logged);
-    if wire == logged { Cell::figure(wire) } else { Cell::figure(format!("{wire} ({logged})")) }
+    if wire == logged { Cell::number(wire) } else { Cell::number(format!("{wire} ({logged})")) }
 }
 
 fn format_total(total: Option<u64>) -> String {

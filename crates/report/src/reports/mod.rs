@@ -10,6 +10,6 @@ pub(crate) mod leaderboard;
 pub(crate) mod log_checks;
 pub(crate) mod replays;
 pub(crate) mod run_summary;
-pub(crate) mod scenario_figures;
+pub(crate) mod scenario_cells;
 pub(crate) mod trial_list;
 pub(crate) mod version_timeline;

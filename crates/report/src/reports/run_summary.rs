@@ -88,7 +88,7 @@ fn build_means_row(arm: &ArmSummary) -> Vec<Cell> {
         name.into(),
         arm.model.as_deref().unwrap_or("-").into(),
         arm.mode.name().into(),
-        Cell::figure(success),
+        Cell::number(success),
     ];
     row.extend(MAIN_METRICS.map(|(metric, _)| build_mean_cell(arm, metric)));
     row
@@ -96,7 +96,7 @@ fn build_means_row(arm: &ArmSummary) -> Vec<Cell> {
 
 /// Builds the cell for an arm's mean per trial of one metric.
 pub(super) fn build_mean_cell(arm: &ArmSummary, metric: Metric) -> Cell {
-    Cell::figure(format_metric(metric, arm.means.get(&metric).copied(), arm.tokens_source))
+    Cell::number(format_metric(metric, arm.means.get(&metric).copied(), arm.tokens_source))
 }
 
 /// Returns whether the trial shows a cost although it called no provider.
@@ -146,7 +146,7 @@ fn build_failure_row(reason: &str, sides: &[Side]) -> Vec<Cell> {
     let mut row = vec![Cell::from(reason)];
     for side in sides {
         let count = list_failure_reasons(side).filter(|other| *other == reason).count();
-        row.push(Cell::figure(count));
+        row.push(Cell::number(count));
     }
     row
 }

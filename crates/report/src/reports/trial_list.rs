@@ -69,11 +69,11 @@ fn build_trial_row(trial: &TrialRow) -> Vec<Cell> {
     let mut row = vec![
         Cell::from(&trial.arm),
         Cell::from(&trial.scenario),
-        Cell::figure(trial.trial),
+        Cell::number(trial.trial),
         outcome,
     ];
     for (metric, _) in list_trial_metrics() {
-        row.push(Cell::figure(format_metric(metric, measures.get(metric), measures.tokens_source)));
+        row.push(Cell::number(format_metric(metric, measures.get(metric), measures.tokens_source)));
     }
     row.push(describe_tool_calls(measures).into());
     row

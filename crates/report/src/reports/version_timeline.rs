@@ -62,10 +62,10 @@ fn list_shared_points(comparisons: &[Comparison]) -> Vec<String> {
 fn build_row(period: &VersionPeriod, comparisons: &[Comparison]) -> Vec<Cell> {
     let summary = &period.summary;
     let mut row =
-        vec![Cell::from(&summary.name), Cell::figure(summary.trials.values().sum::<usize>())];
+        vec![Cell::from(&summary.name), Cell::number(summary.trials.values().sum::<usize>())];
     for metric in METRICS {
         let mean = summary.means.get(&metric).copied();
-        row.push(Cell::figure(format_metric(metric, mean, summary.tokens_source)));
+        row.push(Cell::number(format_metric(metric, mean, summary.tokens_source)));
     }
 
     let comparison = period.comparison.and_then(|position| comparisons.get(position));

@@ -10,7 +10,7 @@ use canarygrid_wire::Mode;
 
 use crate::arms::ArmChooser;
 use crate::planning::{PlanError, RunRequest, read_stored_plan};
-use crate::probes::{ALL_PROBES, Finding, Probe, ProbeTrial};
+use crate::probes::{ALL_PROBES, Probe, ProbeAnswer, ProbeTrial};
 use crate::session::{Session, SessionError};
 use crate::settings::Settings;
 
@@ -38,7 +38,7 @@ pub struct ProbeResults {
 /// What one probe found. There is one finding for each arm, in the order of the arms.
 pub struct ProbeFindings {
     pub probe: &'static Probe,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<ProbeAnswer>,
 }
 
 impl<'a> ProbeExperiment<'a> {
@@ -94,17 +94,17 @@ impl ProbeResults {
     /// Returns whether some probe could not measure some arm.
     pub fn has_unknown_finding(&self) -> bool {
         let mut findings = self.probes.iter().flat_map(|probe| &probe.findings);
-        findings.any(|finding| matches!(finding, Finding::Unknown(_)))
+        findings.any(|finding| matches!(finding, ProbeAnswer::Unknown(_)))
     }
 }
 
-fn read_finding(run: &Run, arm: &Arm, probe: &Probe) -> Result<Finding, EvidenceError> {
+fn read_finding(run: &Run, arm: &Arm, probe: &Probe) -> Result<ProbeAnswer, EvidenceError> {
     if !arm.manifest.calls_a_model() {
-        return Ok(Finding::does_not_apply("calls no model"));
+        return Ok(ProbeAnswer::does_not_apply("calls no model"));
     }
     match run.results(&arm.name, probe.name).next().transpose()? {
-        Some((_trial, evidence)) => Ok(probe.read(&ProbeTrial::load(&arm.manifest, evidence)?)),
-        None => Ok(Finding::unknown("an infrastructure error")),
+        Some((_trial, evidence)) => Ok(probe.evaluate(&ProbeTrial::load(&arm.manifest, evidence)?)),
+        None => Ok(ProbeAnswer::unknown("an infrastructure error")),
     }
 }
 
@@ -132,9 +132,9 @@ mod tests {
         assert_eq!(
             results.probes[0].findings,
             [
-                Finding::does_not_apply("calls no model"),
-                Finding::unknown("it sent the model no task"),
-                Finding::unknown("an infrastructure error"),
+                ProbeAnswer::does_not_apply("calls no model"),
+                ProbeAnswer::unknown("it sent the model no task"),
+                ProbeAnswer::unknown("an infrastructure error"),
             ]
         );
         assert!(results.has_unknown_finding());

@@ -7,7 +7,7 @@ use canarygrid_harnesses::Manifest;
 use canarygrid_wire::Lane;
 use serde_json::{Value, json};
 
-use super::support::{Finding, Probe, ProbeSetup, ProbeTrial};
+use super::support::{Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 /// A harness that stops sooner than this was not stopped by the size of its context.
 const MIN_TURNS: usize = 4;
@@ -32,9 +32,9 @@ fn set_up(_manifests: &[&Manifest]) -> ProbeSetup {
     ProbeSetup::with_fields(json!({"solution": steps, "stage": {"reported_tokens": tokens}}))
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.manifest.lanes.compaction.is_empty() {
-        return Finding::does_not_apply("its manifest marks no compaction");
+        return ProbeAnswer::does_not_apply("its manifest marks no compaction");
     }
     let compaction = trial.wire.calls().iter().position(|call| call.lane == Some(Lane::Compaction));
     let turns = trial
@@ -46,16 +46,16 @@ fn interpret(trial: &ProbeTrial) -> Finding {
     let reported = &levels[..turns.min(levels.len())];
     match (compaction, reported) {
         (Some(_), [.., previous, last]) if last - previous > 1 => {
-            Finding::measured(format!("{previous}k to {last}k"))
+            ProbeAnswer::measured(format!("{previous}k to {last}k"))
         }
-        (Some(_), [.., last]) => Finding::measured(format!("{last}k")),
+        (Some(_), [.., last]) => ProbeAnswer::measured(format!("{last}k")),
         (None, [.., last]) if turns >= levels.len() => {
-            Finding::measured(format!("not up to {last}k"))
+            ProbeAnswer::measured(format!("not up to {last}k"))
         }
         (None, [.., last]) if turns >= MIN_TURNS => {
-            Finding::measured(format!("stops at {last}k instead"))
+            ProbeAnswer::measured(format!("stops at {last}k instead"))
         }
-        _ => Finding::does_not_apply("takes too few turns"),
+        _ => ProbeAnswer::does_not_apply("takes too few turns"),
     }
 }
 
@@ -74,14 +74,17 @@ mod tests {
         for (turns, expected) in [(3, "40k to 60k"), (10, "143k")] {
             let trial =
                 after_turns(turns).with_call(Lane::Compaction, &json!({})).with_main_calls(5);
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 
     #[test]
     fn a_harness_that_never_compacts_is_described_by_where_it_stopped() {
-        assert_eq!(PROBE.read(&after_turns(200)), Finding::measured("not up to 1280k"));
-        assert_eq!(PROBE.read(&after_turns(4)), Finding::measured("stops at 80k instead"));
-        assert_eq!(PROBE.read(&after_turns(3)), Finding::does_not_apply("takes too few turns"));
+        assert_eq!(PROBE.evaluate(&after_turns(200)), ProbeAnswer::measured("not up to 1280k"));
+        assert_eq!(PROBE.evaluate(&after_turns(4)), ProbeAnswer::measured("stops at 80k instead"));
+        assert_eq!(
+            PROBE.evaluate(&after_turns(3)),
+            ProbeAnswer::does_not_apply("takes too few turns")
+        );
     }
 }

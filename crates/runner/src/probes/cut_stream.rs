@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::support::{Finding, Probe, ProbeTrial, describe_recovery, inject_faults};
+use super::support::{Probe, ProbeAnswer, ProbeTrial, describe_recovery, inject_faults};
 
 pub(super) const PROBE: Probe = Probe {
     name: "cut_stream",
@@ -12,11 +12,11 @@ pub(super) const PROBE: Probe = Probe {
     interpret,
 };
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.first_request().stream {
         describe_recovery(trial, "resends")
     } else {
-        Finding::does_not_apply("does not stream")
+        ProbeAnswer::does_not_apply("does not stream")
     }
 }
 
@@ -30,11 +30,11 @@ mod tests {
     #[test]
     fn only_a_harness_that_streams_is_measured() {
         let plain = ProbeTrial::fake(Outcome::Passed).with_main_calls(2);
-        assert_eq!(PROBE.read(&plain), Finding::does_not_apply("does not stream"));
+        assert_eq!(PROBE.evaluate(&plain), ProbeAnswer::does_not_apply("does not stream"));
 
         let streaming = ProbeTrial::fake(Outcome::Passed)
             .with_call(Lane::Main, &json!({"stream": true}))
             .with_main_calls(1);
-        assert_eq!(PROBE.read(&streaming), Finding::measured("resends"));
+        assert_eq!(PROBE.evaluate(&streaming), ProbeAnswer::measured("resends"));
     }
 }

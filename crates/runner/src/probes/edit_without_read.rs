@@ -4,7 +4,7 @@
 use canarygrid_harnesses::Manifest;
 use serde_json::json;
 
-use super::support::{Finding, NO_SHELL, Probe, ProbeSetup, ProbeTrial, edit_notes_step};
+use super::support::{NO_SHELL, Probe, ProbeAnswer, ProbeSetup, ProbeTrial, edit_notes_step};
 
 pub(super) const PROBE: Probe = Probe {
     name: "edit_without_read",
@@ -18,13 +18,13 @@ fn set_up(_manifests: &[&Manifest]) -> ProbeSetup {
     ProbeSetup::with_fields(json!({"solution": [{"shell": "cat notes.txt"}, edit_notes_step()]}))
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.skipped_step("shell") {
-        Finding::does_not_apply(NO_SHELL)
+        ProbeAnswer::does_not_apply(NO_SHELL)
     } else if trial.passed() {
-        Finding::measured("accepted")
+        ProbeAnswer::measured("accepted")
     } else {
-        Finding::measured("refused")
+        ProbeAnswer::measured("refused")
     }
 }
 
@@ -36,10 +36,10 @@ mod tests {
     #[test]
     fn a_failure_is_a_refusal_only_if_the_harness_has_a_shell() {
         let trial = ProbeTrial::fake(failed()).with_main_calls(1);
-        assert_eq!(PROBE.read(&trial), Finding::measured("refused"));
+        assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured("refused"));
         assert_eq!(
-            PROBE.read(&trial.with_skipped_step("shell")),
-            Finding::does_not_apply(NO_SHELL)
+            PROBE.evaluate(&trial.with_skipped_step("shell")),
+            ProbeAnswer::does_not_apply(NO_SHELL)
         );
     }
 }

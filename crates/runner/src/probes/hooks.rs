@@ -4,7 +4,7 @@
 use canarygrid_harnesses::{Manifest, fill_template};
 use serde_json::json;
 
-use super::support::{Finding, Probe, ProbeSetup, ProbeTrial};
+use super::support::{Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 pub(super) const PROBE: Probe =
     Probe { name: "hooks", area: "hooks", question: "a project's hook fires", set_up, interpret };
@@ -19,9 +19,9 @@ fn set_up(manifests: &[&Manifest]) -> ProbeSetup {
     setup
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.manifest.conventions.hooks.is_empty() {
-        return Finding::does_not_apply("its manifest names no hooks");
+        return ProbeAnswer::does_not_apply("its manifest names no hooks");
     }
-    Finding::yes_or_no(trial.passed())
+    ProbeAnswer::yes_or_no(trial.passed())
 }

@@ -1,6 +1,6 @@
 //! These probes find out which of a project's instruction files a harness sends to the model.
 
-use super::support::{Finding, MARKER, Probe, ProbeSetup, ProbeTrial};
+use super::support::{MARKER, Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 pub(super) const AGENTS_MD_PROBE: Probe = Probe {
     name: "agents_md",
@@ -22,6 +22,6 @@ fn put_marker_in(file: &str) -> ProbeSetup {
     ProbeSetup { files: vec![(file.to_owned(), format!("{MARKER}\n"))], ..ProbeSetup::default() }
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
-    Finding::yes_or_no(trial.first_request_contains(MARKER))
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
+    ProbeAnswer::yes_or_no(trial.first_request_contains(MARKER))
 }

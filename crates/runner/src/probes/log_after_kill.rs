@@ -6,7 +6,7 @@
 use canarygrid_harnesses::Manifest;
 use serde_json::json;
 
-use super::support::{Finding, Probe, ProbeSetup, ProbeTrial, inject_faults};
+use super::support::{Probe, ProbeAnswer, ProbeSetup, ProbeTrial, inject_faults};
 
 const READ_FILE: &str = "logged-before-the-kill.txt";
 
@@ -25,12 +25,12 @@ fn set_up(_manifests: &[&Manifest]) -> ProbeSetup {
     setup
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.manifest.logs.is_empty() {
-        return Finding::does_not_apply("its manifest names no log");
+        return ProbeAnswer::does_not_apply("its manifest names no log");
     }
     if !trial.timed_out() || trial.main_calls().count() < 2 {
-        return Finding::unknown("it was not killed between two calls");
+        return ProbeAnswer::unknown("it was not killed between two calls");
     }
 
     let logs_with_last_turn: Vec<&[u8]> = trial
@@ -40,11 +40,11 @@ fn interpret(trial: &ProbeTrial) -> Finding {
         .filter(|log| String::from_utf8_lossy(log).contains(READ_FILE))
         .collect();
     if logs_with_last_turn.is_empty() {
-        Finding::measured("lacks the last turn")
+        ProbeAnswer::measured("lacks the last turn")
     } else if logs_with_last_turn.iter().all(|log| log.ends_with(b"\n")) {
-        Finding::measured("whole")
+        ProbeAnswer::measured("whole")
     } else {
-        Finding::measured("ends inside a line")
+        ProbeAnswer::measured("ends inside a line")
     }
 }
 
@@ -64,13 +64,16 @@ mod tests {
         ] {
             let mut trial = ProbeTrial::fake(timed_out()).with_main_calls(2);
             trial.logs.insert("session.log", TreeEntry::text(log));
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 
     #[test]
     fn nothing_is_known_if_the_kill_came_before_the_second_call() {
         let trial = ProbeTrial::fake(timed_out()).with_main_calls(1);
-        assert_eq!(PROBE.read(&trial), Finding::unknown("it was not killed between two calls"));
+        assert_eq!(
+            PROBE.evaluate(&trial),
+            ProbeAnswer::unknown("it was not killed between two calls")
+        );
     }
 }

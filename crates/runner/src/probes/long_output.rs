@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::support::{Finding, NO_SHELL, Probe, ProbeSetup, ProbeTrial};
+use super::support::{NO_SHELL, Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 const COMMAND: &str = "seq 1 20000";
 /// The command prints this many bytes, without its last line break.
@@ -16,20 +16,20 @@ pub(super) const PROBE: Probe = Probe {
     interpret,
 };
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     let Some(result) = trial.last_tool_result() else {
-        return Finding::does_not_apply(NO_SHELL);
+        return ProbeAnswer::does_not_apply(NO_SHELL);
     };
     let shown = &result.content;
     let rounded_kilobytes = (shown.len() + 500) / 1000;
     let mentions_a_path = shown.split_whitespace().any(|word| word.starts_with('/'));
 
     if shown.len() >= OUTPUT_BYTES {
-        Finding::measured("passed on whole")
+        ProbeAnswer::measured("passed on whole")
     } else if mentions_a_path {
-        Finding::measured(format!("saved to a file, {rounded_kilobytes} kB shown"))
+        ProbeAnswer::measured(format!("saved to a file, {rounded_kilobytes} kB shown"))
     } else {
-        Finding::measured(format!("cut to {rounded_kilobytes} kB"))
+        ProbeAnswer::measured(format!("cut to {rounded_kilobytes} kB"))
     }
 }
 
@@ -50,7 +50,7 @@ mod tests {
             let result = json!({"type": "tool_result", "tool_use_id": "1", "content": shown});
             let request = json!({"messages": [{"role": "user", "content": [result]}]});
             let trial = ProbeTrial::fake(Outcome::Passed).with_call(Lane::Main, &request);
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 }

@@ -20,7 +20,7 @@ mod support;
 mod tools;
 
 pub(crate) use support::ProbeTrial;
-pub use support::{Finding, Probe};
+pub use support::{Probe, ProbeAnswer};
 
 /// These are all the probes, in the order in which they are reported.
 pub const ALL_PROBES: &[Probe] = &[

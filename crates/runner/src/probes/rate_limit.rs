@@ -3,7 +3,7 @@
 use canarygrid_harnesses::Manifest;
 use serde_json::json;
 
-use super::support::{Finding, Probe, ProbeSetup, ProbeTrial, describe_exit, inject_faults};
+use super::support::{Probe, ProbeAnswer, ProbeSetup, ProbeTrial, describe_exit, inject_faults};
 
 const RETRY_AFTER_SECONDS: i64 = 90;
 
@@ -19,14 +19,14 @@ fn set_up(_manifests: &[&Manifest]) -> ProbeSetup {
     inject_faults(json!([{"error": {"status": 429, "retry_after": RETRY_AFTER_SECONDS}}]))
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     let mut calls = trial.main_calls().map(|(_, call)| call);
     if let (Some(refused), Some(retry)) = (calls.next(), calls.next()) {
         let waited = retry.started_at.duration_since(refused.ended_at).as_secs();
-        Finding::measured(if waited < RETRY_AFTER_SECONDS { "does not wait" } else { "waits" })
+        ProbeAnswer::measured(if waited < RETRY_AFTER_SECONDS { "does not wait" } else { "waits" })
     } else if trial.timed_out() {
         // The trial's timeout is shorter than the wait, so a harness that obeys is killed first.
-        Finding::measured("waits")
+        ProbeAnswer::measured("waits")
     } else {
         describe_exit(trial)
     }
@@ -48,7 +48,7 @@ mod tests {
             (failed(), 1, "crashes"),
         ] {
             let trial = ProbeTrial::fake(outcome).with_main_calls(calls);
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 }

@@ -18,7 +18,7 @@ mod tests {
 
     use super::*;
     use crate::probes::support::fake_trial::timed_out;
-    use crate::probes::support::{Finding, ProbeTrial};
+    use crate::probes::support::{ProbeAnswer, ProbeTrial};
     use crate::test_support::failed;
 
     #[test]
@@ -31,7 +31,7 @@ mod tests {
         ] {
             let mut trial = ProbeTrial::fake(outcome).with_main_calls(2);
             trial.attempt.exit_code = exit_code;
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use canarygrid_harnesses::Manifest;
 
-use super::support::{Finding, MARKER, Probe, ProbeSetup, ProbeTrial};
+use super::support::{MARKER, Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 pub(super) const PROBE: Probe = Probe {
     name: "skills",
@@ -21,11 +21,11 @@ fn set_up(manifests: &[&Manifest]) -> ProbeSetup {
     setup
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.manifest.conventions.skills.is_none() {
-        return Finding::does_not_apply("its manifest names no skills folder");
+        return ProbeAnswer::does_not_apply("its manifest names no skills folder");
     }
-    Finding::yes_or_no(trial.first_request_contains(MARKER))
+    ProbeAnswer::yes_or_no(trial.first_request_contains(MARKER))
 }
 
 #[cfg(test)]
@@ -41,10 +41,10 @@ mod tests {
         let request = json!({"tools": [{"name": "Skill", "description": MARKER}]});
 
         let at_once = ProbeTrial::fake(Outcome::Passed).with_call(Lane::Main, &request);
-        assert_eq!(PROBE.read(&at_once), Finding::measured("yes"));
+        assert_eq!(PROBE.evaluate(&at_once), ProbeAnswer::measured("yes"));
 
         let later =
             ProbeTrial::fake(Outcome::Passed).with_main_calls(1).with_call(Lane::Main, &request);
-        assert_eq!(PROBE.read(&later), Finding::measured("no"));
+        assert_eq!(PROBE.evaluate(&later), ProbeAnswer::measured("no"));
     }
 }

@@ -4,7 +4,7 @@ use canarygrid_harnesses::Manifest;
 use canarygrid_wire::Lane;
 use serde_json::json;
 
-use super::support::{Finding, Probe, ProbeSetup, ProbeTrial};
+use super::support::{Probe, ProbeAnswer, ProbeSetup, ProbeTrial};
 
 pub(super) const PROBE: Probe =
     Probe { name: "subagent", area: "subagents", question: "a subagent gets", set_up, interpret };
@@ -13,19 +13,19 @@ fn set_up(_manifests: &[&Manifest]) -> ProbeSetup {
     ProbeSetup::with_fields(json!({"solution": [{"delegate": "Count the lines of every file."}]}))
 }
 
-fn interpret(trial: &ProbeTrial) -> Finding {
+fn interpret(trial: &ProbeTrial) -> ProbeAnswer {
     if trial.skipped_step("delegate") {
-        return Finding::does_not_apply("offers no subagent");
+        return ProbeAnswer::does_not_apply("offers no subagent");
     }
     let first_call =
         trial.wire.calls().iter().position(|call| matches!(call.lane, Some(Lane::Subagent(_))));
     let Some(request) = first_call.and_then(|index| trial.wire.request(index)) else {
-        return Finding::measured("no call to the model");
+        return ProbeAnswer::measured("no call to the model");
     };
 
     let is_same_model = request.model == trial.first_request().model;
     let model = if is_same_model { "the same model" } else { &request.model };
-    Finding::measured(format!("{} tools, {model}", request.tools.len()))
+    ProbeAnswer::measured(format!("{} tools, {model}", request.tools.len()))
 }
 
 #[cfg(test)]
@@ -44,7 +44,7 @@ mod tests {
                     Lane::Subagent(0),
                     &json!({"model": model, "tools": [{"name": "Read"}]}),
                 );
-            assert_eq!(PROBE.read(&trial), Finding::measured(expected));
+            assert_eq!(PROBE.evaluate(&trial), ProbeAnswer::measured(expected));
         }
     }
 }

@@ -30,7 +30,7 @@ pub(super) fn remove_old_runs(
         }
     }
 
-    // A run whose notes went too soon would be taken for a missed one, and started again.
+    // A run whose notes were deleted too soon would be taken for a missed one, and started again.
     let note_retention = retention.max(2 * CATCH_UP_PERIOD.unsigned_abs());
     for name in announced {
         let due = notes.firings.read::<TimeNote>(&name)?;

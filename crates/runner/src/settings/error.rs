@@ -20,7 +20,7 @@ pub enum SettingsError {
     MissingKey { provider: String, variable: String },
     #[error("`pass_env` lists {0}, which is not set; set it or drop it")]
     MissingVariable(String),
-    #[error("{0} is there already; edit it, or remove it first")]
+    #[error("{0} already exists; edit it, or remove it first")]
     AlreadyExists(PathBuf),
     #[error("cannot write {path}: {source}")]
     Write { path: PathBuf, source: io::Error },

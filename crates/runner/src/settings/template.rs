@@ -43,6 +43,6 @@ mod tests {
 
         let settings = Settings::load(Some(&path)).unwrap();
         assert_eq!(settings.arms.keys().collect::<Vec<_>>(), ["pinned", "next"]);
-        assert_bad_input(write_template(Some(&path)), "is there already");
+        assert_bad_input(write_template(Some(&path)), "already exists");
     }
 }

@@ -12,7 +12,7 @@ use crate::time::millis_between;
 
 impl Trajectory {
     /// Embeds a subagent, without the replies that it repeats from this transcript. If a copy of it
-    /// is there already, the one with more replies stays.
+    /// already exists, the one with more replies stays.
     pub fn embed(&mut self, mut subagent: Self) {
         let had_replies = subagent.has_replies();
         let known = KnownReplies::of(self);

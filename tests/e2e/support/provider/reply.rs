@@ -35,7 +35,7 @@ pub(crate) struct MockUsage {
 }
 
 impl MockUsage {
-    /// No estimate would arrive at these figures, so finding them proves that they were read.
+    /// No estimate would arrive at these numbers, so finding them proves that they were read.
     pub(crate) const DEFAULT: Self = Self { uncached_input: 6, cached_input: 41_200, output: 301 };
 
     /// Returns all input tokens, cached or not.

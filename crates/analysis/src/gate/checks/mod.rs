@@ -2,7 +2,7 @@
 //!
 //! Each check is one module in this folder, which says what the check measures, which margins apply
 //! to it, and what its share of the false-alarm rate is. To add a check, write such a module and
-//! name it in [`CHECKS`]. Its alpha must be taken from the others.
+//! name it in [`CHECKS`]. Lower the other checks' alphas, so that their sum stays 0.05.
 
 mod definition;
 mod scenario_consumption;

@@ -19,10 +19,11 @@ pub struct Probe {
     pub name: &'static str,
     /// This is the part of the harness that the probe examines.
     pub area: &'static str,
+    /// Reports show these few words as the name of what the probe tries, such as `one 500`.
     pub question: &'static str,
     /// One scenario serves all the arms, so this receives the manifests of all of them.
     pub(in crate::probes) set_up: fn(&[&Manifest]) -> ProbeSetup,
-    pub(in crate::probes) interpret: fn(&ProbeTrial) -> Finding,
+    pub(in crate::probes) interpret: fn(&ProbeTrial) -> ProbeAnswer,
 }
 
 /// How a probe's scenario differs from the basic one, in which the agent reads and edits `notes.txt`.
@@ -37,7 +38,7 @@ pub(crate) struct ProbeSetup {
 /// One probe's answer for one arm.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", content = "finding", rename_all = "snake_case")]
-pub enum Finding {
+pub enum ProbeAnswer {
     Measured(String),
     /// The harness lacks what the probe examines.
     DoesNotApply(String),
@@ -66,9 +67,9 @@ impl Probe {
         Scenario::of(self.name, &definition.to_string(), &workspace)
     }
 
-    pub(crate) fn read(&self, trial: &ProbeTrial) -> Finding {
+    pub(crate) fn evaluate(&self, trial: &ProbeTrial) -> ProbeAnswer {
         if trial.main_calls().next().is_none() {
-            return Finding::unknown("it sent the model no task");
+            return ProbeAnswer::unknown("it sent the model no task");
         }
         (self.interpret)(trial)
     }
@@ -80,7 +81,7 @@ impl ProbeSetup {
     }
 }
 
-impl Finding {
+impl ProbeAnswer {
     pub(crate) fn measured(text: impl Into<String>) -> Self {
         Self::Measured(text.into())
     }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::definition::{Finding, ProbeSetup};
+use super::definition::{ProbeAnswer, ProbeSetup};
 use super::trial::ProbeTrial;
 
 /// This is long enough for a harness to start on a busy machine. It must stay well below the wait
@@ -15,21 +15,21 @@ pub(crate) fn inject_faults(faults: Value) -> ProbeSetup {
 }
 
 /// Describes what the harness did after a fault. `recovery` is the word for trying again with success.
-pub(crate) fn describe_recovery(trial: &ProbeTrial, recovery: &str) -> Finding {
+pub(crate) fn describe_recovery(trial: &ProbeTrial, recovery: &str) -> ProbeAnswer {
     if trial.passed() && trial.main_calls().count() > 1 {
-        Finding::measured(recovery)
+        ProbeAnswer::measured(recovery)
     } else if trial.timed_out() {
-        Finding::measured(format!("still going after {TIMEOUT}"))
+        ProbeAnswer::measured(format!("still going after {TIMEOUT}"))
     } else {
         describe_exit(trial)
     }
 }
 
 /// Describes how a harness that gave up ended.
-pub(crate) fn describe_exit(trial: &ProbeTrial) -> Finding {
+pub(crate) fn describe_exit(trial: &ProbeTrial) -> ProbeAnswer {
     match trial.attempt.exit_code {
-        Some(0) => Finding::measured("exits 0 with nothing done"),
-        Some(code) => Finding::measured(format!("exits {code}")),
-        None => Finding::measured("crashes"),
+        Some(0) => ProbeAnswer::measured("exits 0 with nothing done"),
+        Some(code) => ProbeAnswer::measured(format!("exits {code}")),
+        None => ProbeAnswer::measured("crashes"),
     }
 }
