@@ -30,6 +30,9 @@ pub(crate) struct VerdictArgs {
     /// Let a pass rest on trials with no grade, such as a harness's own logs
     #[arg(long)]
     allow_missing_grades: bool,
+    /// Let a pass lack calls, tokens or dollars for the candidate, although the baseline has them
+    #[arg(long)]
+    allow_missing_metrics: bool,
     #[arg(long, value_enum, default_value_t)]
     format: VerdictFormat,
     /// Also write the report as JUnit XML
@@ -64,6 +67,7 @@ impl VerdictArgs {
             (self.allow_missing_scenarios, MissingEvidence::Scenarios),
             (self.allow_missing_trials, MissingEvidence::Trials),
             (self.allow_missing_grades, MissingEvidence::Grades),
+            (self.allow_missing_metrics, MissingEvidence::Metrics),
         ];
         let allowed = flags.into_iter().filter(|(is_given, _)| *is_given).map(|(_, kind)| kind);
         Policy { rule: self.rule(), ..settings.policy() }.allow_missing(allowed)

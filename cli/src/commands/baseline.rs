@@ -7,7 +7,7 @@ use canarygrid_runner::settings::Settings;
 
 use crate::arguments::SelectionArgs;
 use crate::exit::{Exit, Result};
-use crate::output::{print_message, write_file};
+use crate::output::{print_message, print_warning, write_file};
 
 /// The arguments of `baseline`.
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ pub(super) fn execute(args: &BaselineArgs, settings: &Settings) -> Result<Exit> 
     let sides = args.selection.read_sides(&args.sources, settings)?;
     let baseline = BaselineFile::build(sides, args.arm.as_deref())?;
 
+    for warning in &baseline.warnings {
+        print_warning(warning);
+    }
     write_file(&args.out, &baseline.text)?;
     print_message(&format!("Wrote {} trials to {}", baseline.scored_trials, args.out.display()));
     Ok(Exit::Pass)

@@ -14,6 +14,8 @@ pub enum MissingEvidence {
     Trials,
     /// A trial ran, but nothing says whether it succeeded.
     Grades,
+    /// Calls, tokens or dollars are unknown in clearly more of the candidate's trials than of the baseline's.
+    Metrics,
 }
 
 impl MissingEvidence {
@@ -23,6 +25,7 @@ impl MissingEvidence {
             Self::Scenarios => "scenarios",
             Self::Trials => "trials",
             Self::Grades => "grades",
+            Self::Metrics => "metrics",
         };
         format!(
             "to judge without them, give --allow-missing-{name}, or add {name} to gate.allow_missing"

@@ -17,6 +17,7 @@ use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
 use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
 use crate::tiers::{TierRule, compare_scenario, compare_suite};
+use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
 use crate::unsolved::{Unsolved, UnsolvedSides};
 use crate::{
     ArmSummary, BlockingRules, FingerprintChange, GateResult, LeftOut, Metric, MetricChange,
@@ -147,6 +148,9 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     let mut caveats = list_caveats(sides, [&baseline, &candidate], &scenarios, rule);
     let fingerprints: Vec<_> = sides.iter().flat_map(|side| side.fingerprints.values()).collect();
     caveats.extend(policy.blocking.list_unmatched_entries(&fingerprints));
+    if rule == Rule::Gate {
+        caveats.extend(note_partly_known_metrics(&paired));
+    }
     if rule == Rule::Gate && gate.comparisons > 1 {
         let count = gate.comparisons;
         caveats.push(format!("the 5% of false alarms is shared among {count} comparisons"));
@@ -221,7 +225,11 @@ impl Comparison {
     }
 
     fn object_to_gaps(&mut self, sides: [&Side; 2], paired: &[PairedScenario], policy: &Policy) {
-        for gap in find_gaps(sides, paired, &self.left_out) {
+        let mut gaps = find_gaps(sides, paired, &self.left_out);
+        if self.rule == Rule::Gate {
+            gaps.extend(find_lost_metrics(paired, &self.candidate.name));
+        }
+        for gap in gaps {
             if policy.allows(&gap, sides) {
                 self.caveats.push(format!("allowed to be missing: {}", gap.description));
             } else {

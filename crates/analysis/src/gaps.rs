@@ -129,8 +129,7 @@ fn find_lost_ability(
     let mut names = Vec::new();
     for (&name, trials) in candidate_scenarios {
         let before = look_up(baseline_scenarios, name);
-        let could_play = has_scored_trial(before) && !has_unsupported_trial(before);
-        if could_play && has_unsupported_trial(trials) {
+        if has_scored_trial(before) && share_unsupported(trials) > share_unsupported(before) {
             names.push(name);
         }
     }
@@ -204,6 +203,10 @@ fn has_scored_trial(trials: &[&TrialRow]) -> bool {
 
 fn has_unsupported_trial(trials: &[&TrialRow]) -> bool {
     trials.iter().any(|trial| trial.status == Status::Unsupported)
+}
+
+fn share_unsupported(trials: &[&TrialRow]) -> f64 {
+    select(trials, Status::Unsupported).len() as f64 / trials.len().max(1) as f64
 }
 
 fn cannot_play(trials: &[&TrialRow]) -> bool {

@@ -34,6 +34,11 @@ impl Grouping {
         renamed
     }
 
+    /// Returns whether the row has the property that the grouping needs.
+    pub fn keeps(self, row: &TrialRow) -> bool {
+        self.name_arm(row).is_some()
+    }
+
     /// Returns the column of the trial table that the grouping needs.
     pub fn column(self) -> &'static str {
         match self {

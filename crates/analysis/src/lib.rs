@@ -36,6 +36,7 @@ mod statistics;
 mod table;
 mod tiers;
 mod trial;
+mod unknown_metrics;
 mod unprintable;
 mod unsolved;
 mod verdict;

@@ -67,6 +67,58 @@ fn arms_that_solve_nothing_never_pass_and_their_shared_reason_comes_first() {
 }
 
 #[test]
+fn a_candidate_that_lacks_the_baselines_metrics_passes_only_if_that_is_allowed() {
+    let baseline = build_side("old", Mode::Live, |_| ());
+    let candidate = build_side("new", Mode::Live, |row| {
+        if row.scenario == "s0" && row.trial > 1 || row.scenario == "s1" && row.trial == 1 {
+            row.measures.values.clear();
+        }
+    });
+
+    let strict = compare(&baseline, &candidate, &Policy::default());
+    let expected = "new lacks values that the baseline has: tokens_in in 4 of 32 trials";
+    assert_first_reason(&strict, Verdict::Inconclusive, expected);
+
+    let lenient = Policy::default().allow_missing([MissingEvidence::Metrics]);
+    let allowed = compare(&baseline, &candidate, &lenient);
+    assert_eq!(allowed.verdict, Verdict::Pass, "{:?}", allowed.reasons);
+    assert!(allowed.caveats[0].starts_with("tokens_in is unknown in 4 of 64 trials"));
+}
+
+#[test]
+fn a_bill_that_one_costly_trial_has_raised_past_the_margin_does_not_pass() {
+    let build_priced_side = |arm, usd_of_one_trial| {
+        build_side(arm, Mode::Live, |row| {
+            let is_that_trial = row.scenario == "s0" && row.trial == 1;
+            let usd = if is_that_trial { usd_of_one_trial } else { 1.0 };
+            row.measures.values.insert(Metric::CostUsd, usd);
+        })
+    };
+    let baseline = build_priced_side("old", 1.0);
+    let judge_with = |usd| compare(&baseline, &build_priced_side("new", usd), &Policy::default());
+
+    assert_eq!(judge_with(2.0).verdict, Verdict::Pass);
+    let expected = "a few costly trials or scenarios raised the bill by 50.0%";
+    assert_first_reason(&judge_with(17.0), Verdict::Inconclusive, expected);
+}
+
+#[test]
+fn a_new_version_that_can_play_fewer_trials_does_not_pass() {
+    let build_side_that_plays = |arm, playable| {
+        build_side(arm, Mode::Scripted, |row| {
+            if row.trial > playable {
+                row.status = Status::Unsupported;
+            }
+        })
+    };
+    let (baseline, candidate) = (build_side_that_plays("old", 3), build_side_that_plays("new", 1));
+
+    let comparison = compare(&baseline, &candidate, &Policy::default());
+
+    assert_first_reason(&comparison, Verdict::Inconclusive, "new cannot play steps that old can");
+}
+
+#[test]
 fn each_gap_prevents_a_pass_until_its_own_kind_is_allowed() {
     type Edit = fn(&mut TrialRow);
     let cases: [(MissingEvidence, &str, Edit); 7] = [

@@ -47,6 +47,20 @@ fn a_doubtful_cell_names_its_line_and_column() {
 }
 
 #[test]
+fn success_never_overrides_an_outcome_that_says_the_trial_did_not_pass() {
+    let read_status = |cells: &str| {
+        let header = "arm,scenario,success,outcome,tool_call_count,tokens_in,tokens_out";
+        read_table(&format!("{header}\na,s,{cells},1,2,3\n")).map(|rows| rows[0].status)
+    };
+
+    assert_eq!(read_status("false,infrastructure_error").unwrap(), Status::InfrastructureError);
+    assert_eq!(read_status("false,passed").unwrap(), Status::Failed);
+    assert_eq!(read_status("true,ungraded").unwrap(), Status::Passed);
+    let error = read_status("true,failed").unwrap_err().to_string();
+    assert!(error.contains("line 2") && error.contains("`outcome` is failed"), "{error}");
+}
+
+#[test]
 fn a_cost_may_have_three_decimals() {
     for (separator, cost) in [(",", "1.234"), (";", "1,234")] {
         let table = CLEAN.replace("duration_ms", "cost_usd").replace(',', separator);

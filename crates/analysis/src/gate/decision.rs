@@ -9,8 +9,10 @@ use super::checks::{CheckResults, Coverage};
 use super::effect::{Effect, Finding, Measure};
 use super::margins::Margins;
 use super::observation::ScenarioSample;
+use super::stratum::stratify;
 use super::{MIN_TRIALS_FOR_ONE_SCENARIO, MIN_TRIALS_TO_PASS};
-use crate::Verdict;
+use crate::statistics::mean;
+use crate::{Metric, Verdict};
 
 /// At most this many reasons or scenarios are listed. Any more are only counted.
 const MAX_LISTED: usize = 8;
@@ -93,7 +95,31 @@ fn list_doubts(samples: &[ScenarioSample], effects: &[Effect]) -> Vec<String> {
     }
 
     let unclear = effects.iter().filter(|effect| effect.finding() != Finding::Clear);
-    unclear.map(explain_unclear_effect).collect()
+    let mut doubts: Vec<String> = unclear.map(explain_unclear_effect).collect();
+    if doubts.is_empty() {
+        doubts.extend(explain_higher_bill(samples, effects));
+    }
+    doubts
+}
+
+/// The test of dollars clips outliers and weighs all scenarios alike, but a bill does neither. So a
+/// few costly trials or scenarios can raise the bill past the pass margin while the test is clear.
+fn explain_higher_bill(samples: &[ScenarioSample], effects: &[Effect]) -> Option<String> {
+    let is_suite_dollars = |effect: &&Effect| {
+        effect.measure == Measure::Cost(Metric::CostUsd) && effect.scenario.is_none()
+    };
+    let margin = effects.iter().find(is_suite_dollars)?.margin?;
+
+    let strata = stratify(samples, |trial| trial.logarithm(Metric::CostUsd).map(f64::exp));
+    let baseline: f64 = strata.iter().map(|stratum| mean(stratum.baseline())).sum();
+    let candidate: f64 = strata.iter().map(|stratum| mean(stratum.candidate())).sum();
+    let rise = (candidate / baseline - 1.0) * 100.0;
+    if rise <= margin {
+        return None;
+    }
+    Some(format!(
+        "a few costly trials or scenarios raised the bill by {rise:.1}%, and a pass needs {margin}% or less"
+    ))
 }
 
 fn explain_unclear_effect(effect: &Effect) -> String {

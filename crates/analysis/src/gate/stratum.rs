@@ -78,7 +78,8 @@ impl<'a> Stratum<'a> {
         }
     }
 
-    fn baseline(&self) -> &[f64] {
+    /// Returns the baseline's values.
+    pub(super) fn baseline(&self) -> &[f64] {
         &self.values[..self.baseline_size]
     }
 

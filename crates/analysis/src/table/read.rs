@@ -193,11 +193,17 @@ fn read_row(cells: &Cells, row_number: u32) -> Result<TrialRow, String> {
 fn read_status(cells: &Cells) -> Result<Status, String> {
     let success = cells.choice("success", &BOOLEANS)?;
     let outcome = cells.choice("outcome", &Status::ALL.map(|status| (status.name(), status)))?;
-    Ok(match success {
-        Some(true) => Status::Passed,
-        Some(false) => Status::Failed,
-        None => outcome.unwrap_or(Status::Ungraded),
-    })
+    match (success, outcome) {
+        (None, outcome) => Ok(outcome.unwrap_or(Status::Ungraded)),
+        (Some(true), None | Some(Status::Passed | Status::Ungraded)) => Ok(Status::Passed),
+        (Some(true), Some(outcome)) => Err(format!(
+            "`success` is true, but `outcome` is {}; correct one of them, or leave it empty",
+            outcome.name()
+        )),
+        // A trial that was never scored did not succeed either, and it must stay out of the means.
+        (Some(false), Some(outcome)) if !outcome.is_scored() => Ok(outcome),
+        (Some(false), _) => Ok(Status::Failed),
+    }
 }
 
 fn read_measures(cells: &Cells) -> Result<Measures, String> {

@@ -55,6 +55,12 @@ pub enum SourceError {
     /// The trials were to be grouped by a column in which none of them has a value.
     #[error("no trial has a known `{column}`; put each side in a folder, and give both")]
     NothingToGroupBy { column: &'static str },
+    /// Grouping would leave out trials of an arm that did not pass, and so make that arm look better.
+    #[error(
+        "{arm} has trials that did not pass and have no `{column}`, so grouping would hide them; \
+         fill in that column, or do not group by it"
+    )]
+    GroupingHidesFailures { arm: String, column: &'static str },
     /// The source is a run folder that cannot be read.
     #[error(transparent)]
     Run(#[from] EvidenceError),

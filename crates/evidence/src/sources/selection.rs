@@ -1,9 +1,10 @@
 //! This module reads several sources together, and arranges their trials into sides as the user
 //! asked.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use canarygrid_analysis::{Grouping, Prices, Side, TrialRow};
+use canarygrid_analysis::{Grouping, Prices, Side, Status, TrialRow};
 
 use super::error::SourceError;
 use super::read::read_sources;
@@ -87,6 +88,9 @@ fn regroup(
 ) -> Result<Vec<TrialRow>, SourceError> {
     let total = rows.len();
     let column = grouping.column();
+    if let Some(arm) = find_arm_with_hidden_failures(&rows, grouping) {
+        return Err(SourceError::GroupingHidesFailures { arm: arm.to_owned(), column });
+    }
     let rows = grouping.apply(rows);
     if rows.is_empty() {
         return Err(SourceError::NothingToGroupBy { column });
@@ -97,6 +101,17 @@ fn regroup(
         on_warning(&format!("left out {left_out} of {total} trials, whose `{column}` is unknown"));
     }
     Ok(rows)
+}
+
+/// Finds an arm of which the grouping would keep some trials, and leave out one that did not pass.
+fn find_arm_with_hidden_failures(rows: &[TrialRow], grouping: Grouping) -> Option<&str> {
+    let (kept, left_out): (Vec<_>, Vec<_>) = rows.iter().partition(|row| grouping.keeps(row));
+    let kept_arms: BTreeSet<&str> = kept.iter().map(|row| row.arm.as_str()).collect();
+    left_out
+        .into_iter()
+        .filter(|row| !matches!(row.status, Status::Passed | Status::Ungraded))
+        .map(|row| row.arm.as_str())
+        .find(|arm| kept_arms.contains(arm))
 }
 
 /// Returns whether `rows` holds all of the side's trials already, one after another, with no

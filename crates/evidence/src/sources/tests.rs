@@ -193,6 +193,20 @@ fn regrouped_trials_are_renumbered_and_those_without_the_value_are_left_out() {
 }
 
 #[test]
+fn a_grouping_that_would_hide_an_arms_failures_is_refused() {
+    let folder = LogFolder::new();
+    let table = folder.write(
+        "trials.csv",
+        "arm,scenario,success,model,tool_call_count,tokens_in,tokens_out\n\
+         new,task,true,large,1,2,3\nnew,task,false,,0,0,0\n",
+    );
+
+    let error = read_error(&table, Selection::default().group_by(Some(Grouping::Model)));
+
+    assert!(error.to_string().starts_with("new has trials that did not pass and have no `model`"));
+}
+
+#[test]
 fn a_file_without_trials_is_bad_input_and_the_message_names_it() {
     let folder = LogFolder::new();
     let header_only = write_table(&[]).unwrap();

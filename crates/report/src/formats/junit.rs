@@ -45,9 +45,12 @@ fn build_verdict_case(comparison: &Comparison) -> TestCase {
     points.push(describe_money(&comparison.money()));
     let message = format!("{}: {}", comparison.verdict.name(), points.join("; "));
 
-    // A case that passes has no message, so its output says the same.
+    // A case that passes has no message, so its output says the same, and what limits the verdict.
     let mut case = build_case("verdict", status, &message);
-    case.set_system_out(printable(&message));
+    let unchecked = comparison.gate.iter().flat_map(|gate| &gate.unchecked);
+    let mut lines = vec![printable(&message)];
+    lines.extend(comparison.caveats.iter().chain(unchecked).map(|note| printable(note)));
+    case.set_system_out(lines.join("\n"));
     case
 }
 

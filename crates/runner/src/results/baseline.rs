@@ -1,6 +1,6 @@
 //! This module reduces trials to a baseline file, which a user commits and later compares against.
 
-use canarygrid_analysis::{Side, write_baseline};
+use canarygrid_analysis::{Side, Status, write_baseline};
 
 use crate::error::{Classify, ErrorKind};
 
@@ -25,6 +25,7 @@ impl Classify for BaselineChoiceError {
 pub struct BaselineFile {
     pub text: String,
     pub scored_trials: usize,
+    pub warnings: Vec<String>,
 }
 
 impl BaselineFile {
@@ -43,7 +44,22 @@ impl BaselineFile {
         if let Some(side) = sides.iter().find(|side| has_mixed_modes(side)) {
             return Err(BaselineChoiceError::MixedModes(side.name.clone()));
         }
+
+        // The file holds only scored trials, so a label is what tells later comparisons of the rest.
+        let mut warnings = Vec::new();
+        for side in &mut sides {
+            let missing = side.count(Status::InfrastructureError) + side.count(Status::Pending);
+            if missing > 0 {
+                let (name, trials) = (&side.name, side.trials.len());
+                let label = format!(
+                    "the baseline of {name} lacks {missing} of {trials} trials, which had no result"
+                );
+                warnings.push(format!("{label}; resume their run, and write it again"));
+                side.labels.insert(label);
+            }
+        }
         Ok(Self {
+            warnings,
             text: write_baseline(&sides),
             scored_trials: sides.iter().map(count_scored).sum(),
         })
@@ -60,7 +76,7 @@ fn has_mixed_modes(side: &Side) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_analysis::Status;
+    use canarygrid_analysis::read_baseline;
     use canarygrid_wire::Mode;
 
     use super::*;
@@ -75,6 +91,18 @@ mod tests {
         assert_eq!(BaselineFile::build(sides(), Some("done")).unwrap().scored_trials, 16);
         assert_bad_input(BaselineFile::build(sides(), None), "waiting has no scored trial");
         assert_bad_input(BaselineFile::build(sides(), Some("nope")), "none of done, waiting");
+    }
+
+    #[test]
+    fn trials_without_a_result_are_named_now_and_in_every_later_comparison() {
+        let mut sides = sides();
+        sides[0].trials[3].status = Status::InfrastructureError;
+
+        let baseline = BaselineFile::build(sides, Some("done")).unwrap();
+
+        let label = "the baseline of done lacks 1 of 16 trials, which had no result";
+        assert!(baseline.warnings[0].starts_with(label));
+        assert!(read_baseline(&baseline.text).unwrap()[0].labels.contains(label));
     }
 
     #[test]

@@ -63,7 +63,26 @@ pub fn compare_sources(
     if second.is_none() {
         policy.look = first.read_deciding_look()?;
     }
-    Ok(Findings::of_pairs(&pairs, &policy))
+    let mut findings = Findings::of_pairs(&pairs, &policy);
+    if second.is_some() && candidate_arm.is_none() {
+        let caveats = note_unpaired_baselines(&baselines, &pairs);
+        for comparison in &mut findings.judgement.comparisons {
+            comparison.caveats.extend(caveats.clone());
+        }
+    }
+    Ok(findings)
+}
+
+/// One baseline file may serve jobs that each run one of its arms, so an arm without a candidate is
+/// named and is no error.
+fn note_unpaired_baselines(baselines: &[&Side], pairs: &[(&Side, &Side)]) -> Vec<String> {
+    baselines
+        .iter()
+        .filter(|side| pairs.iter().all(|(baseline, _)| baseline.name != side.name))
+        .map(|side| {
+            format!("the baseline's arm {} has no candidate, and was not judged", side.name)
+        })
+        .collect()
 }
 
 impl ComparedSource<'_> {
@@ -124,6 +143,20 @@ mod tests {
     #[test]
     fn an_arm_with_only_infrastructure_errors_is_told_apart_from_weak_evidence() {
         assert!(failed_on_infrastructure(&compare("good", "lost").unwrap()));
+    }
+
+    #[test]
+    fn a_baseline_arm_with_no_candidate_is_named() {
+        let build_source = |arms: &[&str]| ComparedSource {
+            path: Path::new("trials.csv"),
+            sides: arms.iter().map(|arm| build_side(arm, 5, Status::Passed)).collect(),
+        };
+        let (first, second) = (build_source(&["a", "b"]), build_source(&["a"]));
+
+        let findings = compare_sources(&first, Some(&second), None, None, Policy::default());
+
+        let caveats = &findings.unwrap().judgement.comparisons[0].caveats;
+        assert_eq!(caveats, &["the baseline's arm b has no candidate, and was not judged"]);
     }
 
     #[test]

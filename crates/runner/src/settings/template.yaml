@@ -45,7 +45,7 @@ gate:
   ## A change inside the harness that is a regression by itself, until you accept it.
   block_on: [sampling]
   # accept: [sampling.effort=high]
-  ## The evidence that a pass may lack: any of scenarios, trials and grades.
+  ## The evidence that a pass may lack: any of scenarios, trials, grades and metrics.
   # allow_missing: []
   ## For live trials. Consumption (calls and tokens) and dollars are in percent, the rest in points.
   # margins:
