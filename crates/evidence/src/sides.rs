@@ -2,13 +2,13 @@
 //! with their fingerprints and labels.
 
 use canarygrid_analysis::{Fingerprint, Prices, Side};
-use canarygrid_scenarios::{Scenario, TreeError};
+use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Arm, Resources, Trial};
 
 use crate::error::Result;
 use crate::run::{Run, build_noise_mask};
 use crate::stored_attempt::StoredAttempt;
-use crate::stored_trial::shorten_digest;
+use crate::stored_trial::list_scenario_aliases;
 
 const HARBOR_LABEL: &str =
     "Harbor tasks are graded beside whatever the agent left, which isolates less";
@@ -29,8 +29,7 @@ impl Run {
 
         for planned in &self.plan.scenarios {
             let scenario = self.scenario(planned)?;
-            let aliases = scenario.digest_aliases().map_err(TreeError::from)?;
-            let aliases: Vec<String> = aliases.iter().map(shorten_digest).collect();
+            let aliases = list_scenario_aliases(&scenario)?;
             for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
                 for trial in side.trials.iter_mut().filter(|trial| trial.scenario == planned.name) {
                     trial.add_scenario_aliases(&aliases);

@@ -3,7 +3,7 @@
 //! Measures are not stored. They are computed from the transcripts on every reading.
 
 use canarygrid_analysis::{DiscardedAttempts, Prices, Status, TrialRow, extract};
-use canarygrid_scenarios::Digest;
+use canarygrid_scenarios::{Digest, Scenario, TreeError};
 use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
 use canarygrid_transcript::{Agent, ModelSpend, ToolFamilies, Trajectory, from_wire};
 use canarygrid_wire::{Spend, Usage};
@@ -149,8 +149,14 @@ impl StoredTrial {
     }
 }
 
+/// Returns the other digests that stand for the same scenario, as tables and baselines hold them.
+pub(crate) fn list_scenario_aliases(scenario: &Scenario) -> Result<Vec<String>> {
+    let aliases = scenario.digest_aliases().map_err(TreeError::from)?;
+    Ok(aliases.iter().map(shorten_digest).collect())
+}
+
 /// Returns a digest in the form that tables and baselines hold.
-pub(crate) fn shorten_digest(digest: &Digest) -> String {
+fn shorten_digest(digest: &Digest) -> String {
     format!("{digest:.16}")
 }
 

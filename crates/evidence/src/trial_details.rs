@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::event::TimelineEvent;
 use crate::run::{Run, build_noise_mask};
+use crate::stored_trial::list_scenario_aliases;
 use crate::timeline::build_timeline;
 
 /// This is everything that is shown about one trial.
@@ -56,7 +57,10 @@ impl Run {
     pub fn trial_details(&self, trial: &Trial, prices: &Prices) -> Result<Option<TrialDetails>> {
         let Some(stored) = self.find_stored_trial(trial)? else { return Ok(None) };
         let result_transcript = stored.transcript()?;
-        let row = stored.into_measured_row(result_transcript.as_ref(), prices);
+        let mut row = stored.into_measured_row(result_transcript.as_ref(), prices);
+        if let Some(planned) = self.plan.scenario(&trial.scenario) {
+            row.add_scenario_aliases(&list_scenario_aliases(&self.scenario(planned)?)?);
+        }
         let mask = self.plan.arm(&trial.arm).map(build_noise_mask).unwrap_or_default();
 
         let mut details = TrialDetails::without_attempts(row, mask);
