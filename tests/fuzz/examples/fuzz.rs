@@ -14,7 +14,7 @@ use canarygrid_scenarios::{Tree, is_plain_relative};
 use canarygrid_transcript::{Agent, ToolFamilies, from_wire, read_capture};
 use canarygrid_wire::{Mode, Protocol, Usage, WireLog};
 
-use self::message::Message;
+use self::message::GuestMessage;
 
 static TARGET: LazyLock<fn(&[u8])> =
     LazyLock::new(|| match std::env::var("FUZZ_TARGET").as_deref() {
@@ -58,9 +58,9 @@ fn fuzz_archives(data: &[u8]) {
     if let Ok(tree) = Tree::unpack(data) {
         assert!(tree.below("").all(|(path, _)| is_plain_relative(path)));
     }
-    if let Some(message) = Message::decode(data) {
+    if let Some(message) = GuestMessage::decode(data) {
         // The first four bytes hold the message's length, which `decode` does not take.
-        assert_eq!(Message::decode(&message.encode()[4..]), Some(message));
+        assert_eq!(GuestMessage::decode(&message.encode()[4..]), Some(message));
     }
 }
 
