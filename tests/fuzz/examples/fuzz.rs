@@ -68,6 +68,6 @@ fn fuzz_tables(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     canarygrid_analysis::read_baseline(&text).ok();
     if let Ok(rows) = read_table(&text) {
-        write_table(&rows);
+        write_table(&rows).expect("a table that was read can be written");
     }
 }
