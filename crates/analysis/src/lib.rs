@@ -28,6 +28,7 @@ mod metrics;
 mod money;
 mod pairing;
 mod policy;
+mod probes;
 mod reasons;
 mod scenario_identity;
 mod shared_cause;
@@ -67,6 +68,10 @@ pub use metrics::{Measures, Metric, extract};
 pub use money::{MeanChange, MoneyChange};
 pub use pairing::LeftOut;
 pub use policy::Policy;
+pub use probes::{
+    Direction, ProbeAnswer, ProbeCheck, ProbeComparison, ProbeFinding, ProbeReading, ProbeStatus,
+    Score, Tolerance, compare_probes,
+};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, read_table_with_warnings, write_table};
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};
