@@ -7,12 +7,12 @@ use serde_json::{Map, Value};
 use crate::Role;
 
 /// Returns the string in `value`, or an empty string if it holds none.
-pub(super) fn read_string(value: &Value) -> String {
+pub(crate) fn read_string(value: &Value) -> String {
     value.as_str().unwrap_or_default().to_owned()
 }
 
 /// Returns the items of `value`, or no items if it is not an array.
-pub(super) fn read_array(value: &Value) -> &[Value] {
+pub(crate) fn read_array(value: &Value) -> &[Value] {
     match value {
         Value::Array(items) => items,
         _ => &[],

@@ -5,7 +5,7 @@
 
 mod anthropic_messages;
 mod codec;
-mod json;
+pub(crate) mod json;
 mod openai_chat;
 mod openai_responses;
 mod openai_shared;
