@@ -3,15 +3,15 @@
 //! The doc comments on [`Definition`] become the descriptions in the scenario's JSON Schema, so
 //! they are the help that users see in their editor.
 
-use std::path::Path;
 use std::time::Duration;
 
 use canarygrid_transcript::Family;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
-use crate::{CompletionGates, Environment, FaultInjection, HostRule, Step, is_plain_relative};
+use crate::script_step::{check_steps, list_basic_steps, to_script_steps};
+use crate::{CompletionGates, Environment, FaultInjection, HostRule, ScriptStep, Step, Turn};
 
 /// A scenario's folder holds its definition in a file of this name.
 pub(crate) const DEFINITION_FILE: &str = "scenario.yaml";
@@ -22,12 +22,16 @@ pub(crate) const MAX_TIMEOUT: Duration = Duration::from_hours(7 * 24);
 const FORMAT: u32 = 1;
 /// A prompt or a command is passed as one argument, and Linux allows at most 128 KiB in one.
 const MAX_ARGUMENT_BYTES: usize = 100_000;
+/// A scenario may have this many turns after its first.
+const MAX_TURNS: usize = 100;
+/// The clocks may move on by this much before one turn.
+const MAX_IDLE: Duration = Duration::from_hours(30 * 24);
 
 /// A `scenario.yaml` defines one task for an agent, and how to check the result. Only `prompt` and
 /// `success` are required.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(title = "canarygrid scenario")]
+#[serde(deny_unknown_fields, remote = "Self")]
+#[schemars(title = "canarygrid scenario", !remote)]
 #[non_exhaustive]
 pub struct Definition {
     /// This is the version of the scenario format. The only version so far is 1.
@@ -55,9 +59,16 @@ pub struct Definition {
     /// never fails a trial.
     #[serde(default)]
     pub expected_tools: Vec<Family>,
+    /// These are the basic steps of the first turn's solution. [`Self::script`] returns them all.
+    #[serde(skip)]
+    pub solution: Option<Vec<Step>>,
     /// These steps are the reference solution, which the scripted model and the `oracle` harness
     /// play.
-    pub solution: Option<Vec<Step>>,
+    #[serde(rename = "solution")]
+    extended_solution: Option<Vec<ScriptStep>>,
+    /// `prompt` and `solution` are the first turn of the conversation. These are the later ones.
+    #[serde(default)]
+    pub turns: Vec<Turn>,
     /// These are plausible wrong answers, by name. Each is a list of steps to play after the
     /// solution, and `canarygrid scenarios check` requires every one of them to fail.
     #[serde(default)]
@@ -83,16 +94,68 @@ fn default_timeout() -> Duration {
     Duration::from_mins(10)
 }
 
+impl<'de> Deserialize<'de> for Definition {
+    /// Reads the fields, and keeps the extended solution only if `solution` cannot hold it.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut definition = Self::deserialize(deserializer)?;
+        if let Some(steps) = definition.extended_solution.take() {
+            definition.solution = Some(list_basic_steps(&steps).cloned().collect());
+            definition.extended_solution = has_extended_step(&steps).then_some(steps);
+        }
+        Ok(definition)
+    }
+}
+
+fn has_extended_step(steps: &[ScriptStep]) -> bool {
+    steps.iter().any(|step| step.as_basic().is_none())
+}
+
 impl Definition {
-    /// Returns the steps of the solution, followed by those of `mistake` if one is named.
+    /// Returns the steps that the scripted model plays in each turn. Those of `mistake`, if one is
+    /// named, come at the end of the last turn.
     ///
     /// Returns `None` if the scenario has no solution.
-    pub fn steps(&self, mistake: Option<&str>) -> Option<Vec<Step>> {
-        let mut steps = self.solution.clone()?;
+    pub fn script(&self, mistake: Option<&str>) -> Option<Vec<Vec<ScriptStep>>> {
+        let mut turns = vec![self.first_turn()?];
+        turns.extend(self.turns.iter().map(|turn| turn.solution.clone()));
         if let Some(mistake_steps) = mistake.and_then(|name| self.mistakes.get(name)) {
-            steps.extend_from_slice(mistake_steps);
+            turns.last_mut()?.extend(to_script_steps(mistake_steps));
+        }
+        Some(turns)
+    }
+
+    /// Returns the steps of [`Self::script`] that a shell can play, for all turns in one list. Each
+    /// `delegate` step is followed by the work of its subagent.
+    pub fn steps(&self, mistake: Option<&str>) -> Option<Vec<Step>> {
+        let mut subagents = self.stage.subagents.iter();
+        let mut steps = Vec::new();
+        for step in list_basic_steps(&self.script(mistake)?.concat()) {
+            steps.push(step.clone());
+            if matches!(step, Step::Delegate(_))
+                && let Some(subagent) = subagents.next()
+            {
+                let work = list_basic_steps(&subagent.solution);
+                steps.extend(work.filter(|step| !matches!(step, Step::Say(_))).cloned());
+            }
         }
         Some(steps)
+    }
+
+    /// Returns whether a plan with this scenario needs the feature `steps`: whether it has a kind
+    /// of step, a fault or a field of `stage` that the first release cannot read.
+    pub fn uses_extended_steps(&self) -> bool {
+        self.extended_solution.is_some()
+            || self.turns.iter().any(|turn| has_extended_step(&turn.solution))
+            || self.stage.is_extended()
+    }
+
+    /// Returns whether a plan with this scenario needs the feature `turns`.
+    pub fn uses_turns(&self) -> bool {
+        !self.turns.is_empty()
+    }
+
+    fn first_turn(&self) -> Option<Vec<ScriptStep>> {
+        self.extended_solution.clone().or_else(|| self.solution.as_deref().map(to_script_steps))
     }
 
     /// Checks the definition, and describes the first problem in a message for the user.
@@ -117,13 +180,22 @@ impl Definition {
             return Err("`mistakes` are played after the solution; add a `solution`".to_owned());
         }
 
-        if let Some(steps) = &self.solution {
-            check_steps("solution", steps)?;
+        if self.solution.is_none() && self.turns.iter().any(|turn| !turn.solution.is_empty()) {
+            return Err("a later turn has a `solution`; add one for the first turn".to_owned());
+        }
+        if self.turns.len() > MAX_TURNS {
+            return Err(format!("`turns` may hold at most {MAX_TURNS} turns"));
+        }
+
+        check_steps("solution", &self.first_turn().unwrap_or_default())?;
+        for (index, turn) in self.turns.iter().enumerate() {
+            check_turn(turn)
+                .map_err(|problem| format!("`turns`, entry {}: {problem}", index + 1))?;
         }
         for (name, steps) in &self.mistakes {
-            check_steps(&format!("mistakes.{name}"), steps)?;
+            check_steps(&format!("mistakes.{name}"), &to_script_steps(steps))?;
         }
-        Ok(())
+        self.stage.check()
     }
 }
 
@@ -147,27 +219,10 @@ fn check_timeout(field: &str, timeout: Duration) -> Result<(), String> {
     Ok(())
 }
 
-fn check_steps(field: &str, steps: &[Step]) -> Result<(), String> {
-    for (index, step) in steps.iter().enumerate() {
-        if let Err(problem) = check_step(step) {
-            return Err(format!("`{field}`, step {}: {problem}", index + 1));
-        }
+fn check_turn(turn: &Turn) -> Result<(), String> {
+    check_argument("prompt", &turn.prompt)?;
+    if turn.idle > MAX_IDLE {
+        return Err("`idle` is over 30 days; shorten it".to_owned());
     }
-    Ok(())
-}
-
-fn check_step(step: &Step) -> Result<(), String> {
-    if let Some(path) = step.path()
-        && !is_plain_relative(Path::new(path))
-    {
-        return Err(format!(
-            "{path:?} is not inside the workspace; give a relative path without `..`"
-        ));
-    }
-    if let Step::Edit { old, .. } = step
-        && old.is_empty()
-    {
-        return Err("`old` is empty; use `write` for a new file".to_owned());
-    }
-    Ok(())
+    check_steps("solution", &turn.solution)
 }

@@ -8,6 +8,7 @@ mod compat;
 mod completion_gates;
 mod definition;
 mod environment;
+mod fault;
 mod fault_injection;
 mod git;
 mod harbor;
@@ -17,8 +18,12 @@ mod network;
 mod released;
 mod scaffold;
 mod scenario;
+mod script_step;
 mod step;
+mod strict_gateway;
+mod text_pattern;
 mod tree;
+mod turn;
 mod yaml;
 
 pub use builtin::{builtin, canonical_names, long_names};
@@ -29,13 +34,18 @@ pub use completion_gates::{
 };
 pub use definition::Definition;
 pub use environment::{Environment, Repository};
-pub use fault_injection::{FaultInjection, InjectedFault};
+pub use fault::{InjectedFault, ScriptFault};
+pub use fault_injection::{FaultInjection, SubagentScript};
 pub use harbor::{HarborPhase, HarborTask};
 pub use network::HostRule;
 pub use scaffold::scaffold;
 pub use scenario::{Scenario, ScenarioError};
+pub use script_step::{NamedCall, ScriptStep};
 pub use step::{Step, shell_script};
+pub use strict_gateway::GatewayRules;
+pub use text_pattern::TextPattern;
 pub use tree::{Digest, Tree, TreeEntry, TreeError, is_plain_relative};
+pub use turn::Turn;
 pub use yaml::{YamlError, parse_yaml, read_yaml};
 
 /// This is the agent's working directory inside every sandbox.

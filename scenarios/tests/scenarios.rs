@@ -66,6 +66,65 @@ fn the_error_for_a_broken_definition_says_where_it_is_and_what_to_do() {
 }
 
 #[test]
+fn the_error_for_a_broken_script_says_where_it_is_and_what_to_do() {
+    for (yaml, expected) in [
+        ("solution: [cal: {tool: a}]", "line 3"),
+        ("solution: [call: {tool: a, input: b, arguments: {c: d}}]", "step 1: a call has both"),
+        ("solution: [call: {tool: a, capture: {id: b}}]", "write {id} in an argument"),
+        ("solution: [call: {tool: a, input: '{id}', capture: {id: (}}]", "unclosed group"),
+        ("solution: [together: [together: [read: a]]]", "move its `together` before it"),
+        ("solution: [together: [read: a, read: /a]]", "step 1: `together`, step 2"),
+        ("turns: [prompt: a, prompt: '']", "`turns`, entry 2: `prompt` is empty"),
+        ("turns: [{prompt: a, idle: 31d}]", "over 30 days"),
+        ("turns: [{prompt: a, solution: [say: b]}]", "add one for the first turn"),
+        ("stage: {faults: [spared, delay: 2h]}", "`stage.faults`, fault 2"),
+        ("stage: {faults: [error: {status: 4000, type: a}]}", "no HTTP status"),
+        ("stage: {subagents: [solution: [think: '']]}", "entry 1: `solution`, step 1"),
+        ("stage: {gateway: {refused_fields: [tools]}}", "start it with `/`"),
+        ("stage: {gateway: {refused_headers: {'a:': b}}}", "only letters"),
+    ] {
+        let message = parse_definition(&format!("prompt: x\nsuccess: y\n{yaml}\n")).unwrap_err();
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn only_what_the_first_release_cannot_read_needs_a_feature() {
+    for (yaml, steps, turns) in [
+        ("solution: [read: a, say: b]", false, false),
+        ("stage: {faults: [hang, error: {status: 429}], reported_tokens: [1]}", false, false),
+        ("solution: [think: a]", true, false),
+        ("solution: [together: [read: a]]", true, false),
+        ("stage: {faults: [error: {status: 429, message: a}]}", true, false),
+        ("stage: {summary: a}", true, false),
+        ("stage: {subagents: [{}]}", true, false),
+        ("stage: {gateway: {}}", true, false),
+        ("turns: [prompt: a]", false, true),
+        ("solution: []\nturns: [{prompt: a, solution: [think: b]}]", true, true),
+    ] {
+        let definition = parse_definition(&format!("prompt: x\nsuccess: y\n{yaml}\n")).unwrap();
+        assert_eq!((definition.uses_extended_steps(), definition.uses_turns()), (steps, turns));
+    }
+}
+
+#[test]
+fn a_shell_plays_every_turn_and_the_work_of_subagents() {
+    let definition = parse_definition(
+        "prompt: x\nsuccess: y\n\
+         solution: [think: a, together: [shell: b, call: {tool: c}], delegate: d]\n\
+         turns: [{prompt: z, solution: [shell: f]}]\n\
+         mistakes: {wrong: [shell: g]}\n\
+         stage: {subagents: [solution: [shell: e, say: e]]}\n",
+    )
+    .unwrap();
+
+    let [b, e, f, g] = ["b", "e", "f", "g"].map(|command| Step::Shell(command.into()));
+    let d = Step::Delegate("d".into());
+    assert_eq!(definition.solution, Some(vec![b.clone(), d.clone()]));
+    assert_eq!(definition.steps(Some("wrong")), Some(vec![b, d, e, f, g]));
+}
+
+#[test]
 fn git_history_is_left_out_of_a_workspace() {
     let folder = tempfile::tempdir().unwrap();
     scaffold(folder.path()).unwrap();

@@ -89,10 +89,10 @@ async fn play_solution(
     sandbox: &mut Sandbox,
 ) -> Result<Option<String>, SandboxError> {
     let definition = &trial.scenario.definition;
-    let Some(steps) = definition.solution.as_ref().filter(|_| definition.network.is_empty()) else {
+    let Some(steps) = definition.steps(None).filter(|_| definition.network.is_empty()) else {
         return Ok(None);
     };
-    sandbox.write(SOLUTION_SCRIPT, UserId::ROOT, TreeEntry::text(shell_script(steps)));
+    sandbox.write(SOLUTION_SCRIPT, UserId::ROOT, TreeEntry::text(shell_script(&steps)));
     sandbox.make_folder(GRADER_HOME, UserId::GRADER, 0o700);
 
     let argv = vec!["sh".to_owned(), SOLUTION_SCRIPT.to_owned()];
