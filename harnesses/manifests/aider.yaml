@@ -32,6 +32,10 @@ env:
 home_files:
   # Without a fresh copy, Aider tries to download a price list.
   .aider/caches/model_prices_and_context_window.json: '{"none": {}}'
+permissions:
+  skip_args: [--yes-always]
+turns:
+  resume: { args: [--restore-chat-history] }
 model: gpt-4o
 protocols: [openai-chat, anthropic-messages]
 dialect: search-replace

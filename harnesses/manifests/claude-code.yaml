@@ -20,6 +20,15 @@ env:
   DISABLE_AUTOUPDATER: "1"
   # Without this it refuses to skip permissions as root, which Harbor tasks run as.
   IS_SANDBOX: "1"
+permissions:
+  skip_args: [--dangerously-skip-permissions]
+  mode_args: [--permission-mode, --permission-prompt-tool, --dangerously-skip-permissions]
+turns:
+  resume: { args: [--continue] }
+  same_process:
+    args: [--input-format=stream-json]
+    message: { type: user, message: { role: user, content: "{prompt}" } }
+    ends_when: '"type":\s*"result"'
 model: claude-opus-4-6
 protocols: [anthropic-messages]
 tools:

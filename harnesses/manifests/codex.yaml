@@ -32,6 +32,22 @@ home_files:
 
     [analytics]
     enabled = false
+permissions:
+  skip_args: [--dangerously-bypass-approvals-and-sandbox]
+  mode_args:
+    - --full-auto
+    - --sandbox
+    - -s
+    - --ask-for-approval
+    - -a
+    - --approve-for-me
+    - --yolo
+    - --dangerously-bypass-approvals-and-sandbox
+    # These follow `-c`.
+    - sandbox_mode
+    - approval_policy
+turns:
+  resume: { args: [resume, --last] }
 model: gpt-5.5
 protocols: [openai-responses]
 tools:

@@ -13,6 +13,8 @@ command:
   - --model={model}
   - --
   - "{prompt}"
+permissions:
+  skip_args: [--force]
 model: auto
 protocols: []
 # It takes no model URL, so its key has to enter the sandbox.

@@ -3,6 +3,7 @@
 //! A harness is data: one manifest says how to install it, how to start it and how to read what it
 //! did. The coordinator, the worker and the gateway know no harness by name.
 
+mod arm_launch;
 mod builtin;
 mod compat;
 mod install;
@@ -10,8 +11,10 @@ mod load;
 mod manifest;
 mod placeholder;
 mod step_tools;
+mod turns;
 mod validate;
 
+pub use arm_launch::{ArmLaunch, PermissionArgs, Permissions, is_flag};
 pub use builtin::{builtin, builtin_names};
 pub use compat::*;
 pub use install::{Download, ImageFolder, Install, NpmPackage, PypiPackage};
@@ -19,4 +22,5 @@ pub use load::ManifestError;
 pub use manifest::{Conventions, LaneMarkers, LogReader, Manifest, Masks};
 pub use placeholder::{Placeholder, fill_template};
 pub use step_tools::{Dialect, StepTool, StepTools};
+pub use turns::{ResumedTurns, SameProcessTurns, TurnSupport};
 pub use validate::validate;

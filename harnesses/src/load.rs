@@ -37,8 +37,12 @@ impl Manifest {
 }
 
 fn require_valid(manifest: Manifest, path: &Path) -> Result<Manifest, ManifestError> {
-    match validate(&manifest) {
-        Ok(()) => Ok(manifest),
-        Err(problem) => Err(ManifestError::Invalid { path: path.to_owned(), problem }),
+    let refuse = |problem| ManifestError::Invalid { path: path.to_owned(), problem };
+    if !manifest.arm_launch.is_empty() {
+        let problem =
+            "`arm_launch` belongs to a plan; give the arm `args` and `env` in the settings";
+        return Err(refuse(problem.to_owned()));
     }
+    validate(&manifest).map_err(refuse)?;
+    Ok(manifest)
 }

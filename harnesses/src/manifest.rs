@@ -10,6 +10,8 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::arm_launch::{ArmLaunch, PermissionArgs};
+use crate::turns::TurnSupport;
 use crate::{Dialect, Install, Placeholder, StepTools, fill_template};
 
 /// A manifest describes one agent program: how to install it, start it and read what it did.
@@ -47,6 +49,16 @@ pub struct Manifest {
     /// `command`.
     #[serde(default)]
     pub home_files: IndexMap<String, String>,
+    /// This says which arguments turn the permission checks off, and which choose a mode.
+    #[serde(default, skip_serializing_if = "PermissionArgs::is_empty")]
+    pub permissions: PermissionArgs,
+    /// This says how the harness takes the later turns of a scenario.
+    #[serde(default, skip_serializing_if = "TurnSupport::is_empty")]
+    pub turns: TurnSupport,
+    /// Only a plan's copy of a manifest has this. It holds what the arm's settings add.
+    #[serde(default, skip_serializing_if = "ArmLaunch::is_empty")]
+    #[schemars(skip)]
+    pub arm_launch: ArmLaunch,
     /// This model is used when an arm names none.
     pub model: Option<String>,
     /// The program speaks these model protocols. Put the preferred one first, or give an empty list
@@ -122,7 +134,8 @@ impl Manifest {
 
     /// Returns every text in which a [`Placeholder`] can appear.
     pub(crate) fn templates(&self) -> impl Iterator<Item = &String> {
-        self.command.iter().chain(self.env.values()).chain(self.home_files.values())
+        let arguments = self.command.iter().chain(self.turns.args());
+        arguments.chain(self.env.values()).chain(self.home_files.values())
     }
 }
 

@@ -12,6 +12,8 @@ use crate::{Install, Manifest, Placeholder};
 /// This release reads this version of the manifest format.
 const FORMAT: u32 = 1;
 const MAX_NAME_BYTES: usize = 64;
+/// Linux allows at most 128 KiB in one argument or variable.
+const MAX_ARGUMENT_BYTES: usize = 100_000;
 
 /// Checks `manifest`, and describes the first problem that it has.
 pub fn validate(manifest: &Manifest) -> Result<(), String> {
@@ -22,6 +24,8 @@ pub fn validate(manifest: &Manifest) -> Result<(), String> {
     }
     check_command(manifest)?;
     check_variable_names(manifest)?;
+    check_arm_launch(manifest)?;
+    check_turns(manifest)?;
     check_home_paths(manifest)?;
     check_reader(manifest)?;
     check_workspace_paths(manifest)?;
@@ -65,12 +69,38 @@ fn check_command(manifest: &Manifest) -> Result<(), String> {
 }
 
 fn check_variable_names(manifest: &Manifest) -> Result<(), String> {
-    for name in manifest.env.keys() {
+    for name in manifest.env.keys().chain(manifest.arm_launch.env.keys()) {
         if name.is_empty() || name.contains(['=', '\0']) {
             return Err(format!(
                 "`env` has {name:?}, which cannot name a variable; write NAME: value"
             ));
         }
+    }
+    Ok(())
+}
+
+fn check_arm_launch(manifest: &Manifest) -> Result<(), String> {
+    let launch = &manifest.arm_launch;
+    let mut values = launch.args.iter().chain(launch.env.values());
+    if values.any(|value| value.len() > MAX_ARGUMENT_BYTES || value.contains('\0')) {
+        return Err(format!(
+            "a value in `args` or `env` is over {MAX_ARGUMENT_BYTES} bytes or holds a NUL; move it into a file of the overlay"
+        ));
+    }
+    Ok(())
+}
+
+fn check_turns(manifest: &Manifest) -> Result<(), String> {
+    let Some(turns) = &manifest.turns.same_process else {
+        return Ok(());
+    };
+    if turns.write_message("one") == turns.write_message("another") {
+        return Err(
+            "`turns.same_process.message` has no {prompt}; add it to a text there".to_owned()
+        );
+    }
+    if let Err(error) = Regex::new(&turns.ends_when) {
+        return Err(format!("`turns.same_process.ends_when` is broken: {error}"));
     }
     Ok(())
 }

@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
 
+use crate::launch::Launch;
 use crate::script_step::{check_steps, list_basic_steps, to_script_steps};
 use crate::{CompletionGates, Environment, FaultInjection, HostRule, ScriptStep, Step, Turn};
 
@@ -76,6 +77,9 @@ pub struct Definition {
     /// This says which image the scenario runs in, and how its workspace is prepared.
     #[serde(default)]
     pub environment: Environment,
+    /// This changes how the harness is started, and looks at what it left running.
+    #[serde(default)]
+    pub launch: Launch,
     /// The agent may reach these hosts, in addition to those that its manifest lists.
     #[serde(default)]
     pub network: Vec<HostRule>,
@@ -172,6 +176,7 @@ impl Definition {
         check_argument("success", &self.success)?;
         check_timeout("timeout", self.timeout)?;
         check_timeout("check_timeout", self.check_timeout)?;
+        self.launch.validate()?;
 
         if self.gates.fidelity.is_some() && self.design.is_none() {
             return Err("`gates.fidelity` compares the patch with `design`; add one".to_owned());

@@ -14,12 +14,14 @@ mod output;
 mod process;
 mod relay;
 mod repository;
+mod streams;
+mod system;
 
 use std::io::{self, Read};
 use std::process::ExitCode;
 
 use message::{GuestMessage, LENGTH_BYTES};
-use process::ProcessOptions;
+use process::{LatestCommand, ProcessOptions};
 use relay::PortRelay;
 
 fn main() -> ExitCode {
@@ -39,9 +41,10 @@ fn main() -> ExitCode {
 /// Carries out the worker's requests until it closes the input.
 fn serve() -> io::Result<()> {
     let relay = PortRelay::default();
+    let mut command = LatestCommand::default();
     let mut input = io::stdin().lock();
     while let Some(request) = read_request(&mut input)? {
-        if let Err(error) = handle_request(request, &relay) {
+        if let Err(error) = handle_request(request, &relay, &mut command) {
             output::send(&GuestMessage::Failed { reason: error.to_string() });
         }
     }
@@ -61,7 +64,11 @@ fn read_request(input: &mut impl Read) -> io::Result<Option<GuestMessage>> {
     Ok(Some(request))
 }
 
-fn handle_request(request: GuestMessage, relay: &PortRelay) -> io::Result<()> {
+fn handle_request(
+    request: GuestMessage,
+    relay: &PortRelay,
+    command: &mut LatestCommand,
+) -> io::Result<()> {
     match request {
         GuestMessage::MakeFolder { path, owner, mode } => files::make_folder(&path, owner, mode)?,
         GuestMessage::File { path, owner, mode, bytes } => {
@@ -74,18 +81,34 @@ fn handle_request(request: GuestMessage, relay: &PortRelay) -> io::Result<()> {
             files::remove_unsafe_links(&path, &hidden)?;
         }
         GuestMessage::ReadFiles { path } => files::send_files(&path),
-        GuestMessage::Run { user, group, keeps_background, output_limit, folder, env, argv } => {
-            process::start(ProcessOptions {
+        GuestMessage::Run {
+            user,
+            group,
+            keeps_background,
+            has_input,
+            output_limit,
+            folder,
+            env,
+            argv,
+        } => {
+            *command = process::start(ProcessOptions {
                 user,
                 group,
                 keeps_background,
+                has_input,
                 output_limit,
                 folder,
                 env,
                 argv,
             })?;
         }
+        GuestMessage::Input { bytes } => command.write_input(bytes),
+        GuestMessage::CloseInput {} => command.close_input(),
+        GuestMessage::KillCommand {} => command.kill(),
         GuestMessage::KillAll {} => process::kill_all(),
+        GuestMessage::EndBackground {} => {
+            process::kill_all_and_wait();
+        }
         GuestMessage::Listen { port } => relay.listen(port)?,
         GuestMessage::Data { channel, bytes } => relay.deliver(channel, bytes),
         GuestMessage::Close { channel } => relay.close(channel),

@@ -82,11 +82,13 @@ define_messages! {
     ///
     /// Each item of `env` has the form `NAME=value`. Unless `keeps_background` is set, the
     /// processes that the command started are killed when it ends. The guest sends at most
-    /// `output_limit` bytes of each output stream.
+    /// `output_limit` bytes of each output stream. If `has_input` is set, the command's standard
+    /// input stays open until `CloseInput`.
     9 Run {
         user: u32,
         group: u32,
         keeps_background: bool,
+        has_input: bool,
         output_limit: u32,
         folder: PathBuf,
         env: Vec<String>,
@@ -99,8 +101,8 @@ define_messages! {
     /// The guest sends part of the command's standard error.
     12 Stderr { bytes: Vec<u8> }
     /// The command has ended with this wait status. While it ran, the kernel killed `oom_kills`
-    /// processes for lack of memory.
-    13 Exited { status: u32, oom_kills: u32 }
+    /// processes for lack of memory. The other figures cover the processes that ended meanwhile.
+    13 Exited { status: u32, oom_kills: u32, cpu_ms: u32, peak_memory_kb: u32 }
     /// The command could not be started.
     14 FailedToStart { reason: String }
     /// The worker asks for each connection to a loopback port to be relayed as a numbered channel.
@@ -113,6 +115,14 @@ define_messages! {
     18 Close { channel: u32 }
     /// The guest could not carry out a request.
     19 Failed { reason: String }
+    /// The worker sends bytes for the command's standard input.
+    20 Input { bytes: Vec<u8> }
+    /// The worker ends the command's standard input.
+    21 CloseInput {}
+    /// The worker asks for the command to be killed, but not the processes that it started.
+    22 KillCommand {}
+    /// Between commands, the worker asks for every process to end before its next request.
+    23 EndBackground {}
 }
 
 /// A value that can be a field of a message.

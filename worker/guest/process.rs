@@ -1,30 +1,18 @@
-//! This module runs one command at a time, and sends its output and its exit status to the worker.
+//! This module runs one command at a time, and sends its exit status to the worker.
 //!
 //! When the command ends, every process that it started is killed, unless the worker asked to keep
 //! them.
 
-use std::io::{self, PipeReader, Read};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::sync::mpsc::{self, Sender};
+use std::{fs, io, thread};
 
 use crate::message::GuestMessage;
 use crate::output;
-
-/// As a process id, this means every process to `kill`, and any child to `waitpid`.
-const EVERY_PROCESS: i32 = -1;
-/// `waitpid` returns this when the guest has no child left.
-const NO_CHILDREN: i32 = -1;
-const SIGKILL: i32 = 9;
-
-/// A background process may hold the pipes open forever, so the output gets only this long to end.
-const OUTPUT_TIMEOUT: Duration = Duration::from_millis(200);
-const OUTPUT_POLL_INTERVAL: Duration = Duration::from_millis(2);
+use crate::streams::{OutputForwarder, open_input};
+use crate::system::{self, EVERY_PROCESS, EndedChild};
 
 /// When memory runs out, the kernel kills a process with this score first.
 const HIGHEST_OOM_SCORE: &str = "1000";
@@ -32,33 +20,57 @@ const HIGHEST_OOM_SCORE: &str = "1000";
 const MEMORY_EVENT_FILES: [&str; 2] =
     ["/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control"];
 
-#[allow(
-    unsafe_code,
-    reason = "the standard library can neither reap orphans nor signal every process"
-)]
-mod libc {
-    unsafe extern "C" {
-        pub(super) safe fn kill(pid: i32, signal: i32) -> i32;
-        pub(super) safe fn waitpid(pid: i32, status: &mut i32, options: i32) -> i32;
-    }
-}
-
 /// The fields of a `Run` request, which say what to run and how.
 pub(crate) struct ProcessOptions {
     pub(crate) user: u32,
     pub(crate) group: u32,
     pub(crate) keeps_background: bool,
+    pub(crate) has_input: bool,
     pub(crate) output_limit: u32,
     pub(crate) folder: PathBuf,
     pub(crate) env: Vec<String>,
     pub(crate) argv: Vec<String>,
 }
 
+/// The command that was started last. The default stands for none.
+#[derive(Default)]
+pub(crate) struct LatestCommand {
+    pid: Option<i32>,
+    input: Option<Sender<Vec<u8>>>,
+}
+
+impl LatestCommand {
+    /// Queues bytes for the command's standard input.
+    pub(crate) fn write_input(&self, bytes: Vec<u8>) {
+        if let Some(queue) = &self.input {
+            queue.send(bytes).ok();
+        }
+    }
+
+    /// Ends the command's standard input, after the bytes that are queued.
+    pub(crate) fn close_input(&mut self) {
+        self.input = None;
+    }
+
+    /// Kills the command, and none of the processes that it started.
+    pub(crate) fn kill(&self) {
+        if let Some(pid) = self.pid {
+            system::kill_process(pid);
+        }
+    }
+}
+
 /// Starts a command and returns at once. Other threads send its output and its exit status.
-pub(crate) fn start(options: ProcessOptions) -> io::Result<()> {
+pub(crate) fn start(options: ProcessOptions) -> io::Result<LatestCommand> {
     let (program, arguments) = options.argv.split_first().ok_or(io::ErrorKind::InvalidInput)?;
 
     // The threads start first, because the command may use up every process slot once it runs.
+    let (stdin, input) = if options.has_input {
+        let (pipe, queue) = open_input(options.user)?;
+        (pipe.into(), Some(queue))
+    } else {
+        (Stdio::null(), None)
+    };
     let (stdout_reader, stdout_writer) = io::pipe()?;
     let (stderr_reader, stderr_writer) = io::pipe()?;
     let forwarder = OutputForwarder::start(stdout_reader, stderr_reader, options.output_limit)?;
@@ -72,7 +84,7 @@ pub(crate) fn start(options: ProcessOptions) -> io::Result<()> {
         .current_dir(&options.folder)
         .uid(options.user)
         .gid(options.group)
-        .stdin(Stdio::null())
+        .stdin(stdin)
         .stdout(stdout_writer)
         .stderr(stderr_writer)
         .spawn();
@@ -81,19 +93,31 @@ pub(crate) fn start(options: ProcessOptions) -> io::Result<()> {
         Ok(child) => {
             // When memory runs out, the kernel should kill the command and not the guest.
             fs::write(format!("/proc/{}/oom_score_adj", child.id()), HIGHEST_OOM_SCORE).ok();
-            pid_sender.send(child.id() as i32).ok();
+            let pid = child.id() as i32;
+            pid_sender.send(pid).ok();
+            Ok(LatestCommand { pid: Some(pid), input })
         }
         Err(error) => {
             let reason = format!("cannot start {program}: {error}");
             output::send(&GuestMessage::FailedToStart { reason });
+            Ok(LatestCommand::default())
         }
     }
-    Ok(())
 }
 
-/// Kills every process in the container except the guest, which the kernel exempts as PID 1.
+/// Kills every process in the container except the guest.
 pub(crate) fn kill_all() {
-    libc::kill(EVERY_PROCESS, SIGKILL);
+    system::kill_process(EVERY_PROCESS);
+}
+
+/// Kills every process, and returns them once all have ended. Every orphan becomes a child of the
+/// guest. So when the guest has no child, nothing else is alive.
+pub(crate) fn kill_all_and_wait() -> Vec<EndedChild> {
+    let kill_next = || {
+        kill_all();
+        system::wait_for_child()
+    };
+    std::iter::from_fn(kill_next).collect()
 }
 
 /// Starts the thread that waits for the command and then sends `Exited`.
@@ -102,7 +126,7 @@ pub(crate) fn kill_all() {
 fn start_exit_reporter(
     forwarder: OutputForwarder,
     keeps_background: bool,
-) -> io::Result<mpsc::Sender<i32>> {
+) -> io::Result<Sender<i32>> {
     let (pid_sender, pid_receiver) = mpsc::channel();
     let earlier_oom_kills = count_oom_kills();
 
@@ -110,39 +134,29 @@ fn start_exit_reporter(
         let Ok(pid) = pid_receiver.recv() else {
             return;
         };
-        let status = wait_for_exit(pid);
+        let (mut status, mut cpu_ms, mut peak_memory_kb) = (0, 0_u32, 0);
+        let mut count_usage = |child: &EndedChild| {
+            cpu_ms = cpu_ms.saturating_add(child.cpu_ms);
+            peak_memory_kb = child.peak_memory_kb.max(peak_memory_kb);
+        };
 
-        if keeps_background {
-            forwarder.wait_briefly_and_mute();
-        } else {
-            kill_all_and_wait();
-            forwarder.wait_until_finished();
+        // Orphans that end before the command are reaped on the way.
+        while let Some(child) = system::wait_for_child() {
+            count_usage(&child);
+            if child.pid == pid {
+                status = child.status;
+                break;
+            }
         }
+        if !keeps_background {
+            kill_all_and_wait().iter().for_each(count_usage);
+        }
+        forwarder.finish();
 
         let oom_kills = count_oom_kills().saturating_sub(earlier_oom_kills);
-        output::send(&GuestMessage::Exited { status, oom_kills });
+        output::send(&GuestMessage::Exited { status, oom_kills, cpu_ms, peak_memory_kb });
     })?;
     Ok(pid_sender)
-}
-
-/// Returns the wait status of the process `pid`, and reaps any orphan that ends before it.
-fn wait_for_exit(pid: i32) -> u32 {
-    let mut status = 0;
-    loop {
-        let ended = libc::waitpid(EVERY_PROCESS, &mut status, 0);
-        if ended == pid || ended == NO_CHILDREN {
-            return status as u32;
-        }
-    }
-}
-
-/// Every orphan becomes a child of the guest. So when the guest has no child, nothing else is
-/// alive.
-fn kill_all_and_wait() {
-    kill_all();
-    while libc::waitpid(EVERY_PROCESS, &mut 0, 0) != NO_CHILDREN {
-        kill_all();
-    }
 }
 
 /// Returns how many processes of this container the kernel has killed for lack of memory.
@@ -150,63 +164,4 @@ fn count_oom_kills() -> u32 {
     let events = MEMORY_EVENT_FILES.iter().find_map(|path| fs::read_to_string(path).ok());
     let events = events.unwrap_or_default();
     events.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok()).unwrap_or(0)
-}
-
-/// The two threads that send a command's standard output and standard error to the worker.
-struct OutputForwarder {
-    threads: [JoinHandle<()>; 2],
-    /// Once this is set, the threads still read their pipes, but they send nothing more.
-    is_muted: Arc<AtomicBool>,
-}
-
-impl OutputForwarder {
-    fn start(stdout: PipeReader, stderr: PipeReader, limit: u32) -> io::Result<Self> {
-        let is_muted = Arc::new(AtomicBool::new(false));
-        let threads = [
-            forward_pipe(stdout, limit, Arc::clone(&is_muted), |bytes| GuestMessage::Stdout {
-                bytes,
-            })?,
-            forward_pipe(stderr, limit, Arc::clone(&is_muted), |bytes| GuestMessage::Stderr {
-                bytes,
-            })?,
-        ];
-        Ok(Self { threads, is_muted })
-    }
-
-    fn wait_until_finished(self) {
-        for thread in self.threads {
-            thread.join().ok();
-        }
-    }
-
-    fn wait_briefly_and_mute(self) {
-        let deadline = Instant::now() + OUTPUT_TIMEOUT;
-        while Instant::now() < deadline && !self.threads.iter().all(JoinHandle::is_finished) {
-            thread::sleep(OUTPUT_POLL_INTERVAL);
-        }
-        self.is_muted.store(true, Ordering::Relaxed);
-    }
-}
-
-/// Starts a thread that sends what arrives on `pipe`, up to the limit, and then says how much more
-/// there was.
-fn forward_pipe(
-    mut pipe: PipeReader,
-    limit: u32,
-    is_muted: Arc<AtomicBool>,
-    to_message: fn(Vec<u8>) -> GuestMessage,
-) -> io::Result<JoinHandle<()>> {
-    let send_chunk = move |bytes| {
-        if !is_muted.load(Ordering::Relaxed) {
-            output::send(&to_message(bytes));
-        }
-    };
-    thread::Builder::new().spawn(move || {
-        output::for_each_chunk(pipe.by_ref().take(limit.into()), &send_chunk);
-
-        let dropped = io::copy(&mut pipe, &mut io::sink()).unwrap_or(0);
-        if dropped > 0 {
-            send_chunk(format!("\n[canarygrid dropped {dropped} more bytes]\n").into_bytes());
-        }
-    })
 }

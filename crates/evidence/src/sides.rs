@@ -76,6 +76,10 @@ impl Run {
                 arm.name
             ));
         }
+        let launch = &arm.manifest.arm_launch;
+        if !launch.is_empty() {
+            labels.push(format!("{} runs with {}", arm.name, launch.describe()));
+        }
         if let Some(judge) = &self.plan.graders.judge {
             labels.push(format!("success is in part model-labelled, by {}", judge.model));
         }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
-use canarygrid_wire::{CallError, WireLog};
+use canarygrid_wire::{Call, CallError, WireLog};
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -168,6 +168,11 @@ impl Gateway {
     /// Returns the agent's stopwatch, which is paused while the gateway holds one of its calls.
     pub fn stopwatch(&self) -> Stopwatch {
         self.context.stopwatch.clone()
+    }
+
+    /// Returns what `inspect` finds in the calls so far.
+    pub fn inspect_calls<T>(&self, inspect: impl FnOnce(&[Call]) -> T) -> T {
+        self.context.recorder.inspect_calls(inspect)
     }
 
     /// Stops taking calls, and returns the error that ended the agent's conversation, if one did.

@@ -4,8 +4,6 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::Duration;
 
-use regex::bytes::Regex;
-
 use super::message::MAX_OUTPUT_BYTES;
 use crate::log_tail::last_lines;
 
@@ -34,10 +32,14 @@ pub(crate) struct SandboxCommand {
     pub(super) folder: String,
     /// These are added to the image's own variables. No variable comes from the host.
     pub(super) env: EnvVars,
+    /// The command has no variable with one of these names, whoever set it.
+    pub(super) removed_env: Vec<String>,
     pub(super) argv: Vec<String>,
     pub(super) timeout: Duration,
+    pub(super) idle_timeout: Option<Duration>,
     pub(super) output_limit: u32,
-    pub(super) done_pattern: Option<Regex>,
+    pub(super) has_input: bool,
+    pub(super) spares_background: bool,
 }
 
 /// The result of a command that has ended.
@@ -46,6 +48,15 @@ pub(crate) struct CommandOutput {
     pub(crate) stdout: Vec<u8>,
     pub(crate) stderr: Vec<u8>,
     pub(crate) duration: Duration,
+    pub(crate) usage: ProcessUsage,
+}
+
+/// What a command used, together with the processes that ended while it ran.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct ProcessUsage {
+    pub(crate) cpu_ms: u64,
+    /// This is the peak of the largest single process.
+    pub(crate) peak_memory_kb: u64,
 }
 
 /// The way in which a command ended.
@@ -74,7 +85,10 @@ impl SandboxCommand {
             argv,
             timeout,
             output_limit: MAX_OUTPUT_BYTES as u32,
-            done_pattern: None,
+            removed_env: Vec::new(),
+            idle_timeout: None,
+            has_input: false,
+            spares_background: false,
         }
     }
 
@@ -116,10 +130,28 @@ impl SandboxCommand {
         self
     }
 
-    /// Makes the command count as done once a line of its standard output matches `pattern`, even
-    /// if it does not exit.
-    pub(crate) fn with_done_pattern(mut self, pattern: Option<Regex>) -> Self {
-        self.done_pattern = pattern;
+    /// Removes environment variables, even those that are added later.
+    pub(crate) fn without_env(mut self, names: impl IntoIterator<Item = String>) -> Self {
+        self.removed_env.extend(names);
+        self
+    }
+
+    /// Gives the command a pipe as its standard input, which stays open until it is finished.
+    pub(crate) fn with_input(mut self) -> Self {
+        self.has_input = true;
+        self
+    }
+
+    /// Makes the command time out if, once its main conversation has begun, it makes no new model
+    /// call for `timeout`.
+    pub(crate) fn with_idle_timeout(mut self, timeout: Option<Duration>) -> Self {
+        self.idle_timeout = timeout;
+        self
+    }
+
+    /// Sets whether the other processes stay alive when the command ends or is stopped.
+    pub(crate) fn sparing_background(mut self, spares_background: bool) -> Self {
+        self.spares_background = spares_background;
         self
     }
 }

@@ -2,10 +2,12 @@
 //! container's standard input and output.
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bollard::container::{AttachContainerResults, LogOutput};
 use bytes::BytesMut;
+use canarygrid_scenarios::TreeEntry;
 use futures::stream::BoxStream;
 use futures::{StreamExt, TryStreamExt};
 use tokio::io::AsyncWriteExt;
@@ -13,6 +15,7 @@ use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio_util::codec::{FramedRead, LengthDelimitedCodec};
 use tokio_util::io::StreamReader;
 
+use super::command::UserId;
 use super::error::SandboxError;
 use super::message::{GuestMessage, MAX_OUTPUT_BYTES};
 
@@ -56,6 +59,17 @@ impl GuestConnection {
         self.outgoing.send(message).ok();
     }
 
+    /// Queues a request to write a file or a symbolic link.
+    pub(super) fn send_entry(&self, path: PathBuf, UserId(owner): UserId, entry: TreeEntry) {
+        self.send(match entry {
+            TreeEntry::File { bytes, executable } => {
+                let mode = if executable { 0o755 } else { 0o644 };
+                GuestMessage::File { path, owner, mode, bytes }
+            }
+            TreeEntry::Symlink(target) => GuestMessage::MakeLink { path, owner, target },
+        });
+    }
+
     /// Returns a handle with which another task can send messages.
     pub(super) fn sender(&self) -> UnboundedSender<GuestMessage> {
         self.outgoing.clone()
@@ -88,33 +102,34 @@ mod tests {
     use crate::sandbox::message::{GuestMessage, LENGTH_BYTES};
 
     proptest! {
-           #![proptest_config(ProptestConfig {
-               rng_seed: RngSeed::Fixed(1),
-               failure_persistence: None,
-               ..Default::default()
-           })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
 
-           #[test]
-           fn a_whole_frame_decodes_and_a_truncated_frame_does_not(
-               user: u32,
-               folder: String,
-               argv: Vec<String>,
-               cut: Index,
-           ) {
-               let message = GuestMessage::Run {
-                   user,
-                   group: 7,
-                   keeps_background: true,
-    output_limit: 9,
-                   folder: folder.into(),
-                   env: vec![String::new()],
-                   argv,
-               };
-               let frame = &message.encode()[LENGTH_BYTES..];
-               let truncated = &frame[..cut.index(frame.len())];
+        #[test]
+        fn a_whole_frame_decodes_and_a_truncated_frame_does_not(
+            user: u32,
+            folder: String,
+            argv: Vec<String>,
+            cut: Index,
+        ) {
+            let message = GuestMessage::Run {
+                user,
+                group: 7,
+                keeps_background: true,
+                has_input: false,
+                output_limit: 9,
+                folder: folder.into(),
+                env: vec![String::new()],
+                argv,
+            };
+            let frame = &message.encode()[LENGTH_BYTES..];
+            let truncated = &frame[..cut.index(frame.len())];
 
-               prop_assert_eq!(GuestMessage::decode(truncated), None);
-               prop_assert_eq!(GuestMessage::decode(frame), Some(message));
-           }
-       }
+            prop_assert_eq!(GuestMessage::decode(truncated), None);
+            prop_assert_eq!(GuestMessage::decode(frame), Some(message));
+        }
+    }
 }

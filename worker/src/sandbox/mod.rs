@@ -8,7 +8,9 @@ mod container;
 mod engine;
 mod error;
 mod guest;
+mod idle;
 mod image;
+mod lines;
 #[path = "../../guest/message.rs"]
 #[allow(dead_code, reason = "the guest uses the rest")]
 mod message;
@@ -27,5 +29,6 @@ pub(crate) use image::{ImageInfo, TemporaryImage};
 pub(crate) use message::{
     LIST_CHANGES, NO_GIT_EXIT_CODE, PRINT_PATCH, RECORD_ALL, RECORD_UNIGNORED,
 };
+pub(crate) use output::RunningCommand;
 pub(crate) use running::Sandbox;
 pub(crate) use volume::{DraftVolume, Volume};

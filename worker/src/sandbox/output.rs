@@ -3,16 +3,19 @@
 //! up. Its time is measured by a stopwatch, which leaves out the time that is not the command's.
 
 use std::os::unix::process::ExitStatusExt;
-use std::pin::pin;
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use canarygrid_gateway::{Gateway, Stopwatch};
+use futures::FutureExt;
+use futures::future::{BoxFuture, select};
 use regex::bytes::Regex;
 
-use super::command::{CommandEnd, CommandOutput};
+use super::command::{CommandEnd, CommandOutput, ProcessUsage, SandboxCommand};
 use super::error::SandboxError;
 use super::guest::{GuestConnection, RESPONSE_TIMEOUT, unresponsive_error};
+use super::idle::wait_until_idle;
+use super::lines::LineDetector;
 use super::message::GuestMessage;
 use super::relay::GatewayRelay;
 
@@ -32,67 +35,142 @@ enum CommandState {
     KilledAfterDone,
 }
 
-/// Waits for the command that the guest has just been asked to run, and returns its output.
-pub(super) async fn wait_for_output(
-    guest: &mut GuestConnection,
-    gateway: Option<&Gateway>,
-    timeout: Duration,
-    done_pattern: Option<Regex>,
-) -> Result<CommandOutput, SandboxError> {
-    let stopwatch = gateway.map_or_else(Stopwatch::start, Gateway::stopwatch);
-    let started = stopwatch.elapsed();
-    let mut relay = GatewayRelay::new(gateway, guest.sender());
-    let mut done_detector = done_pattern.map(LineDetector::new);
-    let mut stdout = Vec::new();
-    let mut stderr = Vec::new();
+/// A command that the guest has been asked to run. Its connections are served only while one of
+/// the `async` methods is waiting.
+pub(crate) struct RunningCommand<'a> {
+    guest: &'a mut GuestConnection,
+    gateway: Option<&'a Gateway>,
+    relay: GatewayRelay<'a>,
+    stopwatch: Stopwatch,
+    started: Duration,
+    spares_background: bool,
+    state: CommandState,
+    /// The state changes when this future is ready.
+    deadline: BoxFuture<'a, ()>,
+    is_halted: bool,
+    stdout: Vec<u8>,
+    stderr: Vec<u8>,
+    lines: LineDetector,
+    end: Option<(CommandEnd, ProcessUsage)>,
+}
 
-    let mut state = CommandState::Running;
-    let mut deadline = pin!(wait_until(stopwatch.clone(), started.saturating_add(timeout)));
-    let mut halted = pin!(wait_for_halt(gateway));
-    let mut is_halted = false;
-
-    let end = loop {
-        let message = tokio::select! {
-            message = guest.receive() => message?,
-            () = &mut halted, if !is_halted => {
-                is_halted = true;
-                guest.send(GuestMessage::KillAll {});
-                continue;
+impl<'a> RunningCommand<'a> {
+    pub(super) fn new(
+        guest: &'a mut GuestConnection,
+        gateway: Option<&'a Gateway>,
+        command: &SandboxCommand,
+    ) -> Self {
+        let stopwatch = gateway.map_or_else(Stopwatch::start, Gateway::stopwatch);
+        let started = stopwatch.elapsed();
+        let timed_out = wait_until(stopwatch.clone(), started.saturating_add(command.timeout));
+        let deadline = match gateway.zip(command.idle_timeout) {
+            Some((gateway, timeout)) => {
+                select(timed_out, wait_until_idle(gateway, timeout).boxed()).map(drop).boxed()
             }
-            () = &mut deadline => {
-                state = state.after_deadline()?;
-                guest.send(GuestMessage::KillAll {});
-                deadline.set(wait_until(Stopwatch::start(), RESPONSE_TIMEOUT));
-                continue;
-            }
+            None => timed_out,
         };
+        Self {
+            relay: GatewayRelay::new(gateway, guest.sender()),
+            guest,
+            gateway,
+            stopwatch,
+            started,
+            spares_background: command.spares_background,
+            state: CommandState::Running,
+            deadline,
+            is_halted: false,
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            lines: LineDetector::default(),
+            end: None,
+        }
+    }
 
-        match message {
-            GuestMessage::Stdout { bytes } => {
-                stdout.extend(bytes);
-                if state == CommandState::Running
-                    && let Some(detector) = &mut done_detector
-                    && detector.matches_new_line(&stdout)
-                {
-                    state = CommandState::Done;
-                    deadline.set(wait_until(Stopwatch::start(), EXIT_GRACE_PERIOD));
+    /// Writes to the standard input of a command that has one.
+    pub(crate) fn write_input(&self, text: &str) {
+        self.guest.send(GuestMessage::Input { bytes: text.into() });
+    }
+
+    /// Waits for a new line of standard output that matches `pattern`. Returns `false` if the
+    /// command has ended without one.
+    pub(crate) async fn wait_for_line(&mut self, pattern: &Regex) -> Result<bool, SandboxError> {
+        while self.end.is_none() {
+            self.handle_next_event().await?;
+            let has_matched = self.lines.matches_new_line(&self.stdout, pattern);
+            if has_matched && self.state == CommandState::Running {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Closes the command's input, and waits for its end. The command counts as done once a line of
+    /// its standard output matches `done_pattern`, even if it does not exit.
+    pub(crate) async fn finish(
+        mut self,
+        done_pattern: Option<&Regex>,
+    ) -> Result<CommandOutput, SandboxError> {
+        self.guest.send(GuestMessage::CloseInput {});
+        if let Some(pattern) = done_pattern
+            && self.wait_for_line(pattern).await?
+        {
+            self.state = CommandState::Done;
+            self.deadline = wait_until(Stopwatch::start(), EXIT_GRACE_PERIOD);
+        }
+
+        loop {
+            if let Some((end, usage)) = self.end {
+                let duration = self.stopwatch.elapsed().saturating_sub(self.started);
+                let Self { stdout, stderr, .. } = self;
+                return Ok(CommandOutput { end, stdout, stderr, duration, usage });
+            }
+            self.handle_next_event().await?;
+        }
+    }
+
+    async fn handle_next_event(&mut self) -> Result<(), SandboxError> {
+        tokio::select! {
+            message = self.guest.receive() => self.handle_message(message?),
+            () = wait_for_halt(self.gateway), if !self.is_halted => {
+                self.is_halted = true;
+                self.guest.send(GuestMessage::KillAll {});
+            }
+            () = &mut self.deadline => {
+                self.state = self.state.after_deadline()?;
+                self.deadline = wait_until(Stopwatch::start(), RESPONSE_TIMEOUT);
+                if self.spares_background {
+                    self.guest.send(GuestMessage::KillCommand {});
+                } else {
+                    self.guest.send(GuestMessage::KillAll {});
                 }
             }
-            GuestMessage::Stderr { bytes } => stderr.extend(bytes),
-            GuestMessage::Open { channel } => relay.open(channel),
-            GuestMessage::Data { channel, bytes } => relay.deliver(channel, bytes),
-            GuestMessage::Close { channel } => relay.close(channel),
-            GuestMessage::FailedToStart { reason } => break CommandEnd::FailedToStart(reason),
-            GuestMessage::Exited { status, oom_kills } => break state.to_end(status, oom_kills),
+        }
+        Ok(())
+    }
+
+    fn handle_message(&mut self, message: GuestMessage) {
+        match message {
+            GuestMessage::Stdout { bytes } => self.stdout.extend(bytes),
+            GuestMessage::Stderr { bytes } => self.stderr.extend(bytes),
+            GuestMessage::Open { channel } => self.relay.open(channel),
+            GuestMessage::Data { channel, bytes } => self.relay.deliver(channel, bytes),
+            GuestMessage::Close { channel } => self.relay.close(channel),
+            GuestMessage::FailedToStart { reason } => {
+                self.end = Some((CommandEnd::FailedToStart(reason), ProcessUsage::default()));
+            }
+            GuestMessage::Exited { status, oom_kills, cpu_ms, peak_memory_kb } => {
+                let usage =
+                    ProcessUsage { cpu_ms: cpu_ms.into(), peak_memory_kb: peak_memory_kb.into() };
+                self.end = Some((self.state.to_end(status, oom_kills), usage));
+            }
             _ => {}
         }
-    };
-    Ok(CommandOutput { end, stdout, stderr, duration: stopwatch.elapsed().saturating_sub(started) })
+    }
 }
 
 /// Waits until `stopwatch` shows `time`. The future owns the stopwatch, so a new one can replace it.
-async fn wait_until(stopwatch: Stopwatch, time: Duration) {
-    stopwatch.wait_until(time).await;
+fn wait_until(stopwatch: Stopwatch, time: Duration) -> BoxFuture<'static, ()> {
+    async move { stopwatch.wait_until(time).await }.boxed()
 }
 
 /// Waits until the gateway can serve the command no more. With no gateway, it waits forever.
@@ -127,51 +205,12 @@ impl CommandState {
     }
 }
 
-/// A search for a matching line in output that grows. It reads each part of the output only once.
-struct LineDetector {
-    pattern: Regex,
-    /// The first line that has not been tested starts at this offset.
-    line_start: usize,
-    /// The output before this offset has been searched for line breaks.
-    searched: usize,
-}
-
-impl LineDetector {
-    fn new(pattern: Regex) -> Self {
-        Self { pattern, line_start: 0, searched: 0 }
-    }
-
-    /// Returns whether a line that was completed since the last call matches the pattern. `output`
-    /// is all of the output so far.
-    fn matches_new_line(&mut self, output: &[u8]) -> bool {
-        let new_start = std::mem::replace(&mut self.searched, output.len());
-        let Some(offset) = output[new_start..].iter().rposition(|&byte| byte == b'\n') else {
-            return false;
-        };
-
-        let last_line_break = new_start + offset;
-        let new_lines = &output[self.line_start..last_line_break];
-        self.line_start = last_line_break + 1;
-        new_lines.split(|&byte| byte == b'\n').any(|line| self.pattern.is_match(line))
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     /// This is the wait status of a process that SIGKILL ended.
     const KILLED: u32 = 9;
-
-    #[test]
-    fn a_line_matches_only_once_it_is_complete() {
-        let mut detector = LineDetector::new(Regex::new("^done$").unwrap());
-
-        assert!(!detector.matches_new_line(b"working\ndo"));
-        assert!(!detector.matches_new_line(b"working\ndone"));
-        assert!(detector.matches_new_line(b"working\ndone\nmore"));
-        assert!(!detector.matches_new_line(b"working\ndone\nmore\n"));
-    }
 
     #[test]
     fn a_killed_command_succeeds_only_if_it_said_that_it_was_done() {

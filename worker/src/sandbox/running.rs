@@ -17,7 +17,7 @@ use super::container::Container;
 use super::error::SandboxError;
 use super::guest::{GuestConnection, RESPONSE_TIMEOUT, unresponsive_error};
 use super::message::GuestMessage;
-use super::output::wait_for_output;
+use super::output::RunningCommand;
 
 const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
@@ -81,16 +81,7 @@ impl Sandbox {
 
     /// Writes a file or a symbolic link, and replaces any that is there.
     pub(crate) fn write(&self, path: impl Into<PathBuf>, owner: UserId, entry: TreeEntry) {
-        let path = path.into();
-        let UserId(owner) = owner;
-        let message = match entry {
-            TreeEntry::File { bytes, executable } => {
-                let mode = if executable { 0o755 } else { 0o644 };
-                GuestMessage::File { path, owner, mode, bytes }
-            }
-            TreeEntry::Symlink(target) => GuestMessage::MakeLink { path, owner, target },
-        };
-        self.guest.send(message);
+        self.guest.send_entry(path.into(), owner, entry);
     }
 
     /// Writes each entry at its path below `folder`.
@@ -153,8 +144,7 @@ impl Sandbox {
         &mut self,
         command: SandboxCommand,
     ) -> Result<CommandOutput, SandboxError> {
-        self.request_run(&command);
-        wait_for_output(&mut self.guest, None, command.timeout, command.done_pattern).await
+        self.spawn(&command, None).finish(None).await
     }
 
     /// Runs a command to its end, and relays its connections to `gateway`. The command is killed if
@@ -164,8 +154,24 @@ impl Sandbox {
         command: SandboxCommand,
         gateway: &Gateway,
     ) -> Result<CommandOutput, SandboxError> {
-        self.request_run(&command);
-        wait_for_output(&mut self.guest, Some(gateway), command.timeout, command.done_pattern).await
+        self.spawn(&command, Some(gateway)).finish(None).await
+    }
+
+    /// Starts a command, and returns the handle through which to feed it and to wait for it.
+    pub(crate) fn spawn<'a>(
+        &'a mut self,
+        command: &SandboxCommand,
+        gateway: Option<&'a Gateway>,
+    ) -> RunningCommand<'a> {
+        self.request_run(command);
+        RunningCommand::new(&mut self.guest, gateway, command)
+    }
+
+    /// Ends the processes that commands have spared, unless this sandbox keeps all such processes.
+    pub(crate) fn end_spared_processes(&self) {
+        if !self.keeps_background_processes {
+            self.guest.send(GuestMessage::EndBackground {});
+        }
     }
 
     /// Waits until the guest has carried out every earlier request.
@@ -195,14 +201,19 @@ impl Sandbox {
     }
 
     fn request_run(&self, command: &SandboxCommand) {
-        let mut env = vec![format!("PATH={DEFAULT_PATH}"), "LANG=C.UTF-8".to_owned()];
-        for (name, value) in self.image_env.iter().chain(&command.env) {
-            env.push(format!("{name}={value}"));
-        }
+        let defaults = [("PATH", DEFAULT_PATH), ("LANG", "C.UTF-8")];
+        let variables = self.image_env.iter().chain(&command.env);
+        let env = defaults
+            .into_iter()
+            .chain(variables.map(|(name, value)| (name.as_str(), value.as_str())))
+            .filter(|(name, _)| !command.removed_env.iter().any(|removed| removed == name))
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
         self.guest.send(GuestMessage::Run {
             user: command.user.0,
             group: command.group,
-            keeps_background: self.keeps_background_processes,
+            keeps_background: self.keeps_background_processes || command.spares_background,
+            has_input: command.has_input,
             output_limit: command.output_limit,
             folder: command.folder.clone().into(),
             env,

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use canarygrid_clock::ProcessStops;
 use canarygrid_harnesses::Manifest;
-use canarygrid_store::{FINAL_MESSAGE, SkippedStep, TRANSCRIPT, WIRE_LOG};
+use canarygrid_store::{
+    FINAL_MESSAGE, HarnessProcess, PROCESS, SkippedStep, TRANSCRIPT, TurnRecord, WIRE_LOG,
+};
 use canarygrid_wire::Spend;
 use regex::bytes::Regex;
 use serde_json::json;
@@ -14,6 +16,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::agent_result::{AgentObservations, AgentResult};
 use super::agent_sandbox::{AgentSandbox, ClosedAgentSandbox};
+use super::command_line::{TurnArguments, list_arguments};
+use super::launch::{run_before, run_inspections};
 use super::prepare::PreparedTrial;
 use super::record::{AttemptRecord, HOME_FILES, STDERR_LOG, STDOUT_LOG};
 use super::stop::unless_stopped;
@@ -34,17 +38,34 @@ pub(super) async fn run_agent(
     record: &mut AttemptRecord,
 ) -> Result<AgentResult, AttemptError> {
     let manifest = &trial.arm.manifest;
-    let done_pattern = manifest.done_when.as_ref().and_then(|pattern| Regex::new(pattern).ok());
-    let command = sandbox
-        .build_command(&manifest.command, trial.scenario.definition.timeout)
-        .with_done_pattern(done_pattern);
-    let result = unless_stopped(stop, sandbox.run(command)).await;
+    let launch = &trial.scenario.definition.launch;
+    unless_stopped(stop, run_before(launch, &mut sandbox)).await?;
+
+    let started_at = trial.context.clock.now();
+    let result = unless_stopped(stop, async {
+        let definition = &trial.scenario.definition;
+        let arguments = list_arguments(manifest, launch, &TurnArguments::default());
+        let mut command = sandbox
+            .build_command(&arguments, Some(&definition.prompt), definition.timeout)
+            .with_idle_timeout(launch.stop_when_idle);
+        if launch.stdin.is_some() {
+            command = command.with_input();
+        }
+        let running = sandbox.spawn(&command);
+        if let Some(text) = &launch.stdin {
+            running.write_input(text);
+        }
+        let done_pattern = manifest.done_when.as_ref().and_then(|pattern| Regex::new(pattern).ok());
+        Ok(running.finish(done_pattern.as_ref()).await?)
+    })
+    .await;
     let ended_at = trial.context.clock.now();
     let ended_while_stopped = has_just_resumed();
 
     let result = unless_stopped(stop, async {
         let output = result?;
         let final_error = sandbox.find_final_error(&output.end).await;
+        run_inspections(launch, &mut sandbox, record).await?;
         Ok((output, final_error))
     })
     .await;
@@ -55,6 +76,12 @@ pub(super) async fn run_agent(
 
     let (output, final_error) = result?;
     record_output(record, &output);
+    let turns = vec![TurnRecord::new(started_at, ended_at, output.exit_code())];
+    if let Some(process) =
+        HarnessProcess::new(output.usage.cpu_ms, output.usage.peak_memory_kb, turns)
+    {
+        record.add_file(PROCESS, format!("{:#}\n", json!(process)));
+    }
     record_harness_logs(record, manifest, &mut closed).await?;
 
     let transcript = build_transcript(trial, &closed.wire_log, &record.files, ended_at);

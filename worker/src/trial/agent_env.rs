@@ -5,6 +5,7 @@ use canarygrid_gateway::PORT;
 use canarygrid_harnesses::{Placeholder, fill_template};
 use canarygrid_wire::Protocol;
 
+use super::command_line::Argument;
 use super::paths::SOLUTION_SCRIPT;
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
@@ -25,23 +26,47 @@ const DEFAULT_ENV: [(&str, &str); 6] = [
     ("OPENAI_API_KEY", "{api_key}"),
 ];
 
+/// A user's arguments and variables may hold JSON or prose. So only these placeholders are filled
+/// there, which a user has no other way to write.
+const USER_PLACEHOLDERS: [Placeholder; 5] = [
+    Placeholder::Gateway,
+    Placeholder::ApiKey,
+    Placeholder::Bundle,
+    Placeholder::Home,
+    Placeholder::Workspace,
+];
+
 /// The values that a manifest's placeholders, such as `{prompt}`, have in one trial.
 pub(super) struct ManifestPlaceholders<'a> {
     pub(super) trial: &'a PreparedTrial<'a>,
     pub(super) home: &'a str,
     pub(super) workspace: &'a str,
+    /// This is absent if the harness reads its prompts on its standard input.
+    pub(super) prompt: Option<&'a str>,
 }
 
 impl ManifestPlaceholders<'_> {
     /// Returns `template` with its placeholders replaced, or `None` if one of them has no value.
     pub(super) fn fill(&self, template: &str) -> Option<String> {
+        self.fill_only(&Placeholder::ALL, template)
+    }
+
+    /// Returns the argument with its placeholders replaced, or `None` if one of them has no value.
+    pub(super) fn fill_argument(&self, argument: Argument<'_>) -> Option<String> {
+        match argument {
+            Argument::Manifest(template) => self.fill(template),
+            Argument::User(text) => self.fill_only(&USER_PLACEHOLDERS, text),
+        }
+    }
+
+    fn fill_only(&self, placeholders: &[Placeholder], template: &str) -> Option<String> {
         let arm = &self.trial.arm;
         let definition = &self.trial.scenario.definition;
         let gateway_url = gateway_url();
 
-        let values = Placeholder::ALL.map(|placeholder| {
+        let values = placeholders.iter().map(|placeholder| {
             let value = match placeholder {
-                Placeholder::Prompt => Some(definition.prompt.as_str()),
+                Placeholder::Prompt => self.prompt,
                 Placeholder::Model => arm.model.as_deref(),
                 Placeholder::Vendor => arm.protocol.map(Protocol::vendor),
                 Placeholder::Gateway => Some(gateway_url.as_str()),
@@ -54,7 +79,7 @@ impl ManifestPlaceholders<'_> {
             };
             (placeholder.name(), value)
         });
-        fill_template(template, &values)
+        fill_template(template, &values.collect::<Vec<_>>())
     }
 
     /// Returns the variable with its value filled in, or `None` if a placeholder has no value.
@@ -85,6 +110,13 @@ pub(super) fn build_agent_env(
     env.extend(task_env);
     for (name, template) in &manifest.env {
         env.extend(values.fill_variable(name, template));
+    }
+
+    for (name, text) in &manifest.arm_launch.env {
+        env.extend(values.fill_only(&USER_PLACEHOLDERS, text).map(|value| (name.clone(), value)));
+    }
+    for (name, template) in &values.trial.scenario.definition.launch.env {
+        env.extend(template.as_ref().and_then(|template| values.fill_variable(name, template)));
     }
 
     for name in &manifest.secrets {

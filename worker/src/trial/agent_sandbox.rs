@@ -17,11 +17,14 @@ use canarygrid_wire::{CallError, Mode, WireLog};
 
 use super::account::UserAccount;
 use super::agent_env::{ManifestPlaceholders, build_agent_env};
+use super::command_line::Argument;
 use super::harbor;
 use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
-use crate::sandbox::{CommandEnd, CommandOutput, EnvVars, Sandbox, SandboxCommand, UserId};
+use crate::sandbox::{
+    CommandEnd, CommandOutput, EnvVars, RunningCommand, Sandbox, SandboxCommand, UserId,
+};
 
 /// A harness needs a home that it can write to. An account with one of these does not have one yet.
 const UNUSABLE_HOMES: [&str; 4] = [AGENT_HOME, "/", "/nonexistent", ""];
@@ -76,7 +79,9 @@ impl<'a> AgentSandbox<'a> {
             sandbox.make_folder(AGENT_HOME, account.user, 0o700);
         }
 
-        let values = ManifestPlaceholders { trial, home: &account.home, workspace: &folder };
+        let prompt = Some(trial.scenario.definition.prompt.as_str());
+        let values =
+            ManifestPlaceholders { trial, home: &account.home, workspace: &folder, prompt };
         write_home_files(&values, sandbox, account.user);
         write_solution_script(trial, sandbox);
         sandbox.listen(PORT);
@@ -88,24 +93,45 @@ impl<'a> AgentSandbox<'a> {
     /// Returns a command that runs in the workspace, with the agent's account and environment.
     ///
     /// The placeholders in `arguments` are filled in. An argument is left out if one has no value.
-    pub(super) fn build_command(&self, arguments: &[String], timeout: Duration) -> SandboxCommand {
-        let values = ManifestPlaceholders {
-            trial: self.trial,
-            home: &self.account.home,
-            workspace: &self.workspace,
-        };
-        let argv = arguments.iter().filter_map(|template| values.fill(template)).collect();
-
-        let command = SandboxCommand::new(self.account.user, &self.workspace, argv, timeout);
-        self.account.apply_to(command).with_env(self.env.clone())
+    pub(super) fn build_command(
+        &self,
+        arguments: &[Argument<'_>],
+        prompt: Option<&str>,
+        timeout: Duration,
+    ) -> SandboxCommand {
+        let values = self.list_values(prompt);
+        let argv = arguments.iter().filter_map(|&text| values.fill_argument(text)).collect();
+        self.run_as_agent(SandboxCommand::new(self.account.user, &self.workspace, argv, timeout))
     }
 
-    /// Runs a command to its end, and lets it reach the gateway.
-    pub(super) async fn run(
-        &mut self,
-        command: SandboxCommand,
-    ) -> Result<CommandOutput, AttemptError> {
-        Ok(self.sandbox.run_with_gateway(command, &self.gateway).await?)
+    /// Starts a command, and lets it reach the gateway.
+    pub(super) fn spawn(&mut self, command: &SandboxCommand) -> RunningCommand<'_> {
+        self.sandbox.spawn(command, Some(&self.gateway))
+    }
+
+    /// Runs one of the scenario's shell commands as the agent. It cannot reach the gateway.
+    pub(super) async fn run_script(&mut self, script: &str) -> Result<CommandOutput, AttemptError> {
+        let timeout = self.trial.scenario.definition.check_timeout;
+        let command = SandboxCommand::shell(self.account.user, &self.workspace, script, timeout);
+        let command = self.run_as_agent(command);
+        Ok(self.sandbox.run(command).await?)
+    }
+
+    fn run_as_agent(&self, command: SandboxCommand) -> SandboxCommand {
+        let launch = &self.trial.scenario.definition.launch;
+        let removed = launch.env.iter().filter(|(_, value)| value.is_none());
+        let has_other_commands = launch.before.is_some() || !launch.inspect.is_empty();
+
+        self.account
+            .apply_to(command)
+            .with_env(self.env.clone())
+            .without_env(removed.map(|(name, _)| name.clone()))
+            .sparing_background(has_other_commands)
+    }
+
+    fn list_values<'b>(&'b self, prompt: Option<&'b str>) -> ManifestPlaceholders<'b> {
+        let (home, workspace) = (&self.account.home, &self.workspace);
+        ManifestPlaceholders { trial: self.trial, home, workspace, prompt }
     }
 
     /// Returns the error that ended a live agent's conversation with its model, if one did. No
@@ -117,8 +143,10 @@ impl<'a> AgentSandbox<'a> {
         self.gateway.find_final_error(*agent_end == CommandEnd::TimedOut).await
     }
 
-    /// Closes the gateway, and returns what it recorded for all the commands that have run.
+    /// Ends the agent's processes, closes the gateway, and returns what that recorded for all the
+    /// commands that have run.
     pub(super) async fn close(self) -> ClosedAgentSandbox<'a> {
+        self.sandbox.end_spared_processes();
         let halt = self.gateway.halt_reason();
         let wire_log = self.gateway.close().await;
         ClosedAgentSandbox {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_scenarios::{Scenario, Tree, TreeEntry, WORKSPACE};
+use canarygrid_scenarios::{Launch, Scenario, Tree, TreeEntry, WORKSPACE};
 
 use super::paths::REPLACED_FILES;
 use crate::install::{PREPARED_WORKSPACE, ScenarioImage};
@@ -31,25 +31,29 @@ done
 exit 0"#;
 const UNDO_TIMEOUT: Duration = Duration::from_mins(5);
 
-/// The files of an arm's overlay.
+/// The files of an arm's overlay, and those of a scenario's `launch`, which replace them.
 pub(super) struct OverlayFiles {
     files: Arc<Tree>,
+    launch_home: Tree,
+    launch_workspace: Tree,
 }
 
 impl OverlayFiles {
-    /// Returns the overlay that consists of `files`.
-    pub(super) fn new(files: Arc<Tree>) -> Self {
-        Self { files }
+    /// Returns the overlay that consists of `files` and the files of `launch`.
+    pub(super) fn new(files: Arc<Tree>, launch: &Launch) -> Self {
+        let launch_home = build_tree(launch.home_files());
+        Self { files, launch_home, launch_workspace: build_tree(launch.workspace_files()) }
     }
 
-    /// Returns the entries for the agent's home, by their paths in it.
+    /// Returns the entries for the agent's home, by their paths in it, in the order to write them.
     pub(super) fn home_entries(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
-        self.files.below(HOME_FOLDER)
+        self.files.below(HOME_FOLDER).chain(self.launch_home.below(""))
     }
 
-    /// Returns the entries for the workspace, by their paths in it.
+    /// Returns the entries for the workspace, by their paths in it, in the order to write them.
     pub(super) fn workspace_entries(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
-        self.files.below("").filter(|(path, _)| !path.starts_with(HOME_FOLDER))
+        let entries = self.files.below("").filter(|(path, _)| !path.starts_with(HOME_FOLDER));
+        entries.chain(self.launch_workspace.below(""))
     }
 
     /// Takes the overlay out of the workspace, so that every arm is graded on the same files.
@@ -92,4 +96,12 @@ impl OverlayFiles {
             None => Err(SandboxError::Io(std::io::Error::other(cause))),
         }
     }
+}
+
+fn build_tree<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> Tree {
+    let mut tree = Tree::default();
+    for (path, text) in files {
+        tree.insert(path, TreeEntry::text(text));
+    }
+    tree
 }

@@ -75,7 +75,8 @@ pub(super) async fn prepare_trial<'a>(
         Some(digest) => Some(inputs.fetch_recording(digest).await?),
         None => None,
     };
-    let overlay = OverlayFiles::new(inputs.fetch_overlay(arm).await?);
+    let launch = &scenario.definition.launch;
+    let overlay = OverlayFiles::new(inputs.fetch_overlay(arm).await?, launch);
 
     let mut bundle = None;
     if runs_agent {
@@ -85,11 +86,14 @@ pub(super) async fn prepare_trial<'a>(
         }
     }
 
+    let mut arm = arm.clone();
+    arm.model = launch.model.clone().or(arm.model);
+
     Ok(PreparedTrial {
         context,
         lease,
         meter: Arc::clone(meter),
-        arm: arm.clone(),
+        arm,
         plan,
         scenario,
         image,

@@ -11,7 +11,13 @@ use crate::sandbox::{CommandEnd, CommandOutput};
 /// Returns the output of a command that ran for three seconds.
 pub(super) fn output(end: CommandEnd, stderr: &str) -> CommandOutput {
     let duration = Duration::from_secs(3);
-    CommandOutput { end, stdout: Vec::new(), stderr: stderr.into(), duration }
+    CommandOutput {
+        end,
+        stdout: Vec::new(),
+        stderr: stderr.into(),
+        duration,
+        usage: Default::default(),
+    }
 }
 
 /// Returns a model call that the provider answered with this status and body.

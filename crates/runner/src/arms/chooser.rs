@@ -10,6 +10,7 @@ use canarygrid_wire::{Mode, Protocol};
 
 use super::chosen::{ChosenArm, LATEST};
 use super::error::ArmError;
+use super::launch::read_arm_launch;
 use crate::settings::{ArmSettings, Settings};
 
 /// The choices that all the arms of one run share.
@@ -76,10 +77,11 @@ impl<'a> ArmChooser<'a> {
             (None, None) => found.harness_name().to_owned(),
         };
         let name = make_name_unique(&plain_name, others);
-        let (manifest, folder) = match found {
+        let (mut manifest, folder) = match found {
             FoundManifest::File { manifest, folder } => (manifest, folder),
             FoundManifest::BuiltIn(current) => (self.prefer_stored(current, &name), PathBuf::new()),
         };
+        manifest.arm_launch = read_arm_launch(&name, entry, &manifest)?;
 
         let version = choose_version(harness, version, &manifest)?;
         let local_files = match &manifest.install {
@@ -315,6 +317,16 @@ mod tests {
     }
 
     #[test]
+    fn an_arm_keeps_its_args_and_env_at_another_version() {
+        let yaml = "arms: {mine: {harness: codex@1, args: [-n, 3], env: {A: 1.10, B: true}}}";
+        let launch =
+            choose(yaml, Mode::Scripted, "mine").unwrap().at_version("2").manifest.arm_launch;
+
+        assert_eq!(launch.args, ["-n", "3"]);
+        assert_eq!([&launch.env["A"], &launch.env["B"]], ["1.10", "true"]);
+    }
+
+    #[test]
     fn an_arm_that_cannot_work_is_refused() {
         let project = Project::new();
         project.write("modelled.yaml", "{name: agent, command: [run, '{model}']}");
@@ -327,6 +339,8 @@ mod tests {
             ("harness: nop@1", "nop installs nothing by version"),
             ("harness: download.yaml@latest", "no index lists the versions"),
             ("harness: modelled.yaml", "uses {model} and has none"),
+            ("harness: nop, env: {MY_TOKEN: a1b2c3d4e5}", "`env.MY_TOKEN` looks like a credential"),
+            ("harness: nop, permissions: own", "lists no `permissions.skip_args`"),
             ("harness: nop, overlay: missing", "mine: `overlay` is "),
             ("harness: claude-code, provider: openai", "and mine does not"),
         ] {

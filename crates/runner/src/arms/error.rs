@@ -34,6 +34,14 @@ pub enum ArmError {
     WrongProtocol { provider: String, protocol: Protocol, arm: String },
     #[error("{owner}: `{field}` is {path}, which is not a folder")]
     NotAFolder { owner: String, field: &'static str, path: PathBuf },
+    #[error(
+        "{arm}: {place} looks like a credential, and the run would store it; write \"{{api_key}}\" for a stand-in, or have a worker pass the real one in through a manifest's `secrets`"
+    )]
+    Secret { arm: String, place: String },
+    #[error(
+        "{arm} has `permissions: own`, and the manifest of {harness} lists no `permissions.skip_args` to leave out; list them, or drop the setting"
+    )]
+    NoSkipArgs { arm: String, harness: String },
     #[error("cannot read {path}: {source}")]
     Read { path: PathBuf, source: io::Error },
     #[error(transparent)]

@@ -6,6 +6,7 @@
 mod chooser;
 mod chosen;
 mod error;
+mod launch;
 
 pub(crate) use chooser::ArmChooser;
 pub(crate) use chosen::ChosenArm;

@@ -5,6 +5,7 @@
 //! turns into a plan.
 
 mod error;
+mod features;
 mod options;
 mod recording;
 mod request;

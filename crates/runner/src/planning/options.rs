@@ -301,6 +301,23 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn a_run_resumes_only_with_the_same_args() {
+        let project = Project::new();
+        let out = project.path().join("run");
+        let plan_with = async |args: &str| {
+            let settings =
+                project.settings(&format!("arms: {{mine: {{harness: nop, args: {args}}}}}"));
+            plan(&options_for(&["mine"]), &out, &settings).await.unwrap()
+        };
+        let stored = RunFolder::at(&out).adopt(plan_with("[--fast]").await).unwrap();
+
+        assert_eq!(stored.difference(&plan_with("[--fast]").await), None);
+        for other in ["[]", "[--slow]"] {
+            assert!(stored.difference(&plan_with(other).await).unwrap().contains("`args`"));
+        }
+    }
+
+    #[tokio::test]
     async fn editing_a_manifest_file_makes_a_different_run() {
         let project = Project::new();
         project.write("nop.yaml", "{name: nop, command: [before]}");

@@ -11,6 +11,7 @@ use canarygrid_wire::Mode;
 use canarygrid_worker::Installer;
 
 use super::error::PlanError;
+use super::features::settle_features;
 use crate::arms::ChosenArm;
 use crate::inputs::Inputs;
 use crate::settings::Settings;
@@ -205,6 +206,7 @@ impl<'a> RunRequest<'a> {
             Plan::new_at(self.mode, self.trials, resources, arms, scenarios, clock.now());
         plan.graders = graders;
         plan.regraded = regraded;
+        settle_features(&mut plan, self.scenarios.iter().map(|entry| &entry.scenario))?;
         plan.validate().map_err(PlanError::Invalid)?;
 
         if let Some(installer) = installer {

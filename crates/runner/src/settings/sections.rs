@@ -1,10 +1,12 @@
 //! This module defines the nested sections of the settings file. They are plain data: the modules
 //! that use a section also check it.
 
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{BlockingRules, Margins, MissingEvidence};
+use canarygrid_harnesses::Permissions;
 use canarygrid_wire::{Mode, Protocol};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -35,6 +37,16 @@ pub(crate) struct ArmSettings {
     /// A folder of your own instructions, skills, hooks and settings. Its `home/` goes to the
     /// agent's home, and the rest to the workspace.
     pub(crate) overlay: Option<PathBuf>,
+    /// Arguments to add to the harness's command. One that chooses a permission mode turns the
+    /// harness's permission checks on.
+    #[serde(default)]
+    pub(crate) args: Vec<String>,
+    /// Environment variables for the harness. They are stored with the run, so give no real key.
+    #[serde(default)]
+    pub(crate) env: BTreeMap<String, String>,
+    /// With `own`, the harness runs in the permission mode that the overlay's settings choose.
+    #[serde(default)]
+    pub(crate) permissions: Permissions,
 }
 
 /// The `gate` section.

@@ -24,6 +24,11 @@ impl Plan {
         if arm_names != other.join_arm_names() {
             return Some(format!("its arms are {arm_names}"));
         }
+        for (arm, other_arm) in self.arms.iter().zip(&other.arms) {
+            if arm.manifest.arm_launch != other_arm.manifest.arm_launch {
+                return Some(format!("the `args`, `env` or `permissions` of {} differ", arm.name));
+            }
+        }
         if let Some(arm) = self.arms.iter().find(|arm| !other.arms.contains(arm)) {
             return Some(format!(
                 "the manifest, program, model, provider or overlay of {} differs",
