@@ -24,13 +24,14 @@ HEADING = f"""\
 # scripts/update-prices.py writes this file from the price list in LiteLLM {LITELLM_VERSION}.
 # `input` to `output` are US dollars per million tokens. An empty cache rate equals `input`.
 # A call whose input is over `long_context_tokens` has its rates multiplied by the next two columns.
-# `web_search` is US dollars per search. The remaining columns multiply every rate.
+# `web_search` is US dollars per search. `priority` to `bedrock_regional` multiply every rate.
+# A prefix of fewer than `cache_min_tokens` is not cached.
 """
 SERVICE_TIERS = ["priority", "flex", "ultrafast"]
 COLUMNS = [
     *["model", "input", "cache_read", "cache_write", "output"],
     *["long_context_tokens", "long_context_input", "long_context_output"],
-    *["web_search", *SERVICE_TIERS, "bedrock_regional"],
+    *["web_search", *SERVICE_TIERS, "bedrock_regional", "cache_min_tokens"],
 ]
 
 VENDORS = {"anthropic", "deepseek", "openai"}
@@ -82,6 +83,8 @@ def build_row(entry: Entry) -> Row:
             numbers[tier] = entry[f"{INPUT}_{tier}"] / entry[INPUT]
     if search_fees := entry.get("search_context_cost_per_query"):
         numbers["web_search"] = search_fees["search_context_size_medium"]
+    if min_tokens := entry.get("prompt_cache_min_tokens"):
+        numbers["cache_min_tokens"] = min_tokens
     return {column: format_number(number) for column, number in numbers.items()}
 
 

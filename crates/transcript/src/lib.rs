@@ -30,5 +30,5 @@ pub use logs::{
     parse_log, paths,
 };
 pub use native_log::LogFormat;
-pub use prices::Prices;
+pub use prices::{Prices, find_cache_min_tokens};
 pub use shell::shell_family;

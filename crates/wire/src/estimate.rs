@@ -5,7 +5,7 @@
 use crate::{Part, Reply, Request, Tool, Usage};
 
 /// A token is about this many bytes of English text or of code.
-const BYTES_PER_TOKEN: usize = 4;
+pub(crate) const BYTES_PER_TOKEN: usize = 4;
 
 impl Usage {
     /// Estimates a call whose input the provider did not count. It may still have counted the output.
@@ -31,7 +31,7 @@ impl Usage {
     }
 }
 
-fn estimate_tokens(bytes: usize) -> u64 {
+pub(crate) fn estimate_tokens(bytes: usize) -> u64 {
     bytes.div_ceil(BYTES_PER_TOKEN) as u64
 }
 

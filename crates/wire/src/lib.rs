@@ -8,6 +8,7 @@
 mod bill;
 mod budget;
 mod built_in_tools;
+mod cache;
 mod call;
 mod call_error;
 mod compat;
@@ -26,6 +27,9 @@ mod web_tools;
 
 pub use bill::{Bill, BillItem, read_count};
 pub use budget::{Budget, Cap};
+pub use cache::{
+    CacheSimulation, PrefixBreak, SimulatedCall, find_breaks_with_billing_block, simulate_cache,
+};
 pub use call::{Call, CallFault, Lane};
 pub use call_error::{CallError, ErrorCause};
 pub use compat::*;

@@ -5,7 +5,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::prefix_tree::{FieldRef, Link, PrefixTree, StoredBody};
+use crate::prefix_tree::{FieldRef, Link, PrefixTree, StoredBody, StoredItem};
 use crate::{Call, Request, Spend};
 
 /// This release writes and reads this version of the stored log.
@@ -127,6 +127,24 @@ impl WireLog {
             }
         }
         Ok(log)
+    }
+
+    /// Returns a field of a call's body without copying it. A missing field or a list gives null.
+    pub(crate) fn read_field(&self, index: usize, name: &str) -> &Value {
+        match self.find_field(index, name) {
+            Some(FieldRef::Value(id)) => &self.tree.values[id],
+            Some(FieldRef::List(_)) | None => &Value::Null,
+        }
+    }
+
+    /// Returns the items of a field of a call's body, without copying them.
+    pub(crate) fn list_items(&self, index: usize, name: &str) -> Vec<StoredItem<'_>> {
+        self.find_field(index, name).map(|field| self.tree.list_items(field)).unwrap_or_default()
+    }
+
+    fn find_field(&self, index: usize, name: &str) -> Option<FieldRef> {
+        let (_, field) = self.bodies.get(index)?.iter().find(|(stored, _)| stored == name)?;
+        Some(*field)
     }
 
     /// Returns whether the log already holds every value and link that `line` refers to.

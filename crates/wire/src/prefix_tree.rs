@@ -5,6 +5,7 @@
 //! then grows with the length of the conversation, and not with the square of that length.
 
 use std::collections::HashMap;
+use std::iter::successors;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -23,6 +24,15 @@ pub(crate) enum FieldRef {
     Value(usize),
     /// The field holds the list that ends at the link with this id.
     List(usize),
+}
+
+/// This is one item of a field. A field that is not a list is its own only item.
+pub(crate) struct StoredItem<'a> {
+    /// This is the item's index, if the field is a list.
+    pub(crate) index: Option<usize>,
+    /// Equal values have the same id.
+    pub(crate) id: usize,
+    pub(crate) value: &'a Value,
 }
 
 /// The tree holds each distinct value and link once. An id is an index into `values` or `links`.
@@ -47,11 +57,25 @@ impl PrefixTree {
         for (name, field) in body {
             let content = match *field {
                 FieldRef::Value(id) => self.values[id].clone(),
-                FieldRef::List(last_link) => self.expand_list(last_link),
+                FieldRef::List(_) => {
+                    self.list_items(*field).iter().map(|item| item.value.clone()).collect()
+                }
             };
             fields.insert(name.clone(), content);
         }
         Value::Object(fields)
+    }
+
+    /// Returns the items of `field`, in order.
+    pub(crate) fn list_items(&self, field: FieldRef) -> Vec<StoredItem<'_>> {
+        let find_item = |index, id| StoredItem { index, id, value: &self.values[id] };
+        let last_link = match field {
+            FieldRef::Value(id) => return vec![find_item(None, id)],
+            FieldRef::List(last_link) => last_link,
+        };
+        let links: Vec<usize> = successors(Some(last_link), |&link| self.links[link].0).collect();
+        let ids = links.iter().rev().map(|&link| self.links[link].1);
+        ids.enumerate().map(|(index, id)| find_item(Some(index), id)).collect()
     }
 
     /// Returns whether the tree holds the value or link that `field` refers to.
@@ -94,18 +118,6 @@ impl PrefixTree {
             self.values.push(value.clone());
             self.values.len() - 1
         })
-    }
-
-    fn expand_list(&self, last_link: usize) -> Value {
-        let mut items = Vec::new();
-        let mut current_link = Some(last_link);
-        while let Some(id) = current_link {
-            let (previous_link, value_id) = self.links[id];
-            items.push(self.values[value_id].clone());
-            current_link = previous_link;
-        }
-        items.reverse();
-        Value::Array(items)
     }
 }
 

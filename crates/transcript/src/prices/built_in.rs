@@ -27,4 +27,10 @@ mod tests {
         let rows = TABLE.lines().filter(|line| !line.starts_with('#')).skip(1);
         assert_eq!(RATES_BY_MODEL.len(), rows.count());
     }
+
+    #[test]
+    fn the_table_has_the_shortest_prefix_that_a_model_caches() {
+        assert_eq!(crate::find_cache_min_tokens("anthropic/claude-opus-4.6"), Some(4096));
+        assert_eq!(crate::find_cache_min_tokens("gpt-4o"), None);
+    }
 }

@@ -37,6 +37,11 @@ struct Price {
     output: f64,
 }
 
+/// Returns the length of the shortest prefix that `model` caches, if the built-in table has it.
+pub fn find_cache_min_tokens(model: &str) -> Option<u64> {
+    find_built_in_rates(&list_spellings(model))?.cache_min_tokens
+}
+
 impl Prices {
     /// Checks the user's prices, and returns a message about the first one that cannot be right.
     pub fn validate(&self) -> Result<(), String> {

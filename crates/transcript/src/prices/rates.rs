@@ -28,6 +28,7 @@ pub(super) struct Rates {
     flex: Option<f64>,
     ultrafast: Option<f64>,
     bedrock_regional: Option<f64>,
+    pub(super) cache_min_tokens: Option<u64>,
 }
 
 impl Rates {
