@@ -144,6 +144,7 @@ fn find_allowed_roles(path: &str) -> Option<&'static [CallerRole]> {
     match path.trim_start_matches('/').split_once('/') {
         Some(("grpc.health.v1.Health", "Check" | "Watch")) => None,
         Some(("canarygrid.v1.Workers", _)) => Some(&[Worker]),
+        Some(("canarygrid.v1.Probes", _)) => Some(&[Submitter]),
         Some(("canarygrid.v1.Runs", method)) if !READ_ONLY_METHODS.contains(&method) => {
             Some(&[Submitter])
         }

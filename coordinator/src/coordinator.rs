@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::routing::get;
 use canarygrid_clock::Clock;
+use canarygrid_proto::probes_server::ProbesServer;
 use canarygrid_proto::runs_server::RunsServer;
 use canarygrid_proto::workers_server::WorkersServer;
 use canarygrid_proto::{DESCRIPTORS, MAX_MESSAGE_BYTES};
@@ -16,7 +17,7 @@ use tonic_health::pb::health_server::HealthServer;
 use tonic_health::server::HealthService;
 
 use crate::queue::{MemoryQueue, Queue, QueueError, RedisQueue};
-use crate::services::{RunsService, WorkersService, serve_metrics};
+use crate::services::{ProbesService, RunsService, WorkersService, serve_metrics};
 use crate::state::CoordinatorState;
 use crate::upkeep;
 
@@ -63,11 +64,13 @@ impl Coordinator {
     /// [`Access::guard`](crate::Access::guard).
     pub fn routes(&self) -> Router {
         let runs = RunsServer::new(RunsService::new(Arc::clone(&self.state)));
+        let probes = ProbesServer::new(ProbesService::new(Arc::clone(&self.state)));
         let workers = WorkersServer::new(WorkersService::new(Arc::clone(&self.state)));
         let health = HealthService::from_health_reporter(self.state.health.clone());
 
         let mut grpc = Routes::builder();
         grpc.add_service(runs.max_decoding_message_size(MAX_MESSAGE_BYTES))
+            .add_service(probes.max_decoding_message_size(MAX_MESSAGE_BYTES))
             .add_service(workers.max_decoding_message_size(MAX_MESSAGE_BYTES))
             .add_service(HealthServer::new(health));
 

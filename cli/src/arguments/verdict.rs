@@ -33,6 +33,9 @@ pub(crate) struct VerdictArgs {
     /// Let a pass lack calls, tokens or dollars for the candidate, although the baseline has them
     #[arg(long)]
     allow_missing_metrics: bool,
+    /// Let a pass lack probes that did not run, or that ended in an infrastructure error
+    #[arg(long)]
+    allow_missing_probes: bool,
     #[arg(long, value_enum, default_value_t)]
     format: VerdictFormat,
     /// Also write the report as JUnit XML
@@ -68,6 +71,7 @@ impl VerdictArgs {
             (self.allow_missing_trials, MissingEvidence::Trials),
             (self.allow_missing_grades, MissingEvidence::Grades),
             (self.allow_missing_metrics, MissingEvidence::Metrics),
+            (self.allow_missing_probes, MissingEvidence::Probes),
         ];
         let allowed = flags.into_iter().filter(|(is_given, _)| *is_given).map(|(_, kind)| kind);
         Policy { rule: self.rule(), ..settings.policy() }.allow_missing(allowed)

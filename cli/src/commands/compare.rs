@@ -40,7 +40,7 @@ pub(super) fn execute(args: &CompareArgs, settings: &Settings) -> Result<Exit> {
     if args.selection.is_by_version()
         && second.is_none()
         && !names_an_arm
-        && let Some(timeline) = JudgedTimeline::build(&first.sides, &policy)
+        && let Some(timeline) = JudgedTimeline::build(&first.sides, &first.probes, &policy)
     {
         return args.verdict.report_timeline(&timeline, &args.baseline, settings);
     }
@@ -63,5 +63,6 @@ fn read_source<'a>(
     selection: &SelectionArgs,
     settings: &Settings,
 ) -> Result<ComparedSource<'a>> {
-    Ok(ComparedSource { path, sides: selection.read_sides(&[path], settings)? })
+    let (sides, probes) = selection.read_sides_with_probes(&[path], settings)?;
+    Ok(ComparedSource { path, sides, probes })
 }

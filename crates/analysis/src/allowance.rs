@@ -16,6 +16,8 @@ pub enum MissingEvidence {
     Grades,
     /// Calls, tokens or dollars are unknown in clearly more of the candidate's trials than of the baseline's.
     Metrics,
+    /// The probes did not run on the candidate or did not finish, or an infrastructure error left one with no finding.
+    Probes,
 }
 
 impl MissingEvidence {
@@ -26,6 +28,7 @@ impl MissingEvidence {
             Self::Trials => "trials",
             Self::Grades => "grades",
             Self::Metrics => "metrics",
+            Self::Probes => "probes",
         };
         format!(
             "to judge without them, give --allow-missing-{name}, or add {name} to gate.allow_missing"

@@ -9,6 +9,7 @@ use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::arm_probes::{ArmProbes, ProbesByArm};
 use crate::json_layout::format_for_review;
 use crate::scenario_identity::summarize_digests;
 use crate::{Fingerprint, Measures, Metric, Side, Status, TrialRow};
@@ -50,6 +51,8 @@ struct StoredArm {
     labels: BTreeSet<String>,
     scenarios: BTreeMap<String, StoredScenario>,
     fingerprints: BTreeMap<String, Fingerprint>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    probes: Option<ArmProbes>,
 }
 
 /// Each list has one entry for each trial, so that a change to a metric is one line of a diff.
@@ -86,12 +89,23 @@ pub fn is_baseline(text: &str) -> bool {
 
 /// Returns a baseline file of the scored trials. The same trials in any order give the same bytes.
 pub fn write_baseline(sides: &[Side]) -> String {
-    let arms: Vec<StoredArm> = sides.iter().map(StoredArm::from_side).collect();
+    write_baseline_with_probes(sides, &ProbesByArm::new())
+}
+
+/// Does the same as [`write_baseline`], and also keeps what the probes found on the sides.
+pub fn write_baseline_with_probes(sides: &[Side], probes: &ProbesByArm) -> String {
+    let arms: Vec<StoredArm> =
+        sides.iter().map(|side| StoredArm::from_side(side, probes.get(&side.name))).collect();
     format_for_review(&json!(File { canarygrid_baseline: FORMAT, arms }))
 }
 
 /// Returns one side for each arm of a baseline file.
 pub fn read_baseline(text: &str) -> Result<Vec<Side>, BaselineError> {
+    Ok(read_baseline_with_probes(text)?.0)
+}
+
+/// Does the same as [`read_baseline`], and also returns what the probes found on the arms.
+pub fn read_baseline_with_probes(text: &str) -> Result<(Vec<Side>, ProbesByArm), BaselineError> {
     let text = text.trim_start_matches('\u{feff}');
 
     // The format is read first, because the arms of a newer format may not parse.
@@ -101,11 +115,17 @@ pub fn read_baseline(text: &str) -> Result<Vec<Side>, BaselineError> {
     }
 
     let file: File<Vec<StoredArm>> = serde_json::from_str(text)?;
-    file.arms.into_iter().map(StoredArm::into_side).collect()
+    let mut sides = Vec::new();
+    let mut probes = ProbesByArm::new();
+    for mut arm in file.arms {
+        probes.extend(arm.probes.take().map(|found| (arm.name.clone(), found)));
+        sides.push(arm.into_side()?);
+    }
+    Ok((sides, probes))
 }
 
 impl StoredArm {
-    fn from_side(side: &Side) -> Self {
+    fn from_side(side: &Side, probes: Option<&ArmProbes>) -> Self {
         let summary = side.summary();
 
         let mut scenarios = BTreeMap::new();
@@ -134,6 +154,7 @@ impl StoredArm {
             labels: side.labels.clone(),
             scenarios,
             fingerprints,
+            probes: probes.cloned().map(ArmProbes::without_evidence),
         }
     }
 

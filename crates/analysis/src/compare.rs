@@ -10,18 +10,20 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::allowance::MissingEvidence;
+use crate::arm_probes::ArmProbes;
 use crate::caveats::list_caveats;
-use crate::gaps::{find_gaps, select_compared_trials};
+use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
 use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
+use crate::probe_verdict::{JudgedProbe, ProbeOutcome, judge_probes};
 use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
 use crate::tiers::{TierRule, compare_scenario, compare_suite};
 use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
 use crate::unsolved::{Unsolved, UnsolvedSides};
 use crate::{
     ArmSummary, BlockingRules, FingerprintChange, GateResult, LeftOut, Metric, MetricChange,
-    Policy, Rule, ScenarioTiers, Side, Tier, Verdict, diff,
+    Policy, Rule, ScenarioTiers, Side, Status, Tier, Verdict, diff,
 };
 
 /// This is the version of the JSON that a [`Judgement`] is written as.
@@ -37,6 +39,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// There is one comparison for each pair of sides.
     pub comparisons: Vec<Comparison>,
+    /// These are the probes of all the comparisons. In each comparison, the gravest comes first.
+    pub probes: Vec<JudgedProbe>,
 }
 
 /// A comparison holds everything that was found about one candidate and its baseline.
@@ -69,6 +73,28 @@ pub struct Comparison {
 }
 
 impl Judgement {
+    /// Lets the probes count in the verdict. `probes` has one entry for each comparison, which holds
+    /// the baseline's probes and then the candidate's.
+    pub fn add_probes<'a>(
+        &mut self,
+        probes: impl IntoIterator<Item = [Option<&'a ArmProbes>; 2]>,
+        policy: &Policy,
+    ) {
+        for (position, (comparison, probes)) in self.comparisons.iter_mut().zip(probes).enumerate()
+        {
+            let arms = [&comparison.baseline, &comparison.candidate];
+            let outcome = judge_probes(position, arms, probes, &policy.blocking.accept);
+            comparison.object_to_probes(&outcome, policy);
+            self.verdict = self.verdict.max(comparison.verdict);
+            self.probes.extend(outcome.probes);
+        }
+    }
+
+    /// Returns the probes of the comparison at `position`.
+    pub fn probes_of(&self, position: usize) -> Vec<&JudgedProbe> {
+        self.probes.iter().filter(|probe| probe.comparison == position).collect()
+    }
+
     /// Returns whether a scenario's tiers are among the reasons for a comparison's regression.
     pub fn is_blocked_by_tiers(&self, comparison: &Comparison, scenario: &ScenarioTiers) -> bool {
         comparison.rule == Rule::Tiers
@@ -128,7 +154,13 @@ pub fn judge<'a>(
 
     let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
     let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);
-    Judgement { format: JSON_FORMAT, chosen_rule: policy.rule, verdict, comparisons }
+    Judgement {
+        format: JSON_FORMAT,
+        chosen_rule: policy.rule,
+        verdict,
+        comparisons,
+        probes: Vec::new(),
+    }
 }
 
 fn build_tier_rule(chosen_rule: Option<Rule>, mode: Mode) -> TierRule {
@@ -230,14 +262,7 @@ impl Comparison {
             gaps.extend(find_lost_metrics(paired, &self.candidate.name));
         }
         for gap in gaps {
-            if policy.allows(&gap, sides) {
-                self.caveats.push(format!("allowed to be missing: {}", gap.description));
-            } else {
-                self.object(Verdict::Inconclusive, vec![gap.explain()]);
-                if gap.cure.is_some() {
-                    self.drop_advice();
-                }
-            }
+            self.object_to_gap(&gap, policy.allows(&gap, sides));
         }
 
         if self.rule == Rule::Gate && policy.may_lack(MissingEvidence::Trials) {
@@ -252,10 +277,37 @@ impl Comparison {
         }
     }
 
+    fn object_to_gap(&mut self, gap: &Gap, is_allowed: bool) {
+        if is_allowed {
+            self.caveats.push(format!("allowed to be missing: {}", gap.description));
+        } else {
+            self.object(Verdict::Inconclusive, vec![gap.explain()]);
+            if gap.cure.is_some() {
+                self.drop_advice();
+            }
+        }
+    }
+
+    fn object_to_probes(&mut self, outcome: &ProbeOutcome, policy: &Policy) {
+        let regressions = outcome.probes.iter().filter(|probe| probe.result.regression);
+        let reasons: Vec<String> = regressions.map(JudgedProbe::explain_regression).collect();
+
+        // A probe names what a user loses, which says more than any change in a metric. But if the
+        // candidate solves nothing, the reason for that explains its probes too.
+        let solves_nothing = self.candidate.count(Status::Passed) == 0;
+        let first = usize::from(solves_nothing).min(self.reasons.len());
+        let count = reasons.len();
+        self.object(Verdict::Regression, reasons);
+        self.reasons[first..].rotate_right(count);
+
+        if let Some(gap) = &outcome.gap {
+            self.object_to_gap(gap, policy.may_lack(gap.kind));
+        }
+        self.caveats.extend_from_slice(&outcome.caveats);
+    }
+
     fn object_to_fingerprint_changes(&mut self, blocking: &BlockingRules) {
-        // Different harnesses or models are expected to send different requests.
-        let Self { baseline, candidate, .. } = self;
-        if baseline.harness == candidate.harness && baseline.model == candidate.model {
+        if self.baseline.has_harness_and_model_of(&self.candidate) {
             let blocked = self.changes.iter().flatten().filter(|change| blocking.blocks(change));
             self.object(Verdict::Regression, blocked.map(explain_blocked_change).collect());
         }

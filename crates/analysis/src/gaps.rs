@@ -8,10 +8,10 @@ use crate::pairing::{LeftOut, PairedScenario};
 use crate::shared_cause::describe_shared_cause;
 use crate::{Side, Status, TrialRow};
 
-/// A clause names at most this many scenarios. If there are more, it only counts them.
-const MAX_NAMED_SCENARIOS: usize = 3;
+/// A clause names at most this many scenarios or probes, and counts the rest.
+const MAX_NAMES: usize = 3;
 
-const RESUME: &str = "run the same command to resume";
+pub(crate) const RESUME: &str = "run the same command to resume";
 
 /// Resuming cannot mend a scenario whose check does not start.
 const MEND: &str = "remove the cause and run again";
@@ -222,9 +222,14 @@ fn name_scenarios(names: &[&str], total: usize) -> String {
     if let [only] = names {
         return format!("the scenario {only}");
     }
-    let mut list = names[..names.len().min(MAX_NAMED_SCENARIOS)].join(", ");
-    if names.len() > MAX_NAMED_SCENARIOS {
-        list += &format!(" and {} more", names.len() - MAX_NAMED_SCENARIOS);
+    format!("{} of {total} scenarios ({})", names.len(), list_names(names))
+}
+
+/// Returns a phrase such as "a, b, c and 2 more".
+pub(crate) fn list_names(names: &[&str]) -> String {
+    let mut list = names[..names.len().min(MAX_NAMES)].join(", ");
+    if names.len() > MAX_NAMES {
+        list += &format!(" and {} more", names.len() - MAX_NAMES);
     }
-    format!("{} of {total} scenarios ({list})", names.len())
+    list
 }

@@ -7,10 +7,12 @@
 //! 3. [`judge`] compares two sides. Scripted and replayed trials are held to fixed [`Thresholds`].
 //!    Live trials are noisy, so the gate judges them with statistical tests ([`GateResult`]).
 //! 4. A [`Fingerprint`] records what a harness sends to the model, and [`diff`] finds what changed.
+//! 5. [`Judgement::add_probes`] lets what the probes found ([`ArmProbes`]) count in the verdict.
 //!
 //! [`calibrate()`] estimates what the gate can detect, and [`rank_arms`] ranks several arms.
 
 mod allowance;
+mod arm_probes;
 mod baseline;
 mod calibrate;
 mod caveats;
@@ -28,6 +30,7 @@ mod metrics;
 mod money;
 mod pairing;
 mod policy;
+mod probe_verdict;
 mod probes;
 mod reasons;
 mod scenario_identity;
@@ -44,7 +47,11 @@ mod verdict;
 mod version_timeline;
 
 pub use allowance::MissingEvidence;
-pub use baseline::{BaselineError, is_baseline, read_baseline, write_baseline};
+pub use arm_probes::{ArmProbes, ProbesByArm};
+pub use baseline::{
+    BaselineError, is_baseline, read_baseline, read_baseline_with_probes, write_baseline,
+    write_baseline_with_probes,
+};
 pub use calibrate::{
     Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
     ComparisonSize, LeastRises, ManyArmsCriterion, RateKind, RequiredRate, Resampling, Sensitivity,
@@ -68,9 +75,10 @@ pub use metrics::{Measures, Metric, extract};
 pub use money::{MeanChange, MoneyChange};
 pub use pairing::LeftOut;
 pub use policy::Policy;
+pub use probe_verdict::JudgedProbe;
 pub use probes::{
-    Direction, ProbeAnswer, ProbeCheck, ProbeComparison, ProbeFinding, ProbeReading, ProbeStatus,
-    Score, Tolerance, compare_probes,
+    Direction, PROBE_PREFIX, ProbeAnswer, ProbeCheck, ProbeComparison, ProbeFinding, ProbeReading,
+    ProbeStatus, Score, Tolerance, compare_probes,
 };
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, read_table_with_warnings, write_table};

@@ -160,6 +160,12 @@ impl ArmSummary {
     pub fn count(&self, status: Status) -> usize {
         self.trials.get(status.name()).copied().unwrap_or(0)
     }
+
+    /// Different harnesses or models are expected to behave differently, so a change in what they
+    /// send or in what a probe finds blocks only if this is true.
+    pub(crate) fn has_harness_and_model_of(&self, other: &Self) -> bool {
+        self.harness == other.harness && self.model == other.model
+    }
 }
 
 /// Joins the distinct values with commas, in sorted order, or returns `None` if there are none.

@@ -133,7 +133,7 @@ fn compute_overview(context: &ViewContext, name: &str) -> Result<RunOverview> {
 
 fn judge_trials(context: &ViewContext, run: &Run) -> Result<Findings> {
     let policy = Policy { look: run.deciding_look()?, ..context.policy.clone() };
-    Ok(Findings::of_arms(run.sides(&context.prices)?, &policy))
+    Ok(Findings::of_arms(run.sides(&context.prices)?, &policy).with_probes(&run.probes()?, &policy))
 }
 
 /// Lists the trials without measuring or judging them. The page of a run in progress refreshes
@@ -185,10 +185,11 @@ fn read_run_state(context: &ViewContext, folder: &RunFolder) -> Result<StoredRun
         None => RunState::Queued,
     };
 
-    // The overview changes if the run is resumed or stopped early, or is judged by another release
-    // of canarygrid or with other settings.
+    // The overview changes if the run is resumed, stopped early or probed, or is judged by another
+    // release of canarygrid or with other settings.
     let progress = (submission.map(|submission| submission.number), folder.stopped_after()?);
-    let inputs = (env!("CARGO_PKG_VERSION"), progress, &context.policy, &context.prices);
+    let probes = folder.probes().latest_number()?;
+    let inputs = (env!("CARGO_PKG_VERSION"), progress, probes, &context.policy, &context.prices);
     let cache_key = Digest::of(format!("{inputs:?}").as_bytes()).to_string();
     Ok(StoredRunState { state, cache_key })
 }

@@ -2,7 +2,7 @@
 //! together with the sides for a report to show.
 
 use canarygrid_analysis::{
-    Comparison, Judgement, Leaderboard, Policy, Ranking, Side, judge, rank_arms,
+    Comparison, Judgement, Leaderboard, Policy, ProbesByArm, Ranking, Side, judge, rank_arms,
 };
 
 use crate::pairing::Pair;
@@ -61,6 +61,27 @@ impl Findings {
             });
         }
         Self::new(sides, pair_indexes, policy)
+    }
+
+    /// Lets the probes count in the verdict, where all the sides are from one source.
+    #[must_use]
+    pub fn with_probes(mut self, probes: &ProbesByArm, policy: &Policy) -> Self {
+        let pairs = self.pairs.iter().map(|pair| {
+            [pair.baseline, pair.candidate].map(|index| probes.get(&self.sides[index].name))
+        });
+        self.judgement.add_probes(pairs, policy);
+        self
+    }
+
+    /// Judges the pairs as [`Findings::of_pairs`] does, and lets the probes count. `probes` holds
+    /// those of the baselines' source, and then those of the candidates'.
+    pub fn of_probed_pairs(pairs: &[Pair], probes: [&ProbesByArm; 2], policy: &Policy) -> Self {
+        let mut findings = Self::of_pairs(pairs, policy);
+        let paired_probes = pairs.iter().map(|(baseline, candidate)| {
+            [probes[0].get(&baseline.name), probes[1].get(&candidate.name)]
+        });
+        findings.judgement.add_probes(paired_probes, policy);
+        findings
     }
 
     /// Returns each comparison with its baseline and its candidate.

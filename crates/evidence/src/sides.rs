@@ -1,7 +1,7 @@
 //! This module turns the arms of a stored run into the sides that `canarygrid-analysis` compares,
-//! with their fingerprints and labels.
+//! with their fingerprints, labels and probes.
 
-use canarygrid_analysis::{Fingerprint, Prices, Side};
+use canarygrid_analysis::{Fingerprint, Prices, ProbesByArm, Side};
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Arm, Resources, Trial};
 
@@ -46,6 +46,11 @@ impl Run {
             }
         }
         Ok(sides)
+    }
+
+    /// Returns what the probes found on the arms. It is empty if the run was not asked to have them.
+    pub fn probes(&self) -> Result<ProbesByArm> {
+        Ok(self.folder.probes().latest()?.unwrap_or_default())
     }
 
     /// Returns the fingerprint of one trial. Returns `None` if the trial has no result, or if its

@@ -21,6 +21,8 @@ pub(crate) enum DocumentBlock {
     List(Vec<String>),
     /// Each line starts with `-` if it was removed, `+` if it was added, or `>` if it was moved.
     Diff(Vec<String>),
+    /// These lines are shown as they are, so that a command can be copied.
+    Code(Vec<String>),
     Table(Table),
 }
 
@@ -76,6 +78,13 @@ impl Document {
     /// Adds the lines of a diff. See [`DocumentBlock::Diff`] for how each line must start.
     pub(crate) fn diff(&mut self, lines: Vec<String>) {
         self.blocks.push(DocumentBlock::Diff(lines));
+    }
+
+    /// Adds a command or a quotation, unless it is empty.
+    pub(crate) fn code(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.blocks.push(DocumentBlock::Code(text.split('\n').map(String::from).collect()));
+        }
     }
 
     /// Adds all of `other` to the end of this document.

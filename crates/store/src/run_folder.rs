@@ -7,6 +7,7 @@
 //! pins/<arm>.json                     the bundle that every worker must install for an arm
 //! sittings/<n>/                       one folder for each submission
 //! trials/<arm>/<scenario>/<trial>/    one folder for each trial
+//! probes/                             what the probes found on the arms
 //! derived/                            files that can be worked out again from the rest
 //! ```
 

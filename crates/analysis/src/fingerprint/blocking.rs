@@ -5,13 +5,15 @@
 use super::change::FingerprintChange;
 use super::fields::{Component, Fingerprint};
 use super::selector::{check_selector, note_unmatched_selector};
+use crate::probes::PROBE_PREFIX;
 
 /// These rules hold the `gate.block_on` and `gate.accept` settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BlockingRules {
     /// A change to one of these components or fields is a regression.
     pub block_on: Vec<String>,
-    /// Each entry accepts a single change, or every change to a field or a component.
+    /// Each entry accepts a single change, or every change to a field or a component, or a loss in a
+    /// probe.
     pub accept: Vec<String>,
 }
 
@@ -31,7 +33,8 @@ impl BlockingRules {
             check_selector(entry)?;
         }
 
-        for entry in &self.accept {
+        // Which probes exist depends on the arms, so their names are checked against the findings.
+        for entry in self.accept.iter().filter(|entry| !entry.starts_with(PROBE_PREFIX)) {
             let selector = entry.split('=').next().unwrap_or_default();
             check_selector(selector)?;
             if selector != entry && !selector.contains('.') {

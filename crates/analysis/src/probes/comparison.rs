@@ -42,6 +42,8 @@ pub enum ProbeStatus {
     Regression,
     /// Infrastructure errors left a side with no finding, so the probe gives no evidence.
     Unknown,
+    /// This would be a regression, but the user has accepted it.
+    Accepted,
     /// Some trials of the candidate are worse than some of the baseline, and others are not.
     Unstable,
     /// The candidate misses the right answer, and the baseline is not known to have given it.

@@ -10,3 +10,6 @@ mod finding;
 pub use check::{Direction, ProbeCheck, Score, Tolerance};
 pub use comparison::{ProbeComparison, ProbeStatus, compare_probes};
 pub use finding::{ProbeAnswer, ProbeFinding, ProbeReading};
+
+/// In `gate.accept` and in `bisect --when`, a probe's name follows this prefix.
+pub const PROBE_PREFIX: &str = "probe.";

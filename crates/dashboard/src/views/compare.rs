@@ -91,7 +91,8 @@ fn compare_sides(context: &ViewContext, baseline: &str, candidate: &str) -> Resu
         Err(error) => return Ok(explain_refusal(&error.to_string())),
     };
 
-    let report = Findings::of_pairs(&pairs, &policy);
+    let probes = [baseline_run.probes()?, candidate_run.probes()?];
+    let report = Findings::of_probed_pairs(&pairs, probes.each_ref(), &policy);
     let links = TrialLinks::new([(baseline_name, &baseline_run), (candidate_name, &candidate_run)]);
     Ok(CompareResult {
         markup: findings(&report, &|target| links.find_href(target)),

@@ -13,6 +13,7 @@ pub(super) fn build_findings_json(findings: &Findings) -> Value {
     json!({
         "verdict": verdict,
         "comparisons": judgement.comparisons,
+        "probes": judgement.probes,
         "leaderboard": findings.ranking,
         "arms": arms,
         "trials": trials,

@@ -33,4 +33,4 @@ mod warnings;
 pub use error::SourceError;
 pub use log_checks::check_logs;
 pub use read::for_each_transcript;
-pub use selection::{Selection, read_sides};
+pub use selection::{Selection, read_sides, read_sides_with_probes};

@@ -4,8 +4,8 @@ use std::convert::identity;
 use std::path::Path;
 
 use canarygrid_analysis::{
-    Measures, Prices, Side, TableError, TrialRow, extract, is_baseline, read_baseline,
-    read_table_with_warnings,
+    Measures, Prices, ProbesByArm, Side, TableError, TrialRow, extract, is_baseline,
+    read_baseline_with_probes, read_table_with_warnings,
 };
 use canarygrid_store::RunFolder;
 use canarygrid_transcript::{ParseLogError, ParsedLog, Trajectory};
@@ -21,7 +21,7 @@ use crate::run::Run;
 
 /// This is what one source holds.
 enum SourceContent {
-    Sides(Vec<Side>),
+    Sides(Vec<Side>, ProbesByArm),
     /// Sessions become trials only after all the sources are read, since one may repeat another.
     Sessions(Vec<FoundSession<Measures>>),
 }
@@ -53,12 +53,12 @@ pub fn for_each_transcript<E: From<SourceError>>(
 }
 
 /// Reads and measures the trials in sources of any kind. Returns each source's sides, of which there
-/// is one for each arm.
+/// is one for each arm, and the probes of the first source that has them for each arm.
 pub(super) fn read_sources(
     sources: &[impl AsRef<Path>],
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<Vec<Side>>, SourceError> {
+) -> Result<(Vec<Vec<Side>>, ProbesByArm), SourceError> {
     let mut contents = Vec::new();
     for source in sources {
         contents.push(read_source(source.as_ref(), prices, on_warning)?);
@@ -74,13 +74,19 @@ pub(super) fn read_sources(
     remove_copied_history(&mut sessions_by_source, &measure, on_warning);
 
     let mut sides_by_source = Vec::new();
+    let mut probes = ProbesByArm::new();
     for (source, content) in sources.iter().zip(contents) {
         sides_by_source.push(match content {
-            SourceContent::Sides(sides) => sides,
+            SourceContent::Sides(sides, probes_of_source) => {
+                for (arm, found) in probes_of_source {
+                    probes.entry(arm).or_insert(found);
+                }
+                sides
+            }
             SourceContent::Sessions(sessions) => group_into_sides(place(source.as_ref(), sessions)),
         });
     }
-    Ok(sides_by_source)
+    Ok((sides_by_source, probes))
 }
 
 fn read_source(
@@ -90,7 +96,8 @@ fn read_source(
 ) -> Result<SourceContent, SourceError> {
     let folder = RunFolder::at(source);
     if folder.holds_a_run() {
-        return Ok(SourceContent::Sides(Run::open(folder)?.sides(prices)?));
+        let run = Run::open(folder)?;
+        return Ok(SourceContent::Sides(run.sides(prices)?, run.probes()?));
     }
 
     let measure = |transcript: Trajectory| extract(&transcript, prices);
@@ -105,14 +112,15 @@ fn read_source(
     if let Ok(text) = str::from_utf8(&bytes)
         && is_baseline(text)
     {
-        return read_baseline(text)
-            .map(SourceContent::Sides)
+        return read_baseline_with_probes(text)
+            .map(|(sides, probes)| SourceContent::Sides(sides, probes))
             .map_err(|error| SourceError::InvalidBaseline { path: source.to_owned(), error });
     }
     match parse_log_bytes(&bytes) {
         Ok(log) => Ok(SourceContent::Sessions(read_log_file(source, log, &measure, on_warning)?)),
         Err(ParseLogError::Unrecognized) => {
-            Ok(SourceContent::Sides(Side::group(parse_trial_table(source, &bytes, on_warning)?)))
+            let rows = parse_trial_table(source, &bytes, on_warning)?;
+            Ok(SourceContent::Sides(Side::group(rows), ProbesByArm::new()))
         }
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }

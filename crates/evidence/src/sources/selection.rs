@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use canarygrid_analysis::{Grouping, Prices, Side, Status, TrialRow};
+use canarygrid_analysis::{Grouping, Prices, ProbesByArm, Side, Status, TrialRow};
 
 use super::error::SourceError;
 use super::read::read_sources;
@@ -39,9 +39,20 @@ pub fn read_sides(
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<Side>, SourceError> {
+    Ok(read_sides_with_probes(sources, selection, prices, on_warning)?.0)
+}
+
+/// Does the same as [`read_sides`], and also returns what the probes found on the sides.
+pub fn read_sides_with_probes(
+    sources: &[impl AsRef<Path>],
+    selection: Selection,
+    prices: &Prices,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<(Vec<Side>, ProbesByArm), SourceError> {
+    let (sides_by_source, mut probes) = read_sources(sources, prices, on_warning)?;
     let mut source_sides = Vec::new();
     let mut rows = Vec::new();
-    for (source, sides) in sources.iter().zip(read_sources(sources, prices, on_warning)?) {
+    for (source, sides) in sources.iter().zip(sides_by_source) {
         for mut side in sides {
             if is_uncounted_copy(&side, &rows) {
                 on_warning(&format!(
@@ -77,7 +88,14 @@ pub fn read_sides(
             side.renumber_trials();
         }
     }
-    Ok(sides)
+    probes.retain(|arm, _| {
+        let is_kept = sides.iter().any(|side| side.name == *arm);
+        if !is_kept {
+            on_warning(&format!("left out the probes of {arm}, which is not one of the new arms"));
+        }
+        is_kept
+    });
+    Ok((sides, probes))
 }
 
 /// Moves each row to its new arm, and leaves out the rows that lack the value to group by.

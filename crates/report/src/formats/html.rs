@@ -5,6 +5,7 @@ use maud::{Markup, Render, html};
 use crate::document::{Cell, Document, DocumentBlock, Table};
 use crate::html::diff::render_patch;
 use crate::html::{badge, scrolling};
+use crate::text::printable;
 
 impl Render for Document {
     fn render(&self) -> Markup {
@@ -29,6 +30,9 @@ fn render_block(block: &DocumentBlock) -> Markup {
         DocumentBlock::Paragraph(text) => html! { p.note { (text) } },
         DocumentBlock::List(items) => html! { ul.note { @for item in items { li { (item) } } } },
         DocumentBlock::Diff(lines) => render_patch(&lines.join("\n")),
+        DocumentBlock::Code(lines) => {
+            html! { pre.quoted { @for line in lines { (printable(line)) "\n" } } }
+        }
         DocumentBlock::Table(table) => scrolling(render_table(table)),
     }
 }

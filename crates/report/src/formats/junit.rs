@@ -1,23 +1,31 @@
 //! This module writes the verdicts of a [`Judgement`] as JUnit XML, which CI systems can display.
 
-use canarygrid_analysis::{Comparison, Finding, Judgement, ScenarioTiers, Verdict};
+use canarygrid_analysis::{
+    Comparison, Finding, JudgedProbe, Judgement, ProbeComparison, ProbeStatus, ScenarioTiers,
+    Verdict,
+};
 use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStatus, TestSuite};
 
 use crate::money::describe_money;
 use crate::reports::comparison::format_title;
+use crate::reports::probes::name_status;
 use crate::text::printable;
 
 /// Returns JUnit XML with one test suite for each comparison. A suite has one test case for the
-/// verdict, and one for each scenario.
+/// verdict, one for each scenario and one for each probe.
 pub fn junit(judgement: &Judgement) -> Result<String, SerializeError> {
     let mut report = Report::new("canarygrid");
-    report.add_test_suites(
-        judgement.comparisons.iter().map(|comparison| build_suite(judgement, comparison)),
-    );
+    for (position, comparison) in judgement.comparisons.iter().enumerate() {
+        report.add_test_suite(build_suite(judgement, comparison, &judgement.probes_of(position)));
+    }
     report.to_string()
 }
 
-fn build_suite(judgement: &Judgement, comparison: &Comparison) -> TestSuite {
+fn build_suite(
+    judgement: &Judgement,
+    comparison: &Comparison,
+    probes: &[&JudgedProbe],
+) -> TestSuite {
     let mut cases = vec![build_verdict_case(comparison)];
     for scenario in &comparison.scenarios {
         cases.push(build_scenario_case(judgement, comparison, scenario));
@@ -25,6 +33,7 @@ fn build_suite(judgement: &Judgement, comparison: &Comparison) -> TestSuite {
     for left_out in &comparison.left_out {
         cases.push(build_case(&left_out.scenario, TestCaseStatus::skipped(), &left_out.why));
     }
+    cases.extend(probes.iter().map(|probe| build_probe_case(probe, comparison.verdict)));
 
     let title = printable(&format_title(comparison));
     let mut suite = TestSuite::new(title.as_str());
@@ -66,6 +75,31 @@ fn build_scenario_case(
         }
         None => build_case(name, TestCaseStatus::success(), ""),
     }
+}
+
+/// Only a probe that stands in the way of a pass fails, so that the cases agree with the verdict.
+fn build_probe_case(probe: &JudgedProbe, verdict: Verdict) -> TestCase {
+    let ProbeComparison { question, baseline, candidate, status, sentence, evidence, .. } =
+        &probe.result;
+    let summary = format!("{}: {question}: {baseline} → {candidate}", name_status(*status));
+    let (outcome, message) = match status {
+        ProbeStatus::Regression => {
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), probe.explain_regression())
+        }
+        ProbeStatus::Unknown if verdict != Verdict::Pass => {
+            (TestCaseStatus::non_success(NonSuccessKind::Error), sentence.clone())
+        }
+        ProbeStatus::Unchanged | ProbeStatus::Changed | ProbeStatus::Improved => {
+            (TestCaseStatus::success(), String::new())
+        }
+        _ => (TestCaseStatus::skipped(), summary.clone()),
+    };
+
+    let mut case = build_case(&probe.accept_entry(), outcome, &message);
+    let output = [&summary, sentence, evidence, &probe.command];
+    let lines: Vec<String> = output.iter().flat_map(|text| text.lines()).map(printable).collect();
+    case.set_system_out(lines.join("\n"));
+    case
 }
 
 /// Says how the scenario regressed under the comparison's rule, or returns `None` if it did not.

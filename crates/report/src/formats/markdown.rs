@@ -47,6 +47,13 @@ fn render_block(block: &DocumentBlock) -> String {
             let body: String = lines.iter().map(|line| printable(line) + "\n").collect();
             format!("```diff\n{body}```\n")
         }
+        DocumentBlock::Code(lines) => {
+            // A line that is indented by four spaces cannot close the code fence.
+            let indent = |line: &String| if line.contains("```") { "    " } else { "" };
+            let body: String =
+                lines.iter().map(|line| format!("{}{}\n", indent(line), printable(line))).collect();
+            format!("```text\n{body}```\n")
+        }
         DocumentBlock::Table(table) => render_table(table),
     }
 }

@@ -61,6 +61,9 @@ impl TerminalRenderer {
             DocumentBlock::Diff(lines) => {
                 lines.iter().map(|line| self.render_diff_line(line)).collect()
             }
+            DocumentBlock::Code(lines) => {
+                lines.iter().map(|line| format!("    {}\n", printable(line))).collect()
+            }
             DocumentBlock::Table(table) => self.render_table(table),
         }
     }

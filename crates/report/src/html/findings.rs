@@ -1,7 +1,7 @@
 //! This module lays out the main page of a report. The verdicts come first, then the leaderboard,
 //! each comparison in detail, the arms and the trials. Most sections have their own module.
 
-use canarygrid_analysis::{Comparison, Side};
+use canarygrid_analysis::{Comparison, JudgedProbe, Side};
 use canarygrid_evidence::Findings;
 use canarygrid_wire::{Mode, UsageSource};
 use maud::{Markup, html};
@@ -19,6 +19,7 @@ use super::widgets::{Tone, mode_label};
 use crate::money::describe_money;
 use crate::numbers::format_count;
 use crate::reports::comparison::{format_title, list_key_points};
+use crate::reports::probes::{build_probe_evidence, build_probe_summary, build_probe_table};
 use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
 use crate::ruling::Ruling;
 use crate::text::capitalize;
@@ -29,7 +30,7 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
     html! {
         div.verdicts {
             @for (index, (comparison, _)) in findings.comparisons().enumerate() {
-                (render_verdict(index, comparison))
+                (render_verdict(index, comparison, findings.judgement.probes_of(index).len()))
             }
         }
         (render_accuracy_note(sides))
@@ -37,7 +38,8 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
             section #leaderboard { (render_leaderboard(ranking)) }
         }
         @for (index, (comparison, compared_sides)) in findings.comparisons().enumerate() {
-            (render_comparison(index, comparison, compared_sides, links))
+            @let probes = findings.judgement.probes_of(index);
+            (render_comparison(index, comparison, compared_sides, &probes, links))
         }
         section #arms {
             h2 { "Arms" }
@@ -55,7 +57,7 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
 }
 
 /// Renders the verdict of the comparison at `index`, with links to its details further down.
-fn render_verdict(index: usize, comparison: &Comparison) -> Markup {
+fn render_verdict(index: usize, comparison: &Comparison, probe_count: usize) -> Markup {
     let ruling = Ruling::of(comparison);
     let change_count = comparison.changes.as_ref().map_or(0, Vec::len);
     html! {
@@ -69,6 +71,9 @@ fn render_verdict(index: usize, comparison: &Comparison) -> Markup {
             p.money { (capitalize(&describe_money(&comparison.money()))) }
             ul { @for point in list_key_points(comparison) { li { (point) } } }
             p.onward {
+                @if probe_count > 0 {
+                    a href={ "#" (format_probes_id(index)) } { (format_count(probe_count, "probe")) }
+                }
                 a href={ "#" (format_scenarios_id(index)) } { "Scenarios" }
                 @if change_count > 0 {
                     a href={ "#" (format_changes_id(index)) } {
@@ -115,11 +120,13 @@ fn render_comparison(
     index: usize,
     comparison: &Comparison,
     sides: [&Side; 2],
+    probes: &[&JudgedProbe],
     links: Links,
 ) -> Markup {
     html! {
         section {
             h2 { (format_title(comparison)) " " (Ruling::of(comparison)) }
+            @if !probes.is_empty() { (render_probes(index, probes)) }
             @if let Some(gate) = &comparison.gate {
                 h3 { "Effects against the margins" }
                 (render_gate_chart(gate))
@@ -131,6 +138,18 @@ fn render_comparison(
             (render_scenario_table(comparison, sides, links))
             h3 id=(format_changes_id(index)) { "What changed inside the harness" }
             (render_changes(comparison))
+        }
+    }
+}
+
+fn render_probes(index: usize, probes: &[&JudgedProbe]) -> Markup {
+    html! {
+        h3 id=(format_probes_id(index)) { "Probes" }
+        (build_probe_evidence(probes))
+        (build_probe_summary(probes))
+        details.more {
+            summary { "Show every probe" }
+            (build_probe_table(probes.iter().copied()))
         }
     }
 }
@@ -148,6 +167,11 @@ fn render_changes(comparison: &Comparison) -> Markup {
             (changes)
         }
     }
+}
+
+/// Returns the HTML id of the probes, in the comparison at `index`.
+fn format_probes_id(index: usize) -> String {
+    format!("probes-{}", index + 1)
 }
 
 /// Returns the HTML id of the table of scenarios, in the comparison at `index`.

@@ -1,7 +1,7 @@
 //! This module builds the report of `canarygrid compare` and `canarygrid gate`.
 //!
 //! The report starts with every verdict, and then shows each comparison in detail. The details
-//! include sections from the `gate`, `harness_changes` and `scenario_cells` modules.
+//! include sections from the `gate`, `probes`, `harness_changes` and `scenario_cells` modules.
 
 use std::cmp::Reverse;
 
@@ -12,6 +12,7 @@ use canarygrid_wire::Mode;
 
 use super::gate::build_gate_section;
 use super::harness_changes::build_change_summary;
+use super::probes::{build_probe_evidence, build_probe_summary};
 use super::scenario_cells::{build_cells, list_column_titles};
 use crate::document::{Cell, Document};
 use crate::money::describe_money;
@@ -31,10 +32,13 @@ pub fn comparison(judgement: &Judgement) -> Document {
         document.list(list_key_points(comparison));
     }
 
-    for comparison in comparisons {
+    for (position, comparison) in comparisons.iter().enumerate() {
         if comparisons.len() > 1 {
             document.heading(format!("{} in detail", format_title(comparison)));
         }
+        let probes = judgement.probes_of(position);
+        document.append(build_probe_evidence(&probes));
+        document.append(build_probe_summary(&probes));
         document.append(build_details(comparison));
     }
 

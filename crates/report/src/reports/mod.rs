@@ -8,6 +8,7 @@ pub(crate) mod gate;
 pub(crate) mod harness_changes;
 pub(crate) mod leaderboard;
 pub(crate) mod log_checks;
+pub(crate) mod probes;
 pub(crate) mod replays;
 pub(crate) mod run_summary;
 pub(crate) mod scenario_cells;

@@ -5,6 +5,7 @@
 use canarygrid_analysis::{Comparison, Judgement, Metric, Verdict, VersionPeriod};
 
 use super::comparison::{build_headline, list_key_points};
+use super::probes::build_probe_evidence;
 use crate::document::{Cell, Document};
 use crate::numbers::format_metric;
 use crate::ruling::Ruling;
@@ -26,7 +27,7 @@ pub fn version_timeline(periods: &[VersionPeriod], judgement: &Judgement) -> Doc
     let shared_points = list_shared_points(comparisons);
     let mut document = Document::default();
 
-    for comparison in comparisons {
+    for (position, comparison) in comparisons.iter().enumerate() {
         if comparison.verdict == Verdict::Pass && comparisons.len() > MAX_COMPARISONS_ALL_SHOWN {
             continue;
         }
@@ -34,6 +35,7 @@ pub fn version_timeline(periods: &[VersionPeriod], judgement: &Judgement) -> Doc
         points.retain(|point| !shared_points.contains(point));
         document.heading(build_headline(comparison));
         document.list(points);
+        document.append(build_probe_evidence(&judgement.probes_of(position)));
     }
 
     document.heading("Timeline, with the means per trial");

@@ -1,6 +1,6 @@
 //! This module reduces trials to a baseline file, which a user commits and later compares against.
 
-use canarygrid_analysis::{Side, Status, write_baseline};
+use canarygrid_analysis::{ProbeReading, ProbesByArm, Side, Status, write_baseline_with_probes};
 
 use crate::error::{Classify, ErrorKind};
 
@@ -30,7 +30,11 @@ pub struct BaselineFile {
 
 impl BaselineFile {
     /// Builds a baseline from all the sides, or only from the one called `arm`.
-    pub fn build(mut sides: Vec<Side>, arm: Option<&str>) -> Result<Self, BaselineChoiceError> {
+    pub fn build(
+        mut sides: Vec<Side>,
+        mut probes: ProbesByArm,
+        arm: Option<&str>,
+    ) -> Result<Self, BaselineChoiceError> {
         let names = sides.iter().map(|side| side.name.clone()).collect();
         sides.retain(|side| arm.is_none_or(|arm| side.name == arm));
         if sides.is_empty() {
@@ -58,12 +62,31 @@ impl BaselineFile {
                 side.labels.insert(label);
             }
         }
+        probes.retain(|arm, _| sides.iter().any(|side| side.name == *arm));
+        warnings.extend(remove_lost_findings(&mut probes));
         Ok(Self {
             warnings,
-            text: write_baseline(&sides),
+            text: write_baseline_with_probes(&sides, &probes),
             scored_trials: sides.iter().map(count_scored).sum(),
         })
     }
+}
+
+/// Removes what the probes failed to find out, and returns a warning for each arm that lacks some.
+/// A file cannot be resumed, so it would make every later comparison inconclusive.
+fn remove_lost_findings(probes: &mut ProbesByArm) -> Vec<String> {
+    let mut warnings = Vec::new();
+    probes.retain(|arm, found| {
+        let count = found.findings.len();
+        found.findings.retain(|finding| !finding.readings.iter().all(ProbeReading::is_lost));
+        if found.unfinished.is_some() || found.findings.len() < count {
+            warnings.push(format!(
+                "the baseline of {arm} lacks probes that had no finding; resume their run, and write it again"
+            ));
+        }
+        found.unfinished.is_none()
+    });
+    warnings
 }
 
 fn count_scored(side: &Side) -> usize {
@@ -76,11 +99,15 @@ fn has_mixed_modes(side: &Side) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_analysis::read_baseline;
+    use canarygrid_analysis::{ArmProbes, read_baseline};
     use canarygrid_wire::Mode;
 
     use super::*;
     use crate::test_support::{assert_bad_input, build_side};
+
+    fn build(sides: Vec<Side>, arm: Option<&str>) -> Result<BaselineFile, BaselineChoiceError> {
+        BaselineFile::build(sides, ProbesByArm::new(), arm)
+    }
 
     fn sides() -> Vec<Side> {
         vec![build_side("done", 2, Status::Passed), build_side("waiting", 2, Status::Pending)]
@@ -88,9 +115,9 @@ mod tests {
 
     #[test]
     fn every_chosen_arm_needs_a_scored_trial() {
-        assert_eq!(BaselineFile::build(sides(), Some("done")).unwrap().scored_trials, 16);
-        assert_bad_input(BaselineFile::build(sides(), None), "waiting has no scored trial");
-        assert_bad_input(BaselineFile::build(sides(), Some("nope")), "none of done, waiting");
+        assert_eq!(build(sides(), Some("done")).unwrap().scored_trials, 16);
+        assert_bad_input(build(sides(), None), "waiting has no scored trial");
+        assert_bad_input(build(sides(), Some("nope")), "none of done, waiting");
     }
 
     #[test]
@@ -98,7 +125,7 @@ mod tests {
         let mut sides = sides();
         sides[0].trials[3].status = Status::InfrastructureError;
 
-        let baseline = BaselineFile::build(sides, Some("done")).unwrap();
+        let baseline = build(sides, Some("done")).unwrap();
 
         let label = "the baseline of done lacks 1 of 16 trials, which had no result";
         assert!(baseline.warnings[0].starts_with(label));
@@ -106,9 +133,19 @@ mod tests {
     }
 
     #[test]
+    fn probes_that_did_not_finish_are_left_out_with_a_warning() {
+        let probes = [("done".to_owned(), ArmProbes::unfinished("they were stopped"))].into();
+
+        let baseline = BaselineFile::build(sides(), probes, Some("done")).unwrap();
+
+        assert!(baseline.warnings[0].starts_with("the baseline of done lacks probes"));
+        assert_eq!(baseline.text, build(sides(), Some("done")).unwrap().text);
+    }
+
+    #[test]
     fn an_arm_with_trials_in_two_modes_is_refused() {
         let mut sides = sides();
         sides[0].trials[3].mode = Mode::Scripted;
-        assert_bad_input(BaselineFile::build(sides, Some("done")), "more than one mode");
+        assert_bad_input(build(sides, Some("done")), "more than one mode");
     }
 }

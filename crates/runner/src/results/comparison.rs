@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{InterimAnalysis, Judgement, Policy, Side, Verdict};
+use canarygrid_analysis::{InterimAnalysis, Judgement, Policy, ProbesByArm, Side, Verdict};
 use canarygrid_evidence::{EvidenceError, Findings, PairingError, Run, pair_across, pair_within};
 use canarygrid_store::RunFolder;
 
@@ -33,10 +33,11 @@ impl Classify for CompareError {
     }
 }
 
-/// A source of trials, and the sides that were read from it.
+/// A source of trials, and what was read from it.
 pub struct ComparedSource<'a> {
     pub path: &'a Path,
     pub sides: Vec<Side>,
+    pub probes: ProbesByArm,
 }
 
 /// Judges the arms of `second` against those of `first`. With no second source, the first arm of
@@ -63,7 +64,8 @@ pub fn compare_sources(
     if second.is_none() {
         policy.look = first.read_deciding_look()?;
     }
-    let mut findings = Findings::of_pairs(&pairs, &policy);
+    let probes = [&first.probes, &second.unwrap_or(first).probes];
+    let mut findings = Findings::of_probed_pairs(&pairs, probes, &policy);
     if second.is_some() && candidate_arm.is_none() {
         let caveats = note_unpaired_baselines(&baselines, &pairs);
         for comparison in &mut findings.judgement.comparisons {
@@ -126,7 +128,8 @@ mod tests {
             build_side("bad", 5, Status::Failed),
             build_side("lost", 5, Status::InfrastructureError),
         ];
-        let source = ComparedSource { path: Path::new("trials.csv"), sides };
+        let source =
+            ComparedSource { path: Path::new("trials.csv"), sides, probes: ProbesByArm::new() };
         let policy = Policy::default();
         Ok(compare_sources(&source, None, Some(baseline), Some(candidate), policy)?.judgement)
     }
@@ -150,6 +153,7 @@ mod tests {
         let build_source = |arms: &[&str]| ComparedSource {
             path: Path::new("trials.csv"),
             sides: arms.iter().map(|arm| build_side(arm, 5, Status::Passed)).collect(),
+            probes: ProbesByArm::new(),
         };
         let (first, second) = (build_source(&["a", "b"]), build_source(&["a"]));
 

@@ -20,7 +20,9 @@ impl RunResults {
     /// Reads the run in `folder`, and judges it by the settings.
     pub fn read(folder: &RunFolder, settings: &Settings) -> Result<Self, EvidenceError> {
         let run = Run::open(folder.clone())?;
-        let findings = Findings::of_arms(run.sides(&settings.prices)?, &settings.policy());
+        let policy = settings.policy();
+        let findings = Findings::of_arms(run.sides(&settings.prices)?, &policy)
+            .with_probes(&run.probes()?, &policy);
         Ok(Self { findings, replays: compare_with_recordings(&run)? })
     }
 

@@ -1,7 +1,7 @@
 //! This module judges the neighbouring versions in one source of trials, for `compare --by version`.
 
 use canarygrid_analysis::{
-    ComparedVersions, Policy, Side, Verdict, VersionPeriod, VersionTimeline,
+    ComparedVersions, Policy, ProbesByArm, Side, Verdict, VersionPeriod, VersionTimeline,
 };
 use canarygrid_evidence::Findings;
 
@@ -14,7 +14,7 @@ pub struct JudgedTimeline {
 impl JudgedTimeline {
     /// Judges sides that were formed by version. Returns `None` if they make no timeline: there are
     /// only two, or no two are of one harness, or their modes differ.
-    pub fn build(sides: &[Side], policy: &Policy) -> Option<Self> {
+    pub fn build(sides: &[Side], probes: &ProbesByArm, policy: &Policy) -> Option<Self> {
         let first_mode = sides.first()?.trials.first()?.mode;
         let mut trials = sides.iter().flat_map(|side| &side.trials);
         if sides.len() <= 2 || trials.any(|trial| trial.mode != first_mode) {
@@ -30,9 +30,9 @@ impl JudgedTimeline {
 
         // Whole periods have the most trials, so they decide. The nearest versions are shown in their
         // place if they reach the same verdicts, because they say more exactly where a change is.
-        let mut findings = judge_pairs(&whole_periods, policy);
+        let mut findings = judge_pairs(&whole_periods, probes, policy);
         if nearest_versions != whole_periods {
-            let exact = judge_pairs(&nearest_versions, policy);
+            let exact = judge_pairs(&nearest_versions, probes, policy);
             if list_verdicts(&exact) == list_verdicts(&findings) {
                 findings = exact;
             }
@@ -44,9 +44,9 @@ impl JudgedTimeline {
     }
 }
 
-fn judge_pairs(pairs: &[(Side, Side)], policy: &Policy) -> Findings {
+fn judge_pairs(pairs: &[(Side, Side)], probes: &ProbesByArm, policy: &Policy) -> Findings {
     let pairs: Vec<_> = pairs.iter().map(|(baseline, candidate)| (baseline, candidate)).collect();
-    Findings::of_pairs(&pairs, policy)
+    Findings::of_probed_pairs(&pairs, [probes, probes], policy)
 }
 
 fn list_verdicts(findings: &Findings) -> Vec<Verdict> {
@@ -97,8 +97,10 @@ mod tests {
             build_version("a@3", 8, 3000.0),
             build_version("b@1", 8, 1000.0),
         ];
-        let judgement =
-            JudgedTimeline::build(&sides, &Policy::default()).unwrap().findings.judgement;
+        let judgement = JudgedTimeline::build(&sides, &ProbesByArm::new(), &Policy::default())
+            .unwrap()
+            .findings
+            .judgement;
 
         let [comparison] = &judgement.comparisons[..] else { panic!("{judgement:?}") };
         assert_eq!([&comparison.baseline.name, &comparison.candidate.name], ["a@2", "a@3"]);
@@ -115,8 +117,10 @@ mod tests {
                 build_version(&format!("a@{version}"), 3, if version > 5 { 3000.0 } else { 1000.0 })
             })
             .collect();
-        let judgement =
-            JudgedTimeline::build(&sides, &Policy::default()).unwrap().findings.judgement;
+        let judgement = JudgedTimeline::build(&sides, &ProbesByArm::new(), &Policy::default())
+            .unwrap()
+            .findings
+            .judgement;
 
         assert_eq!(judgement.verdict, Verdict::Regression);
         assert_eq!(judgement.comparisons[0].candidate.name, "a@6..10");

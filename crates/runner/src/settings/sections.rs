@@ -56,9 +56,9 @@ pub(crate) struct ArmSettings {
 pub(super) struct GateSettings {
     /// Components, or fields, whose change between two versions of a harness is a regression.
     pub(super) block_on: Vec<String>,
-    /// Changes that no longer block, as a report spells them: `sampling.effort=medium`.
+    /// Changes that no longer block, as a report spells them: `sampling.effort=medium` or `probe.hooks`.
     pub(super) accept: Vec<String>,
-    /// The evidence that a pass may lack. By default it needs every scenario, trial and grade.
+    /// The evidence that a pass may lack. By default it needs every scenario, trial, grade and probe.
     pub(super) allow_missing: Vec<MissingEvidence>,
     pub(super) margins: Margins,
 }

@@ -1,0 +1,217 @@
+//! This module decides what two arms' probes mean for a verdict: which losses block, which evidence
+//! is missing, and what the reader should know besides.
+
+use serde::Serialize;
+use strsim::damerau_levenshtein;
+
+use crate::allowance::MissingEvidence;
+use crate::arm_probes::{ArmProbes, build_repeat_command};
+use crate::gaps::{Gap, RESUME, list_names};
+use crate::probes::{PROBE_PREFIX, ProbeComparison, ProbeFinding, ProbeStatus, compare_probes};
+use crate::side::ArmSummary;
+
+const RUN_WITH_PROBES: &str = "repeat the candidate's `run` with --probes";
+const RENEW_BASELINE: &str = "run the baseline again with --probes";
+
+/// What one probe says in one comparison of a judgement.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct JudgedProbe {
+    /// This compares the findings. It is a regression only if it blocks.
+    #[serde(flatten)]
+    pub result: ProbeComparison,
+    /// This shell command runs the probe again.
+    pub command: String,
+    /// This is the position of the comparison in its judgement, counted from 0.
+    pub comparison: usize,
+}
+
+/// Everything that the probes add to one comparison.
+#[derive(Default)]
+pub(crate) struct ProbeOutcome {
+    /// The gravest probe comes first.
+    pub(crate) probes: Vec<JudgedProbe>,
+    pub(crate) gap: Option<Gap>,
+    pub(crate) caveats: Vec<String>,
+}
+
+impl JudgedProbe {
+    /// Returns the entry for `gate.accept` that accepts a loss in this probe.
+    pub fn accept_entry(&self) -> String {
+        format!("{PROBE_PREFIX}{}", self.result.probe)
+    }
+
+    /// Describes the regression, and says how to accept it.
+    pub fn explain_regression(&self) -> String {
+        let entry = self.accept_entry();
+        format!("{}; to accept that, add {entry} to gate.accept", self.result.sentence)
+    }
+}
+
+/// Judges the probes of the comparison at `position`. Each array holds the baseline and then the
+/// candidate, and `accepted` holds the entries of `gate.accept`.
+pub(crate) fn judge_probes(
+    position: usize,
+    arms: [&ArmSummary; 2],
+    probes: [Option<&ArmProbes>; 2],
+    accepted: &[String],
+) -> ProbeOutcome {
+    let can_block = arms[0].has_harness_and_model_of(arms[1]);
+    if let Some(reason) = probes.iter().flatten().find_map(|arm| arm.unfinished.as_ref()) {
+        let description = format!("the probes did not finish: {reason}");
+        return ProbeOutcome::lacking(build_gap(description, RESUME), can_block);
+    }
+    let (baseline, candidate) = match probes {
+        [Some(baseline), Some(candidate)] => (baseline, candidate),
+        [None, None] => return ProbeOutcome::default(),
+        // The baseline says what the suite is, and one from before the probes must stay usable.
+        [None, _] => {
+            let gap = build_gap(describe_unprobed(arms[0]), RENEW_BASELINE);
+            return ProbeOutcome::lacking(gap, false);
+        }
+        [_, None] => {
+            let gap = build_gap(describe_unprobed(arms[1]), RUN_WITH_PROBES);
+            return ProbeOutcome::lacking(gap, can_block);
+        }
+    };
+
+    let mut outcome = ProbeOutcome::default();
+    for result in compare_probes(&baseline.findings, &candidate.findings) {
+        let command = build_repeat_command([baseline, candidate], &result.probe);
+        let mut probe = JudgedProbe { result, command, comparison: position };
+        if probe.result.regression && (!can_block || accepted.contains(&probe.accept_entry())) {
+            probe.result.regression = false;
+            probe.result.status =
+                if can_block { ProbeStatus::Accepted } else { ProbeStatus::Changed };
+        }
+        outcome.probes.push(probe);
+    }
+    outcome.probes.sort_by_key(|probe| probe.result.status);
+
+    if can_block {
+        outcome.gap = find_unknown_probes(&outcome.probes)
+            .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings));
+        outcome.caveats.extend(outcome.probes.iter().filter_map(note_loss_that_does_not_block));
+        outcome.caveats.extend(note_unrepeated(&outcome.probes, &candidate.findings));
+        outcome.caveats.extend(note_unmatched_findings(&baseline.findings, &candidate.findings));
+        outcome.caveats.extend(note_unmatched_entries(accepted, &outcome.probes));
+    } else {
+        let caveat =
+            "the probes are shown and do not block, because the harnesses or models differ";
+        outcome.caveats.push(caveat.to_owned());
+    }
+    outcome
+}
+
+impl ProbeOutcome {
+    /// Returns the outcome with no probes. The gap prevents a pass only if the probes are needed.
+    fn lacking(gap: Gap, are_needed: bool) -> Self {
+        if are_needed {
+            Self { gap: Some(gap), ..Self::default() }
+        } else {
+            Self { caveats: vec![gap.description], ..Self::default() }
+        }
+    }
+}
+
+fn build_gap(description: String, cure: &'static str) -> Gap {
+    Gap { kind: MissingEvidence::Probes, description, cure: Some(cure) }
+}
+
+fn find_unknown_probes(probes: &[JudgedProbe]) -> Option<Gap> {
+    let unknown = probes.iter().filter(|probe| probe.result.status == ProbeStatus::Unknown);
+    let names: Vec<&str> = unknown.map(|probe| probe.result.probe.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let description = format!(
+        "infrastructure errors left {} of {} probes with no finding ({})",
+        names.len(),
+        probes.len(),
+        list_names(&names)
+    );
+    Some(build_gap(description, RESUME))
+}
+
+fn find_disjoint_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -> Option<Gap> {
+    if baseline.is_empty() || baseline.iter().any(|finding| has_match(finding, candidate)) {
+        return None;
+    }
+    let description = "the two sides have no probe in common".to_owned();
+    Some(build_gap(description, RENEW_BASELINE))
+}
+
+/// Returns whether one of `others` is a finding of the same version of the same probe.
+fn has_match(finding: &ProbeFinding, others: &[ProbeFinding]) -> bool {
+    others.iter().any(|other| other.probe == finding.probe && other.digest == finding.digest)
+}
+
+fn describe_unprobed(arm: &ArmSummary) -> String {
+    format!("the probes were not judged, because they did not run on {}", arm.name)
+}
+
+fn note_loss_that_does_not_block(probe: &JudgedProbe) -> Option<String> {
+    let ProbeComparison { probe: name, status, sentence, .. } = &probe.result;
+    match status {
+        ProbeStatus::Unstable => {
+            Some(format!("{sentence} ({name} is unstable, and does not block)"))
+        }
+        ProbeStatus::Accepted => Some(format!("{sentence} ({name} is accepted)")),
+        _ => None,
+    }
+}
+
+/// A run that did not have the baseline beside it could not know which findings to repeat.
+fn note_unrepeated(probes: &[JudgedProbe], candidate: &[ProbeFinding]) -> Option<String> {
+    let has_one_trial = |name: &&str| {
+        candidate.iter().any(|finding| finding.probe == *name && finding.readings.len() == 1)
+    };
+    let regressions = probes.iter().filter(|probe| probe.result.regression);
+    let names: Vec<&str> =
+        regressions.map(|probe| probe.result.probe.as_str()).filter(has_one_trial).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "one trial shows the loss in {}; `run --probes --against BASELINE` repeats such a probe",
+        list_names(&names)
+    ))
+}
+
+/// Names the probes that only one side ran, or that were edited between the two.
+fn note_unmatched_findings(
+    baseline: &[ProbeFinding],
+    candidate: &[ProbeFinding],
+) -> Option<String> {
+    let mut names = Vec::new();
+    for (findings, others) in [(baseline, candidate), (candidate, baseline)] {
+        for finding in findings.iter().filter(|finding| !finding.is_declared) {
+            if !has_match(finding, others) && !names.contains(&finding.probe.as_str()) {
+                names.push(finding.probe.as_str());
+            }
+        }
+    }
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "probes that are new, gone or edited since the baseline was written were not compared ({}); \
+         write the baseline again",
+        list_names(&names)
+    ))
+}
+
+/// Only the findings can say which probes exist, because an overlay and a team add their own.
+fn note_unmatched_entries(accepted: &[String], probes: &[JudgedProbe]) -> Vec<String> {
+    let known: Vec<String> = probes.iter().map(JudgedProbe::accept_entry).collect();
+    let mut caveats = Vec::new();
+    for entry in accepted.iter().filter(|entry| entry.starts_with(PROBE_PREFIX)) {
+        let nearest = known.iter().min_by_key(|name| damerau_levenshtein(entry, name));
+        if let Some(nearest) = nearest.filter(|nearest| *nearest != entry) {
+            caveats.push(format!(
+                "`accept` lists `{entry}`, which is no probe (the nearest name is `{nearest}`)"
+            ));
+        }
+    }
+    caveats
+}
