@@ -31,6 +31,9 @@ turns:
     ends_when: '"type":\s*"result"'
 model: claude-opus-4-6
 protocols: [anthropic-messages]
+direct:
+  hosts: [api.anthropic.com]
+  certificate_env: [NODE_EXTRA_CA_CERTS]
 tools:
   read: [Read]
   search: [Grep, Glob, LS]

@@ -11,27 +11,16 @@ command:
   - --json
   - --skip-git-repo-check
   - --dangerously-bypass-approvals-and-sandbox
+  # These are arguments, so that a user's own ~/.codex/config.toml does not replace them.
+  - --config=model_provider=canarygrid
+  - --config=model_providers.canarygrid={name="canarygrid", base_url="{gateway}/v1", env_key="OPENAI_API_KEY", wire_api="responses"}
+  - --config=check_for_update_on_startup=false
+  - --config=features.plugins=false
+  - --config=features.apps=false
+  - --config=analytics.enabled=false
   - --model={model}
   - --
   - "{prompt}"
-home_files:
-  # A provider of our own, since the built-in one tries a websocket first.
-  .codex/config.toml: |
-    model_provider = "canarygrid"
-    check_for_update_on_startup = false
-
-    [model_providers.canarygrid]
-    name = "canarygrid"
-    base_url = "{gateway}/v1"
-    env_key = "OPENAI_API_KEY"
-    wire_api = "responses"
-
-    [features]
-    plugins = false
-    apps = false
-
-    [analytics]
-    enabled = false
 permissions:
   skip_args: [--dangerously-bypass-approvals-and-sandbox]
   mode_args:
@@ -50,6 +39,12 @@ turns:
   resume: { args: [resume, --last] }
 model: gpt-5.5
 protocols: [openai-responses]
+direct:
+  # It asks the second for its list of models, and retries for seconds if it cannot connect.
+  hosts: [api.openai.com, chatgpt.com]
+  certificate_env: [CODEX_CA_CERTIFICATE]
+  env: { CODEX_API_KEY: "{api_key}" }
+  without_args: [--config=model_provider=canarygrid]
 tools:
   edit: [apply_patch]
   shell: [exec_command, shell_command]

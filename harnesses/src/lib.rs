@@ -6,6 +6,7 @@
 mod arm_launch;
 mod builtin;
 mod compat;
+mod direct_route;
 mod install;
 mod load;
 mod manifest;
@@ -17,6 +18,7 @@ mod validate;
 pub use arm_launch::{ArmLaunch, PermissionArgs, Permissions, is_flag};
 pub use builtin::{builtin, builtin_names};
 pub use compat::*;
+pub use direct_route::DirectRoute;
 pub use install::{Download, ImageFolder, Install, NpmPackage, PypiPackage};
 pub use load::ManifestError;
 pub use manifest::{Conventions, LaneMarkers, LogReader, Manifest, Masks};

@@ -5,14 +5,14 @@
 
 use canarygrid_scenarios::HostRule;
 use canarygrid_transcript::{LogFormat, ToolFamilies};
-use canarygrid_wire::Protocol;
+use canarygrid_wire::{Protocol, Route};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::arm_launch::{ArmLaunch, PermissionArgs};
 use crate::turns::TurnSupport;
-use crate::{Dialect, Install, Placeholder, StepTools, fill_template};
+use crate::{Dialect, DirectRoute, Install, Placeholder, StepTools, fill_template};
 
 /// A manifest describes one agent program: how to install it, start it and read what it did.
 /// Only `name` and `command` are required.
@@ -65,6 +65,12 @@ pub struct Manifest {
     /// if it calls no model.
     #[serde(default = "default_protocols")]
     pub protocols: Vec<Protocol>,
+    /// This route is used when an arm names none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub route: Option<Route>,
+    /// This says how the harness runs on the direct route. Without it, it has only the proxy route.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub direct: Option<DirectRoute>,
     /// Set this if the program can only talk to its vendor directly. It then runs only in live
     /// mode, its spending is not metered, and it needs a `reader`.
     #[serde(default)]
@@ -125,6 +131,11 @@ impl Manifest {
         !self.protocols.is_empty()
     }
 
+    /// Returns the `direct` section if `route` selects it. A plan's copy has its arm's route.
+    pub fn active_direct_route(&self) -> Option<&DirectRoute> {
+        self.direct.as_ref().filter(|_| self.route == Some(Route::Direct))
+    }
+
     /// Returns whether `command`, `env` or `home_files` uses `placeholder`.
     pub fn uses(&self, placeholder: Placeholder) -> bool {
         // Filling a template fails exactly when it uses a placeholder that has no value.
@@ -135,7 +146,8 @@ impl Manifest {
     /// Returns every text in which a [`Placeholder`] can appear.
     pub(crate) fn templates(&self) -> impl Iterator<Item = &String> {
         let arguments = self.command.iter().chain(self.turns.args());
-        arguments.chain(self.env.values()).chain(self.home_files.values())
+        let direct_env = self.direct.iter().flat_map(|direct| direct.env.values());
+        arguments.chain(self.env.values()).chain(direct_env).chain(self.home_files.values())
     }
 }
 

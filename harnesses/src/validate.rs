@@ -7,6 +7,7 @@ use std::path::Path;
 use canarygrid_scenarios::is_plain_relative;
 use regex::Regex;
 
+use crate::direct_route::check_routes;
 use crate::{Install, Manifest, Placeholder};
 
 /// This release reads this version of the manifest format.
@@ -28,6 +29,7 @@ pub fn validate(manifest: &Manifest) -> Result<(), String> {
     check_turns(manifest)?;
     check_home_paths(manifest)?;
     check_reader(manifest)?;
+    check_routes(manifest.route, manifest.direct.as_ref(), manifest.bypasses_gateway)?;
     check_workspace_paths(manifest)?;
     check_regular_expressions(manifest)?;
     for template in manifest.templates() {

@@ -3,12 +3,14 @@
 
 mod grid;
 mod request;
+mod route;
 mod selection;
 mod server;
 mod verdict;
 
 pub(crate) use grid::{CoordinatorUrlArgs, GridArgs};
 pub(crate) use request::{RequestArgs, RunPlaceArgs};
+pub(crate) use route::RouteArgs;
 pub(crate) use selection::SelectionArgs;
 pub(crate) use server::ListenArgs;
 pub(crate) use verdict::VerdictArgs;

@@ -10,6 +10,7 @@ use canarygrid_wire::Mode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::grid::GridArgs;
+use super::route::RouteArgs;
 use crate::exit::Result;
 
 /// The flags that `run` and `gate` share.
@@ -24,6 +25,8 @@ pub(crate) struct RequestArgs {
     /// Where the model's replies come from [default: scripted, which costs nothing]
     #[arg(long, value_parser = mode_parser())]
     mode: Option<Mode>,
+    #[command(flatten)]
+    route: RouteArgs,
     /// How many times each arm attempts each scenario [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     trials: Option<u32>,
@@ -42,8 +45,9 @@ fn mode_parser() -> impl TypedValueParser<Value = Mode> {
 
 impl RequestArgs {
     pub(crate) fn into_options(self, arms: Vec<String>) -> RequestOptions {
-        let Self { scenarios, model, mode, trials, recording, recording_arm } = self;
-        RequestOptions { arms, scenarios, model, mode, trials, recording, recording_arm }
+        let Self { scenarios, model, mode, route, trials, recording, recording_arm } = self;
+        let RouteArgs { route } = route;
+        RequestOptions { arms, scenarios, model, mode, route, trials, recording, recording_arm }
     }
 }
 

@@ -5,7 +5,7 @@ use canarygrid_runner::experiments::bisect::{BisectExperiment, BisectOptions, Bi
 use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
 
-use crate::arguments::GridArgs;
+use crate::arguments::{GridArgs, RouteArgs};
 use crate::exit::{Exit, Result};
 use crate::output::OutputFormat;
 
@@ -28,6 +28,8 @@ pub(super) struct BisectArgs {
     when: String,
     #[arg(long, value_name = "M")]
     model: Option<String>,
+    #[command(flatten)]
+    route: RouteArgs,
     /// The scenarios to play [default: a short one with every kind of step]
     #[arg(long = "scenario", value_name = "NAME|DIR", num_args = 1..)]
     scenarios: Vec<String>,
@@ -44,6 +46,7 @@ pub(super) async fn execute(args: BisectArgs, settings: &Settings) -> Result<Exi
         bad: args.bad,
         criterion: args.when,
         model: args.model,
+        route: args.route.route,
         scenarios: args.scenarios,
     };
     let search = BisectExperiment::new(options, settings)?;

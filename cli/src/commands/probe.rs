@@ -12,7 +12,7 @@ use canarygrid_runner::settings::Settings;
 use clap::builder::PossibleValuesParser;
 use serde_json::{Map, Value, json};
 
-use crate::arguments::GridArgs;
+use crate::arguments::{GridArgs, RouteArgs};
 use crate::exit::{Exit, Result};
 use crate::output::OutputFormat;
 
@@ -24,6 +24,8 @@ pub(super) struct ProbeArgs {
     /// The model for every arm
     #[arg(long, value_name = "M")]
     model: Option<String>,
+    #[command(flatten)]
+    route: RouteArgs,
     /// Run only these probes
     #[arg(long, value_name = "PROBE", value_delimiter = ',', value_parser = probe_name_parser())]
     only: Vec<String>,
@@ -41,7 +43,12 @@ fn probe_name_parser() -> PossibleValuesParser {
 }
 
 pub(super) async fn execute(args: ProbeArgs, settings: &Settings) -> Result<Exit> {
-    let options = ProbeOptions { arms: args.arms, model: args.model, only: args.only };
+    let options = ProbeOptions {
+        arms: args.arms,
+        model: args.model,
+        route: args.route.route,
+        only: args.only,
+    };
     let probes = ProbeExperiment::new(&options, args.out.as_deref(), settings)?;
     let results =
         args.grid.with_session(Urgency::Urgent, async |session| probes.run(session).await).await?;

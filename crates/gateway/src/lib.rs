@@ -6,7 +6,8 @@
 //! 2. `record` adds it to the wire log, in the right lane.
 //! 3. `back_end` answers it from a script, a recording or a provider.
 //!
-//! A request for another host goes to `proxy` instead of a back end.
+//! A request for another host goes to `proxy` instead of a back end. On the direct route the
+//! gateway answers for the vendor's host itself, with the certificate in `vendor_identity`.
 //!
 //! The gateway listens on no socket. The sandbox's relay hands it each connection through
 //! [`Gateway::serve`].
@@ -26,6 +27,7 @@ mod route;
 mod server;
 mod stopwatch;
 mod tasks;
+mod vendor_identity;
 
 pub use back_end::{BackEnd, Recording, Script, SkippedStep};
 pub use budget::{Halt, Ledger, Meter, check_priced};
@@ -35,3 +37,4 @@ pub use provider::{AskError, Provider, ProviderError, mask_secret};
 pub use route::PORT;
 pub use server::Gateway;
 pub use stopwatch::Stopwatch;
+pub use vendor_identity::{CertificateError, VendorIdentity};

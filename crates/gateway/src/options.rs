@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use canarygrid_clock::Clock;
 
+use crate::vendor_identity::VendorIdentity;
+
 /// These are the choices of a gateway that have a default.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -14,10 +16,17 @@ pub struct GatewayOptions {
     pub agent_timeout: Duration,
     /// If this is false, the tools with which a provider uses the web are taken out of each request.
     pub allows_web_tools: bool,
+    /// If this is set, the gateway answers for the vendor's hosts as it does at its own address.
+    pub vendor: Option<VendorIdentity>,
 }
 
 impl Default for GatewayOptions {
     fn default() -> Self {
-        Self { clock: Clock::system(), agent_timeout: Duration::MAX, allows_web_tools: true }
+        Self {
+            clock: Clock::system(),
+            agent_timeout: Duration::MAX,
+            allows_web_tools: true,
+            vendor: None,
+        }
     }
 }

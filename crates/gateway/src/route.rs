@@ -1,8 +1,9 @@
-//! Routing is the first stage. It decides what a request is for, from its method and URI alone.
+//! Routing is the first stage. It decides what a request is for, without reading its body.
 
 use std::fmt;
 
 use canarygrid_wire::{Endpoint, ModelApi};
+use hyper::header::UPGRADE;
 use hyper::{Method, Request};
 
 use crate::http::path_and_query;
@@ -12,10 +13,10 @@ pub const PORT: u16 = 7411;
 
 const LOOPBACK: &str = "127.0.0.1";
 const HTTP_PORT: u16 = 80;
-const HTTPS_PORT: u16 = 443;
+pub(crate) const HTTPS_PORT: u16 = 443;
 
-/// A route says who a request is addressed to.
-pub(crate) enum Route {
+/// This says who a request is addressed to.
+pub(crate) enum Recipient {
     /// The request is for the gateway itself.
     Gateway(Purpose),
     /// The request asks the gateway to act as a proxy to another host.
@@ -31,6 +32,8 @@ pub(crate) enum Purpose {
     Query(ProviderQuery),
     /// The request only checks that the host is there, as some harnesses do before they start.
     HostCheck,
+    /// The request asks for a websocket, on which the gateway could not tell one call from the next.
+    WebSocket,
     /// The request is for a path that the gateway does not serve.
     Refused,
 }
@@ -50,14 +53,18 @@ pub(crate) struct ProxyDestination {
 }
 
 /// Decides who `request` is addressed to, and what it is for.
-pub(crate) fn choose_route<B>(request: &Request<B>) -> Route {
+pub(crate) fn find_recipient<B>(request: &Request<B>) -> Recipient {
     // A client that ignores `no_proxy` asks the proxy for the gateway itself.
     if let Some(destination) = find_destination(request)
         && !destination.is_the_gateway()
     {
-        return Route::Proxy(destination);
+        return Recipient::Proxy(destination);
     }
-    Route::Gateway(find_purpose(request.method(), path_and_query(request.uri())))
+    let upgrade = request.headers().get(UPGRADE);
+    if upgrade.is_some_and(|protocol| protocol.as_bytes().eq_ignore_ascii_case(b"websocket")) {
+        return Recipient::Gateway(Purpose::WebSocket);
+    }
+    Recipient::Gateway(find_purpose(request.method(), path_and_query(request.uri())))
 }
 
 /// Returns the host in the request's URI. Only a request to a proxy names a host there.
@@ -85,7 +92,7 @@ impl Purpose {
     pub(crate) fn model_api(self) -> Option<ModelApi> {
         match self {
             Self::Completion(api) => Some(api),
-            Self::Query(_) | Self::HostCheck | Self::Refused => None,
+            Self::Query(_) | Self::HostCheck | Self::WebSocket | Self::Refused => None,
         }
     }
 }
@@ -108,8 +115,8 @@ mod tests {
 
     use super::*;
 
-    fn route(method: &str, uri: &str) -> Route {
-        choose_route(&Request::builder().method(method).uri(uri).body(()).unwrap())
+    fn route(method: &str, uri: &str) -> Recipient {
+        find_recipient(&Request::builder().method(method).uri(uri).body(()).unwrap())
     }
 
     #[test]
@@ -118,14 +125,15 @@ mod tests {
             ("CONNECT", "Example.com:8443", "example.com:8443"),
             ("POST", "http://example.com/v1/messages", "example.com:80"),
         ] {
-            let Route::Proxy(destination) = route(method, uri) else { panic!("{uri}") };
+            let Recipient::Proxy(destination) = route(method, uri) else { panic!("{uri}") };
             assert_eq!(destination.to_string(), expected);
         }
     }
 
     #[test]
     fn a_proxy_request_for_the_gateway_itself_is_served_directly() {
-        let Route::Gateway(purpose) = route("POST", "http://127.0.0.1:7411/v1/responses") else {
+        let Recipient::Gateway(purpose) = route("POST", "http://127.0.0.1:7411/v1/responses")
+        else {
             panic!("the request went to the proxy");
         };
         assert_eq!(purpose.model_api().map(ModelApi::protocol), Some(Protocol::OpenaiResponses));
@@ -133,7 +141,7 @@ mod tests {
 
     #[test]
     fn an_unknown_path_is_refused_unless_it_is_a_host_check() {
-        assert!(matches!(route("GET", "/"), Route::Gateway(Purpose::Refused)));
-        assert!(matches!(route("HEAD", "/"), Route::Gateway(Purpose::HostCheck)));
+        assert!(matches!(route("GET", "/"), Recipient::Gateway(Purpose::Refused)));
+        assert!(matches!(route("HEAD", "/"), Recipient::Gateway(Purpose::HostCheck)));
     }
 }

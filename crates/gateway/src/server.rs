@@ -4,16 +4,18 @@
 //! is the worker's handle on all of it.
 
 use std::convert::Infallible;
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
 use canarygrid_wire::{Call, CallError, WireLog};
+use futures::FutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use hyper::{Request, StatusCode};
+use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::SetOnce;
@@ -26,30 +28,71 @@ use crate::last_calls::find_final_error;
 use crate::options::GatewayOptions;
 use crate::proxy::Proxy;
 use crate::record::Recorder;
-use crate::route::{Purpose, Route, choose_route};
+use crate::route::{ProxyDestination, Purpose, Recipient, find_recipient};
 use crate::stopwatch::Stopwatch;
 use crate::tasks::TaskGroup;
+use crate::vendor_identity::VendorIdentity;
 
 /// These are the parts that a request passes through. All connections of a trial share them.
 struct Stages {
     recorder: Recorder,
     back_end: Option<Arc<dyn Responder>>,
     proxy: Proxy,
+    context: Arc<GatewayContext>,
 }
 
 impl Stages {
+    /// Answers a request that came straight from the sandbox, and so may ask for the vendor's host.
+    async fn handle_from_sandbox(self: &Arc<Self>, request: Request<Incoming>) -> HttpResponse {
+        if request.method() == Method::CONNECT
+            && let Some(vendor) = &self.context.options.vendor
+            && let Recipient::Proxy(destination) = find_recipient(&request)
+            && vendor.answers_for(&destination)
+        {
+            let serving = Arc::clone(self).serve_as_vendor(vendor.clone(), request, destination);
+            self.context.tasks.spawn_until_closed(Box::pin(serving));
+            return LocalResponse::empty().into();
+        }
+        self.handle(request).await
+    }
+
+    /// Answers the requests inside a tunnel to the vendor. The tunnel itself is logged only if its
+    /// handshake fails, so that the wire log reads the same on both routes.
+    async fn serve_as_vendor(
+        self: Arc<Self>,
+        vendor: VendorIdentity,
+        mut request: Request<Incoming>,
+        destination: ProxyDestination,
+    ) {
+        let Ok(tunnel) = hyper::upgrade::on(&mut request).await else { return };
+        match vendor.accept(TokioIo::new(tunnel)).await {
+            Ok(connection) => serve_http(connection, |request| self.handle(request)).await,
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                let (head, _) = request.into_parts();
+                let Ok(arrival) = self.recorder.admit_request(&head) else { return };
+                let reason = format!(
+                    "the TLS handshake failed ({error}); check `direct.certificate_env` in the manifest"
+                );
+                let call = arrival.record_proxy_request(&head.method, &destination);
+                call.refuse(StatusCode::BAD_GATEWAY, &reason);
+            }
+            // Harnesses open connections ahead of need, and drop them when they exit.
+            Err(error) => tracing::debug!(%error, "a tunnel to the vendor ended in its handshake"),
+        }
+    }
+
     /// Answers one request.
     async fn handle(&self, request: Request<Incoming>) -> HttpResponse {
         // Stage 1 decides what the request is for.
-        let route = choose_route(&request);
+        let recipient = find_recipient(&request);
         let (head, body) = request.into_parts();
         let arrival = match self.recorder.admit_request(&head) {
             Ok(arrival) => arrival,
             Err(refusal) => return *refusal,
         };
-        let purpose = match route {
-            Route::Gateway(purpose) => purpose,
-            Route::Proxy(destination) => {
+        let purpose = match recipient {
+            Recipient::Gateway(purpose) => purpose,
+            Recipient::Proxy(destination) => {
                 let call = arrival.record_proxy_request(&head.method, &destination);
                 return self.proxy.serve(Request::from_parts(head, body), &destination, call).await;
             }
@@ -65,6 +108,10 @@ impl Stages {
         // Stage 3 lets the back end answer it.
         match (purpose, &self.back_end) {
             (Purpose::HostCheck, _) => call.answer(LocalResponse::empty()),
+            // Clients take this status as the sign to fall back to HTTP at once.
+            (Purpose::WebSocket, _) => {
+                call.refuse(StatusCode::UPGRADE_REQUIRED, "the gateway serves no websockets")
+            }
             (Purpose::Refused, _) | (_, None) => {
                 call.refuse(StatusCode::NOT_FOUND, "only model calls pass the gateway")
             }
@@ -76,6 +123,18 @@ impl Stages {
                 None => call.refuse(StatusCode::BAD_REQUEST, "the request is not a JSON object"),
             },
         }
+    }
+}
+
+/// Answers each request on `connection` with `handle`, until the connection ends.
+async fn serve_http<Answer: Future<Output = HttpResponse>>(
+    connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    handle: impl Fn(Request<Incoming>) -> Answer,
+) {
+    let service = service_fn(|request| handle(request).map(Ok::<_, Infallible>));
+    let serving = http1::Builder::new().serve_connection(TokioIo::new(connection), service);
+    if let Err(error) = serving.with_upgrades().await {
+        tracing::debug!(%error, "a connection from the sandbox ended");
     }
 }
 
@@ -126,6 +185,7 @@ impl Gateway {
             recorder: context.recorder.clone(),
             back_end: back_end.into_responder(&context),
             proxy: Proxy::new(hosts, context.tasks.clone()),
+            context: Arc::clone(&context),
         };
         Self { stages: Arc::new(stages), context }
     }
@@ -134,15 +194,7 @@ impl Gateway {
     pub fn serve(&self, connection: impl AsyncRead + AsyncWrite + Send + Unpin + 'static) {
         let stages = Arc::clone(&self.stages);
         self.context.tasks.spawn_until_closed(async move {
-            let service =
-                service_fn(|request| async { Ok::<_, Infallible>(stages.handle(request).await) });
-            let result = http1::Builder::new()
-                .serve_connection(TokioIo::new(connection), service)
-                .with_upgrades()
-                .await;
-            if let Err(error) = result {
-                tracing::debug!(%error, "a connection from the sandbox ended");
-            }
+            serve_http(connection, |request| stages.handle_from_sandbox(request)).await;
         });
     }
 

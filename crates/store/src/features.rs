@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 /// Add a name here when a plan can ask for something that an earlier release would ignore or do
 /// differently, and call `Plan::require_feature` on each plan that asks for it. A name has only
 /// lowercase letters, digits and hyphens, because it travels in a gRPC header. It is never removed.
-const SUPPORTED: &[&str] = &[Features::FINDINGS, Features::LAUNCH, Features::STEPS];
+const SUPPORTED: &[&str] = &[Features::DIRECT_ROUTE, Features::FINDINGS, Features::LAUNCH, Features::STEPS];
 
 /// A set of feature names. A feature is something that a release of canarygrid knows how to do, and
 /// that a plan may ask for.
@@ -23,6 +23,8 @@ const SUPPORTED: &[&str] = &[Features::FINDINGS, Features::LAUNCH, Features::STE
 pub struct Features(BTreeSet<String>);
 
 impl Features {
+    /// An arm is on the direct route.
+    pub const DIRECT_ROUTE: &str = "direct-route";
     /// A coordinator keeps what the probes found with a run. No plan asks for this.
     pub const FINDINGS: &str = "findings";
     /// A scenario has `launch`, or an arm has `args`, `env` or `permissions`.

@@ -22,6 +22,8 @@ mod offered_tools;
 mod platform;
 mod prefix_tree;
 mod protocol;
+mod provider_compaction;
+mod route;
 mod usage;
 mod web_tools;
 
@@ -40,5 +42,6 @@ pub use mode::Mode;
 pub use model_api::ModelApi;
 pub use offered_tools::{OfferedTool, ToolAccess, deferred_namespaces, offered_tools};
 pub use protocol::{Protocol, ReplySummary};
+pub use route::Route;
 pub use usage::{Charge, Spend, Usage, UsageSource};
 pub use web_tools::remove_web_tools;

@@ -6,6 +6,7 @@
 use serde_json::Value;
 
 use crate::platform::Platform;
+use crate::provider_compaction::COMPACTION_PATH;
 use crate::{Protocol, Reply, ReplySummary, Request};
 
 /// A model API is one protocol on one platform, such as Messages on Anthropic's own API.
@@ -34,6 +35,9 @@ impl ModelApi {
             return None;
         }
         let path = strip_query(target);
+        if path == COMPACTION_PATH {
+            return Some(Self::of_vendor(Protocol::OpenaiResponses));
+        }
         Self::all().find(|api| api.platform.is_completion_path(path))
     }
 

@@ -6,6 +6,7 @@ use canarygrid_harnesses::{Placeholder, fill_template};
 use canarygrid_wire::Protocol;
 
 use super::command_line::Argument;
+use super::direct_route::build_direct_env;
 use super::paths::SOLUTION_SCRIPT;
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
@@ -62,14 +63,15 @@ impl ManifestPlaceholders<'_> {
     fn fill_only(&self, placeholders: &[Placeholder], template: &str) -> Option<String> {
         let arm = &self.trial.arm;
         let definition = &self.trial.scenario.definition;
-        let gateway_url = gateway_url();
+        // On the direct route, the harness must find no address but its vendor's.
+        let gateway_url = arm.manifest.active_direct_route().is_none().then(gateway_url);
 
         let values = placeholders.iter().map(|placeholder| {
             let value = match placeholder {
                 Placeholder::Prompt => self.prompt,
                 Placeholder::Model => arm.model.as_deref(),
                 Placeholder::Vendor => arm.protocol.map(Protocol::vendor),
-                Placeholder::Gateway => Some(gateway_url.as_str()),
+                Placeholder::Gateway => gateway_url.as_deref(),
                 Placeholder::ApiKey => Some(STAND_IN_KEY),
                 Placeholder::Bundle => Some(BUNDLE_FOLDER),
                 Placeholder::Home => Some(self.home),
@@ -111,6 +113,7 @@ pub(super) fn build_agent_env(
     for (name, template) in &manifest.env {
         env.extend(values.fill_variable(name, template));
     }
+    env.extend(build_direct_env(manifest, |template| values.fill(template)));
 
     for (name, text) in &manifest.arm_launch.env {
         env.extend(values.fill_only(&USER_PLACEHOLDERS, text).map(|value| (name.clone(), value)));

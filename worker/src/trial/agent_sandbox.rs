@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use canarygrid_gateway::{
-    BackEnd, Gateway, GatewayOptions, Halt, PORT, Recording, Script, SkippedStep,
+    BackEnd, Gateway, GatewayOptions, Halt, PORT, Recording, Script, SkippedStep, VendorIdentity,
 };
 use canarygrid_harnesses::Placeholder;
 use canarygrid_scenarios::{HarborTask, TreeEntry, WORKSPACE, shell_script};
@@ -18,6 +18,7 @@ use canarygrid_wire::{CallError, Mode, WireLog};
 use super::account::UserAccount;
 use super::agent_env::{ManifestPlaceholders, build_agent_env};
 use super::command_line::Argument;
+use super::direct_route::install_vendor_identity;
 use super::harbor;
 use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
 use super::prepare::PreparedTrial;
@@ -68,7 +69,8 @@ impl<'a> AgentSandbox<'a> {
     ) -> Result<Self, AttemptError> {
         let scenario = Arc::clone(&trial.scenario);
         let script = Arc::new(Script::new(&trial.arm.manifest, scenario, trial.solution.clone()));
-        let gateway = open_gateway(trial, &script)?;
+        let vendor = install_vendor_identity(&trial.arm.manifest, sandbox)?;
+        let gateway = open_gateway(trial, &script, vendor)?;
 
         let AgentWorkspace { mut account, folder, task_env } = match &trial.scenario.harbor {
             Some(task) => set_up_harbor_workspace(trial, task, sandbox).await?,
@@ -160,7 +162,11 @@ impl<'a> AgentSandbox<'a> {
 }
 
 /// Opens a gateway whose replies come from the arm's provider, from a recording, or from `script`.
-fn open_gateway(trial: &PreparedTrial<'_>, script: &Arc<Script>) -> Result<Gateway, AttemptError> {
+fn open_gateway(
+    trial: &PreparedTrial<'_>,
+    script: &Arc<Script>,
+    vendor: Option<VendorIdentity>,
+) -> Result<Gateway, AttemptError> {
     let manifest = &trial.arm.manifest;
     let definition = &trial.scenario.definition;
 
@@ -181,6 +187,7 @@ fn open_gateway(trial: &PreparedTrial<'_>, script: &Arc<Script>) -> Result<Gatew
     options.clock = trial.context.clock.clone().without_stops();
     options.agent_timeout = definition.timeout;
     options.allows_web_tools = !definition.network.is_empty();
+    options.vendor = vendor;
     Ok(Gateway::with_options(manifest, &definition.prompt, back_end, allowed_hosts, options))
 }
 

@@ -34,6 +34,7 @@ pub(super) fn list_arguments<'a>(
         || user_args.clone().any(|argument| manifest.permissions.chooses_mode(argument));
 
     let mut left_out: Vec<&String> = launch.without_args.iter().chain(turn.left_out).collect();
+    left_out.extend(manifest.active_direct_route().iter().flat_map(|route| &route.without_args));
     if has_own_mode {
         left_out.extend(&manifest.permissions.skip_args);
     }

@@ -16,6 +16,7 @@ mod agent_result;
 mod agent_sandbox;
 mod attempt;
 mod command_line;
+mod direct_route;
 mod grading;
 mod harbor;
 mod launch;

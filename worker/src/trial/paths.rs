@@ -21,6 +21,8 @@ pub(super) const PRIVATE_REPOSITORY: &str = "/run/canarygrid/baseline";
 pub(super) const REPLACED_FILES: &str = "/run/canarygrid/replaced";
 /// The success check can read the agent's last message from this file.
 pub(super) const FINAL_MESSAGE_FILE: &str = "/run/canarygrid/final-message";
+/// On the direct route, this file holds the certificate of the trial's own authority.
+pub(super) const TRIAL_AUTHORITY: &str = "/run/canarygrid/authority.pem";
 /// The reference solution is written to this file, but only if the manifest asks for it.
 pub(super) const SOLUTION_SCRIPT: &str = "/run/canarygrid/solution.sh";
 

@@ -46,6 +46,7 @@ pub(crate) trait Responder: Send + Sync {
 /// Writes `reply` in the form that `completion` asked for, with ids made from `serial`.
 pub(super) fn write_reply(completion: &Completion, reply: Reply, serial: usize) -> LocalResponse {
     let Completion { api, request, .. } = completion;
+    let reply = if completion.provider_compacts { reply.into_provider_compaction() } else { reply };
     let body = api.write_reply(request, &with_usage(completion, reply), serial);
     if request.stream {
         LocalResponse::stream(api.stream_content_type(), body)

@@ -52,8 +52,7 @@ impl LaneSorter {
     /// Returns the lane of `request`. Requests must be given in the order in which they arrived.
     pub(super) fn choose_lane(&mut self, request: &Request, continued_id: Option<&str>) -> Lane {
         if self.asks_for_summary(request) {
-            self.has_compacted = true;
-            return Lane::Compaction;
+            return self.begin_compaction();
         }
         let Some(id) = continued_id else { return self.recognize_lane(request) };
         match self.lanes_by_id.get(id) {
@@ -71,6 +70,12 @@ impl LaneSorter {
         };
         self.remember_id(id.to_owned(), lane);
         lane
+    }
+
+    /// Notes that the conversation is being compacted, and returns the lane of that request.
+    pub(super) fn begin_compaction(&mut self) -> Lane {
+        self.has_compacted = true;
+        Lane::Compaction
     }
 
     /// Stores the id of a reply or a conversation, so that a request that continues it gets `lane`.

@@ -115,9 +115,15 @@ impl Arrival<'_> {
         let mut completion = None;
         if let (Some(api), Some(model_request)) = (api, model_request) {
             let continued_id = api.protocol().find_continued_id(&request.json);
-            let lane = state.lanes.choose_lane(&model_request, continued_id);
+            let provider_compacts = model_request.asks_provider_to_compact(request.head.uri.path());
+            let lane = if provider_compacts {
+                state.lanes.begin_compaction()
+            } else {
+                state.lanes.choose_lane(&model_request, continued_id)
+            };
             call.lane = Some(lane);
-            completion = Some(Arc::new(Completion { api, lane, request: model_request }));
+            completion =
+                Some(Arc::new(Completion { api, lane, request: model_request, provider_compacts }));
         }
         let index = state.log.push(call, &request.json);
         OpenCall::new(self.recorder, index, completion)
@@ -174,6 +180,8 @@ pub(crate) struct Completion {
     pub(crate) api: ModelApi,
     pub(crate) lane: Lane,
     pub(crate) request: Request,
+    /// This is true if the request asks the provider for a compaction in its own format.
+    pub(crate) provider_compacts: bool,
 }
 
 /// This is as much of a response as the gateway saw.

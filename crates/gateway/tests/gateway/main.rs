@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod client;
+mod direct;
 mod live;
 mod proxy;
 mod scripted;

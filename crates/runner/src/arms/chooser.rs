@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_names};
 use canarygrid_scenarios::{Tree, TreeEntry};
 use canarygrid_store::Plan;
-use canarygrid_wire::{Mode, Protocol};
+use canarygrid_wire::{Mode, Protocol, Route};
 
 use super::chosen::{ChosenArm, LATEST};
 use super::error::ArmError;
 use super::launch::read_arm_launch;
+use super::route::{apply_route, restore_routes};
 use crate::settings::{ArmSettings, Settings};
 
 /// The choices that all the arms of one run share.
@@ -19,6 +20,7 @@ pub(crate) struct ArmChooser<'a> {
     settings: &'a Settings,
     mode: Mode,
     model: Option<&'a str>,
+    route: Option<Route>,
     stored_plan: Option<&'a Plan>,
 }
 
@@ -34,12 +36,17 @@ enum FoundManifest {
 
 impl<'a> ArmChooser<'a> {
     pub(crate) fn new(settings: &'a Settings, mode: Mode) -> Self {
-        Self { settings, mode, model: None, stored_plan: None }
+        Self { settings, mode, model: None, route: None, stored_plan: None }
     }
 
     /// Gives every arm this model, in place of the one in its settings or its manifest.
     pub(crate) fn with_model(self, model: Option<&'a str>) -> Self {
         Self { model, ..self }
+    }
+
+    /// Puts every arm on this route, in place of the one in its settings.
+    pub(crate) fn with_route(self, route: Option<Route>) -> Self {
+        Self { route, ..self }
     }
 
     /// Chooses arms for a run that already has this plan.
@@ -83,6 +90,7 @@ impl<'a> ArmChooser<'a> {
         };
         manifest.arm_launch = read_arm_launch(&name, entry, &manifest)?;
 
+        apply_route(&mut manifest, self.route.or(entry.route), self.settings.route)?;
         let version = choose_version(harness, version, &manifest)?;
         let local_files = match &manifest.install {
             Some(Install::Local(path)) => Some(read_program(harness, &folder.join(path))?),
@@ -128,7 +136,7 @@ impl<'a> ArmChooser<'a> {
         // No built-in harness is a local program, so such a manifest was the user's own.
         let is_local = matches!(stored.manifest.install, Some(Install::Local(_)));
         if stored.manifest.name == current.name && !is_local {
-            stored.manifest.clone()
+            restore_routes(stored.manifest.clone(), &current)
         } else {
             current
         }

@@ -3,10 +3,11 @@
 use canarygrid_harnesses::{Install, Manifest};
 use canarygrid_scenarios::Tree;
 use canarygrid_store::{Arm, Bundle};
-use canarygrid_wire::Protocol;
+use canarygrid_wire::{Protocol, Route};
 use canarygrid_worker::{InstalledHarness, Installer, Releases};
 
 use super::error::ArmError;
+use super::route::{has_route, remove_unused_route};
 use crate::inputs::Inputs;
 
 /// The version that stands for the newest release in the package index.
@@ -42,6 +43,21 @@ impl ChosenArm {
             version: Some(version.to_owned()),
             ..self.clone()
         }
+    }
+
+    /// Returns the route that was chosen for the arm. If there is none, it runs on the proxy route.
+    pub(crate) fn route(&self) -> Option<Route> {
+        self.manifest.route
+    }
+
+    /// Returns the same arm on `route`, or `None` if its harness has no such route.
+    pub(crate) fn on_route(&self, route: Route) -> Option<Self> {
+        if !has_route(&self.manifest, route) {
+            return None;
+        }
+        let mut arm = self.clone();
+        arm.manifest.route = Some(route);
+        Some(arm)
     }
 
     /// Returns whether the arm asks for exactly this installed version.
@@ -81,7 +97,7 @@ impl ChosenArm {
 
         Ok(Arm {
             name: self.name.clone(),
-            manifest: self.manifest.clone(),
+            manifest: remove_unused_route(self.manifest.clone()),
             requested_version: self.version.clone(),
             version: program.version,
             bundle: program.bundle,

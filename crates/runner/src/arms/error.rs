@@ -32,6 +32,10 @@ pub enum ArmError {
         "provider `{provider}` speaks {protocol}, and {arm} does not; give the arm another provider"
     )]
     WrongProtocol { provider: String, protocol: Protocol, arm: String },
+    #[error(
+        "{0} has no direct route; use the route proxy, or add a `direct` section to its manifest"
+    )]
+    NoDirectRoute(String),
     #[error("{owner}: `{field}` is {path}, which is not a folder")]
     NotAFolder { owner: String, field: &'static str, path: PathBuf },
     #[error(

@@ -7,6 +7,7 @@ mod chooser;
 mod chosen;
 mod error;
 mod launch;
+mod route;
 
 pub(crate) use chooser::ArmChooser;
 pub(crate) use chosen::ChosenArm;

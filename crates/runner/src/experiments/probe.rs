@@ -6,7 +6,7 @@ use std::path::Path;
 use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_harnesses::Manifest;
 use canarygrid_store::Arm;
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Route};
 
 use crate::arms::ArmChooser;
 use crate::planning::{PlanError, RunRequest, read_stored_plan};
@@ -18,6 +18,7 @@ use crate::settings::Settings;
 pub struct ProbeOptions {
     pub arms: Vec<String>,
     pub model: Option<String>,
+    pub route: Option<Route>,
     /// Only the probes with these names run. If it is empty, all of them do.
     pub only: Vec<String>,
 }
@@ -51,6 +52,7 @@ impl<'a> ProbeExperiment<'a> {
         let stored_plan = out.and_then(read_stored_plan);
         let arms = ArmChooser::new(settings, Mode::Scripted)
             .with_model(options.model.as_deref())
+            .with_route(options.route)
             .resuming(stored_plan.as_ref())
             .choose_all(&options.arms)?;
 

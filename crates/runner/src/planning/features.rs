@@ -63,6 +63,9 @@ fn list_scenario_features(scenario: &Scenario) -> Vec<&'static str> {
 
 fn list_arm_features(manifest: &Manifest) -> Vec<&'static str> {
     let mut features = Vec::new();
+    if manifest.active_direct_route().is_some() {
+        features.push(Features::DIRECT_ROUTE);
+    }
     if !manifest.arm_launch.is_empty() {
         features.push(Features::LAUNCH);
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_clock::Clock;
 use canarygrid_store::{Plan, RunFolder};
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Route};
 use uuid::Uuid;
 
 use super::error::PlanError;
@@ -25,6 +25,7 @@ pub struct RequestOptions {
     pub scenarios: Vec<String>,
     pub model: Option<String>,
     pub mode: Option<Mode>,
+    pub route: Option<Route>,
     pub trials: Option<u32>,
     /// This is the folder of the run to replay.
     pub recording: Option<PathBuf>,
@@ -58,7 +59,8 @@ impl RequestOptions {
             (Mode::Replay, None) => Err(PlanError::RecordingRequired),
             (_, Some(_)) => Err(PlanError::RecordingWithoutReplay),
             (_, None) => {
-                let arms = chooser.with_model(self.model.as_deref()).choose_all(&arms)?;
+                let chooser = chooser.with_model(self.model.as_deref()).with_route(self.route);
+                let arms = chooser.choose_all(&arms)?;
                 let trials = self.trials.or(settings.trials).unwrap_or(default_trials);
                 let scenarios = choose_scenarios(&self.scenarios, settings)?;
                 RunRequest::new(mode, trials, settings, arms).with_scenarios(&scenarios)
@@ -82,7 +84,7 @@ impl RequestOptions {
         }
     }
 
-    /// Builds a replay, whose model, scenarios and number of trials default to the recording's.
+    /// Builds a replay, whose model, route, scenarios and number of trials default to the recording's.
     fn build_replay<'a>(
         &self,
         arms: &[String],
@@ -92,7 +94,8 @@ impl RequestOptions {
     ) -> Result<RunRequest<'a>, PlanError> {
         let recorded = RecordedArm::open(recording, self.recording_arm.as_deref())?;
         let model = self.model.as_deref().or(recorded.arm.model.as_deref());
-        let arms = chooser.with_model(model).choose_all(arms)?;
+        let route = self.route.or(recorded.arm.manifest.route).unwrap_or(Route::Proxy);
+        let arms = chooser.with_model(model).with_route(Some(route)).choose_all(arms)?;
 
         let harness = &recorded.arm.manifest.name;
         if let Some(arm) = arms.iter().find(|arm| arm.manifest.name != *harness) {

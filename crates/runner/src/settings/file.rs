@@ -7,7 +7,7 @@ use std::time::Duration;
 use canarygrid_analysis::{BlockingRules, Policy, Prices, Thresholds};
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::{Graders, Resources};
-use canarygrid_wire::{Budget, Mode};
+use canarygrid_wire::{Budget, Mode, Route};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -26,6 +26,8 @@ pub struct Settings {
     /// The version of this file's format. There is only 1 so far.
     format: Option<u32>,
     pub(crate) mode: Mode,
+    /// The route of each arm that names none, if its harness has that route.
+    pub(crate) route: Option<Route>,
     /// How many times each arm attempts each scenario.
     pub(crate) trials: Option<u32>,
     /// Canonical names, or folders relative to this file.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use canarygrid_analysis::{BlockingRules, Margins, MissingEvidence};
 use canarygrid_harnesses::Permissions;
-use canarygrid_wire::{Mode, Protocol};
+use canarygrid_wire::{Mode, Protocol, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -34,6 +34,8 @@ pub(crate) struct ArmSettings {
     pub(crate) harness: String,
     pub(crate) model: Option<String>,
     pub(crate) provider: Option<String>,
+    /// Whether the harness calls its vendor's own address, or a base URL as behind a company's gateway.
+    pub(crate) route: Option<Route>,
     /// A folder of your own instructions, skills, hooks and settings. Its `home/` goes to the
     /// agent's home, and the rest to the workspace.
     pub(crate) overlay: Option<PathBuf>,

@@ -4,6 +4,11 @@
 ## scripted plays each scenario's reference solution and costs nothing. live calls a real model.
 mode: scripted
 
+## A harness sends other tools and headers to its own vendor than to any other server. direct shows it
+## the vendor's address; write proxy if your agents are given a base URL. A harness that has no direct
+## route runs on proxy. Without this line, a scripted `gate` or `diff` checks both.
+route: direct
+
 ## The things under test. The first is the baseline.
 arms:
   pinned:

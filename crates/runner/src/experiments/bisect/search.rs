@@ -3,7 +3,7 @@
 
 use canarygrid_analysis::{Side, Tier};
 use canarygrid_scenarios::Scenario;
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Route};
 
 use super::bisection::{Bisection, ReleaseState};
 use super::criterion::{Criterion, ReleaseDifference};
@@ -27,6 +27,7 @@ pub struct BisectOptions {
     /// This names the change: a part of the fingerprint, a metric, or `success`.
     pub criterion: String,
     pub model: Option<String>,
+    pub route: Option<Route>,
     /// If this is empty, the survey's scenario is used.
     pub scenarios: Vec<String>,
 }
@@ -52,6 +53,7 @@ impl<'a> BisectExperiment<'a> {
         let criterion = Criterion::parse(&options.criterion)?;
         let arm = ArmChooser::new(settings, Mode::Scripted)
             .with_model(options.model.as_deref())
+            .with_route(options.route)
             .choose(&options.harness)?;
         let scenarios = if options.scenarios.is_empty() {
             vec![build_survey_scenario().map_err(ScenarioChoiceError::from)?]
