@@ -58,6 +58,13 @@ fn show_event(event: ProgressEvent, state: &mut DisplayState) {
             print_message(&format!("spent in all: {spent}"));
         }
 
+        ProgressEvent::DirectRouteUnavailable => print_message(
+            "only the proxy route is checked; upgrade the coordinator to check the direct one too",
+        ),
+        ProgressEvent::DirectRouteSuggested => print_message(
+            "this run gives the harness a base URL, so it may send other requests than it does to \
+             its own vendor; --route direct measures those, and --route proxy hides this note",
+        ),
         ProgressEvent::InstallStep(step) => print_message(&step),
         ProgressEvent::RunNamed { name } => {
             print_message(&format!("the grid knows this run as {name}"));

@@ -69,7 +69,7 @@ pub(crate) fn compare_with_harbor(scratch: &Scratch) -> Result {
 pub(crate) fn compare_diff_with_its_trials(scratch: &Scratch) -> Result {
     const ARMS: &str = "claude-code@2.1.59 claude-code@2.1.92";
     // These two versions differ, so `diff` exits with 1.
-    let diff = || scratch.shell(&format!("\"$CANARYGRID\" diff {ARMS}; test $? = 1"));
+    let diff = || scratch.shell(&format!("\"$CANARYGRID\" diff {ARMS} --route proxy; test $? = 1"));
     let trials = || scratch.canarygrid(&format!("run --arm {ARMS} --scenario bug_fix"));
 
     // The first run installs both versions, so it is not timed.

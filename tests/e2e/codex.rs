@@ -26,12 +26,15 @@ fn both_versions_play_a_script() {
 fn each_version_differs_from_the_other_and_not_from_itself() {
     let project = Project::with_docker();
     project
-        .run(&format!("diff {OLD_CODEX} {NEW_CODEX}"))
+        .run(&format!("diff {OLD_CODEX} {NEW_CODEX} --route proxy"))
         .expect_code(1)
         .expect_stdout("update_plan");
 
     for arm in [OLD_CODEX, NEW_CODEX] {
-        project.run(&format!("diff {arm} {arm} --full")).expect_code(0).expect_stdout("NO CHANGE");
+        project
+            .run(&format!("diff {arm} {arm} --full --route proxy"))
+            .expect_code(0)
+            .expect_stdout("NO CHANGE");
     }
 }
 

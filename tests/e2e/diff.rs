@@ -17,12 +17,15 @@ const DAYS_AHEAD: i64 = 430;
 /// Runs `diff`, requires it to find a change, and returns all the changes.
 #[track_caller]
 fn find_changes(project: &Project, arguments: &str) -> Value {
-    project.run(&format!("diff {arguments} --format json")).expect_code(1).json()["changes"].take()
+    project.run(&format!("diff {arguments} --route proxy --format json")).expect_code(1).json()["changes"].take()
 }
 
 #[track_caller]
 fn assert_no_change(project: &Project, before: &str, after: &str) {
-    let diff = project.run(&format!("diff {before} {after} --format json")).expect_code(0).json();
+    let diff = project
+        .run(&format!("diff {before} {after} --route proxy --format json"))
+        .expect_code(0)
+        .json();
     assert_eq!(diff["changes"], json!([]), "{before} and {after}");
 }
 
@@ -110,7 +113,8 @@ fn many_repeats_show_no_change() {
         (CLAUDE_CODE_2_1_358, 3),
     ] {
         for _ in 0..repeats {
-            assert_no_change(&project, arm, arm);
+            // With no route named, this checks both.
+            project.run(&format!("diff {arm} {arm} --full")).expect_code(0);
         }
     }
 }

@@ -56,7 +56,7 @@ fn a_client_with_no_docker_gets_what_a_local_run_gets() {
 
     // Experiments run on the grid too.
     project
-        .run(&format!("diff {CLAUDE_CODE_2_1_71} {CLAUDE_CODE_2_1_92}"))
+        .run(&format!("diff {CLAUDE_CODE_2_1_71} {CLAUDE_CODE_2_1_92} --route proxy"))
         .expect_code(1)
         .expect_stdout("max_tokens");
 }

@@ -17,7 +17,9 @@ fn the_demo_compares_versions_and_harnesses() {
         .run("demo --out run")
         .expect_code(0)
         .expect_stdout(&format!("{AIDER} cannot perform some scripted steps"))
-        .expect_stdout("unsupported by aider");
+        .expect_stdout("unsupported by aider")
+        .expect_stdout("proxy route")
+        .expect_stdout("direct route");
     for trial in project.read_trials("run") {
         assert_demo_trial_went_as_scripted(&trial);
     }
@@ -31,6 +33,13 @@ fn the_demo_compares_versions_and_harnesses() {
     let suite = &report["comparisons"][0]["suite"];
     assert!((10.0..40.0).contains(&suite["tokens_in"]["percent"].as_f64().unwrap()), "{suite}");
     assert_eq!(suite["tool_call_count"]["percent"], 0.0);
+
+    // At its vendor's address it loads tools on demand, which more than makes up for that.
+    let report = project
+        .run(&format!("compare run --candidate-arm {CLAUDE_CODE_2_1_92}+direct --format json"))
+        .json();
+    let change = &report["comparisons"][0]["suite"]["tokens_in"];
+    assert!((-30.0..-10.0).contains(&change["percent"].as_f64().unwrap()), "{change}");
 
     // The trial table holds all that the comparison with Aider needs.
     project.write("table.csv", project.run("metrics run --format csv").expect_code(0).stdout);

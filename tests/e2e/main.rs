@@ -37,6 +37,7 @@ mod probes;
 mod provider_access;
 mod provider_faults;
 mod replay;
+mod routes;
 mod sandbox;
 mod scenarios;
 mod schedules;

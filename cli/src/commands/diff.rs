@@ -1,12 +1,13 @@
 //! The `diff` command shows what changed between two arms in what they send to the model.
 
-use canarygrid_analysis::{ArmSummary, MoneyChange};
+use canarygrid_analysis::{ArmSummary, MeanChange, Metric, MoneyChange, Side};
+use canarygrid_report::Document;
 use canarygrid_runner::experiments::diff::{DiffExperiment, DiffResult};
 use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
 use serde_json::{Value, json};
 
-use crate::arguments::GridArgs;
+use crate::arguments::{GridArgs, RouteArgs};
 use crate::exit::{Exit, Result};
 use crate::output::OutputFormat;
 
@@ -22,6 +23,8 @@ pub(super) struct DiffArgs {
     /// The model for both arms. A harness's settings depend on it
     #[arg(long, value_name = "M")]
     model: Option<String>,
+    #[command(flatten)]
+    route: RouteArgs,
     /// Show every change with its text, after the summary
     #[arg(long)]
     full: bool,
@@ -32,22 +35,43 @@ pub(super) struct DiffArgs {
 }
 
 pub(super) async fn execute(args: DiffArgs, settings: &Settings) -> Result<Exit> {
-    let diff = DiffExperiment::new(&[args.before, args.after], args.model.as_deref(), settings)?;
-    let DiffResult { before, after, changes } =
+    let arms = [args.before, args.after];
+    let diff = DiffExperiment::new(&arms, args.model.as_deref(), args.route.route, settings)?;
+    let results =
         args.grid.with_session(Urgency::Urgent, async |session| diff.run(session).await).await?;
 
-    let data = json!({
-        "format": 1,
-        "before": describe_arm(&before),
-        "after": describe_arm(&after),
-        "money": MoneyChange::between(&before, &after),
-        "changes": changes,
-    });
-    args.format
-        .print(&data, || canarygrid_report::arm_diff([&before, &after], &changes, args.full))?;
-    Ok(if changes.is_empty() { Exit::Pass } else { Exit::Regression })
+    // The first route's result is also at the top level, where it was before there were two.
+    let routes: Vec<Value> = results.iter().map(describe_result).collect();
+    let mut data = json!({"format": 1});
+    for (name, value) in routes.first().and_then(Value::as_object).into_iter().flatten() {
+        data[name] = value.clone();
+    }
+    data["routes"] = routes.into();
+
+    args.format.print(&data, || {
+        let mut document = Document::default();
+        for DiffResult { before, after, changes } in &results {
+            document.append(canarygrid_report::route_diff([before, after], changes, args.full));
+        }
+        document
+    })?;
+    let is_unchanged = results.iter().all(|result| result.changes.is_empty());
+    Ok(if is_unchanged { Exit::Pass } else { Exit::Regression })
 }
 
-fn describe_arm(arm: &ArmSummary) -> Value {
-    json!({"name": arm.name, "harness": arm.harness, "version": arm.version, "model": arm.model})
+fn describe_result(DiffResult { before, after, changes }: &DiffResult) -> Value {
+    let summaries = [before.summary(), after.summary()];
+    json!({
+        "route": before.route().filter(|route| after.route() == Some(*route)),
+        "before": describe_arm(before),
+        "after": describe_arm(after),
+        "money": MoneyChange::between(&summaries[0], &summaries[1]),
+        "tokens_in": MeanChange::between(&summaries[0], &summaries[1], Metric::TokensIn),
+        "changes": changes,
+    })
+}
+
+fn describe_arm(side: &Side) -> Value {
+    let ArmSummary { name, harness, version, model, .. } = side.summary();
+    json!({"name": name, "harness": harness, "version": version, "model": model})
 }

@@ -1,8 +1,11 @@
 //! This module writes the caveats of a comparison. A caveat tells the reader how far to trust the
 //! comparison, and never changes its verdict.
 
+use std::collections::BTreeSet;
+
 use canarygrid_wire::Mode;
 
+use crate::routes::find_different_routes;
 use crate::{ArmSummary, Metric, Rule, ScenarioTiers, Side, Status, TrialRow};
 
 /// Returns every caveat that applies. Each array holds the baseline and then the candidate.
@@ -14,6 +17,7 @@ pub(crate) fn list_caveats(
 ) -> Vec<String> {
     let mut caveats = Vec::new();
     caveats.extend(note_different_models(baseline, candidate));
+    caveats.extend(note_different_routes(baseline_side, candidate_side));
     caveats.extend(note_different_resources(baseline_side, candidate_side));
     if baseline.mode == Mode::Live {
         caveats.extend(note_stored_baseline(baseline_side, candidate_side));
@@ -21,7 +25,8 @@ pub(crate) fn list_caveats(
     caveats.extend(note_lost_trials(baseline));
     caveats.extend(note_lost_trials(candidate));
     caveats.extend(note_different_work(scenarios));
-    caveats.extend(baseline_side.labels.union(&candidate_side.labels).cloned());
+    let notes: BTreeSet<&String> = baseline_side.notes().chain(candidate_side.notes()).collect();
+    caveats.extend(notes.into_iter().cloned());
     // The gate has its own list of what was not checked.
     if rule == Rule::Tiers {
         caveats.extend(note_unknown_tokens(scenarios));
@@ -38,6 +43,11 @@ fn note_different_models(baseline: &ArmSummary, candidate: &ArmSummary) -> Optio
         return None;
     }
     Some(format!("the models differ ({before} and {after}), which confounds the harness's effect"))
+}
+
+fn note_different_routes(baseline: &Side, candidate: &Side) -> Option<String> {
+    let [before, after] = find_different_routes([baseline, candidate])?;
+    Some(format!("the routes differ ({before} and {after}), which confounds the harness's effect"))
 }
 
 fn note_different_resources(baseline: &Side, candidate: &Side) -> Option<String> {

@@ -18,6 +18,7 @@ use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
 use crate::probe_verdict::{JudgedProbe, ProbeOutcome, judge_probes};
 use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
+use crate::routes::{find_different_routes, note_shared_routes};
 use crate::tiers::{TierRule, compare_scenario, compare_suite};
 use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
 use crate::unsolved::{Unsolved, UnsolvedSides};
@@ -114,12 +115,15 @@ impl Comparison {
     }
 }
 
-/// The JSON has every field, and also the result of [`Comparison::money`].
+/// The JSON has every field, and also the results of [`Comparison::money`] and [`Comparison::route`].
 impl Serialize for Comparison {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_struct("Comparison", 13)?;
+        let mut object = serializer.serialize_struct("Comparison", 14)?;
         object.serialize_field("verdict", &self.verdict)?;
         object.serialize_field("money", &self.money())?;
+        if let Some(route) = self.route() {
+            object.serialize_field("route", &route)?;
+        }
         object.serialize_field("rule", &self.rule)?;
         object.serialize_field("tier", &self.tier)?;
         object.serialize_field("baseline", &self.baseline)?;
@@ -149,8 +153,9 @@ pub fn judge<'a>(
         comparisons: gated.count(),
         permutations: PERMUTATIONS,
     };
-    let comparisons: Vec<Comparison> =
+    let mut comparisons: Vec<Comparison> =
         pairs.iter().map(|&sides| compare_sides(sides, policy, gate)).collect();
+    note_shared_routes(&mut comparisons, &pairs);
 
     let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
     let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);
@@ -209,7 +214,10 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     let first_gap = comparison.reasons.len();
     comparison.object_to_gaps(sides, &paired, policy);
     let gap_count = comparison.reasons.len() - first_gap;
-    comparison.object_to_fingerprint_changes(&policy.blocking);
+    // A harness is expected to send other requests on another route.
+    if find_different_routes(sides).is_none() {
+        comparison.object_to_fingerprint_changes(&policy.blocking);
+    }
     comparison.object_to_changes(unsolved.as_ref(), policy);
 
     // A regression stands whatever is missing, so its own reasons go ahead of the gaps.

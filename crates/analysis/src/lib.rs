@@ -33,6 +33,7 @@ mod policy;
 mod probe_verdict;
 mod probes;
 mod reasons;
+mod routes;
 mod scenario_identity;
 mod shared_cause;
 mod side;
@@ -80,6 +81,7 @@ pub use probes::{
     Direction, PROBE_PREFIX, ProbeAnswer, ProbeCheck, ProbeComparison, ProbeFinding, ProbeReading,
     ProbeStatus, Score, Tolerance, compare_probes,
 };
+pub use routes::{name_copied_arm, name_direct_copy};
 pub use side::{ArmSummary, Side};
 pub use table::{TableError, read_table, read_table_with_warnings, write_table};
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};

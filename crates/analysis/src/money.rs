@@ -33,6 +33,14 @@ pub struct MeanChange {
     pub percent: Option<f64>,
 }
 
+impl MeanChange {
+    /// Compares a metric's means over all trials of two arms, if both are known.
+    pub fn between(baseline: &ArmSummary, candidate: &ArmSummary, metric: Metric) -> Option<Self> {
+        let (baseline, candidate) = (*baseline.means.get(&metric)?, *candidate.means.get(&metric)?);
+        Some(Self { baseline, candidate, percent: percent_change(baseline, candidate) })
+    }
+}
+
 impl MoneyChange {
     /// Compares the means over all trials of two arms, which must have run the same scenarios.
     pub fn between(baseline: &ArmSummary, candidate: &ArmSummary) -> Self {

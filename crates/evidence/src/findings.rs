@@ -5,7 +5,7 @@ use canarygrid_analysis::{
     Comparison, Judgement, Leaderboard, Policy, ProbesByArm, Ranking, Side, judge, rank_arms,
 };
 
-use crate::pairing::Pair;
+use crate::pairing::{Pair, choose_baseline};
 
 /// This holds some sides, and everything that is concluded from them.
 #[derive(Debug, Clone)]
@@ -30,10 +30,17 @@ struct PairIndexes {
 }
 
 impl Findings {
-    /// Judges every other side against the first one.
+    /// Judges every other side against the first one. If that ran on both routes, each side is
+    /// judged against it on its own route.
     pub fn of_arms(sides: Vec<Side>, policy: &Policy) -> Self {
-        let pairs =
-            (1..sides.len()).map(|candidate| PairIndexes { baseline: 0, candidate }).collect();
+        let all: Vec<&Side> = sides.iter().collect();
+        let mut pairs = Vec::new();
+        for (index, candidate) in sides.iter().enumerate().skip(1) {
+            if let Some(baseline) = choose_baseline(&sides[0], candidate, &all, sides.len() == 2) {
+                let position = sides.iter().position(|side| side.name == baseline.name);
+                pairs.push(PairIndexes { baseline: position.unwrap_or(0), candidate: index });
+            }
+        }
         Self::new(sides, pairs, policy)
     }
 

@@ -25,6 +25,9 @@ impl Run {
             side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
             side.run = Some(self.plan.id.to_string());
             side.labels.extend(self.list_labels(arm));
+            if arm.manifest.active_direct_route().is_some() {
+                side.mark_as_direct();
+            }
         }
 
         for planned in &self.plan.scenarios {

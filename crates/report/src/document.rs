@@ -54,6 +54,11 @@ impl Document {
         self.blocks.push(DocumentBlock::Paragraph(text.into()));
     }
 
+    /// Puts a paragraph after the heading with which the document starts.
+    pub(crate) fn insert_below_heading(&mut self, text: String) {
+        self.blocks.insert(self.blocks.len().min(1), DocumentBlock::Paragraph(text));
+    }
+
     /// Adds a list, unless it has no items.
     pub fn list(&mut self, items: impl IntoIterator<Item = String>) {
         let items: Vec<String> = items.into_iter().collect();

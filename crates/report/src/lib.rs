@@ -27,6 +27,7 @@ pub use reports::harness_changes::{arm_diff, describe_change, fingerprint_diff};
 pub use reports::leaderboard::{leaderboard, ranking};
 pub use reports::log_checks::log_checks;
 pub use reports::replays::replays;
+pub use reports::route_diff::route_diff;
 pub use reports::run_summary::{labels, run_summary};
 pub use reports::trial_list::trial_list;
 pub use reports::version_timeline::version_timeline;

@@ -20,6 +20,10 @@ pub enum ProgressEvent {
     Resuming { left: u32, planned: u32 },
     /// The run folder already held every result, so no trial ran.
     AlreadyFinished { folder: PathBuf },
+    /// The coordinator is too old for the direct route, so a run checks only the proxy route.
+    DirectRouteUnavailable,
+    /// A live run calls a vendor on the proxy route, and its user has chosen no route.
+    DirectRouteSuggested,
     /// A live run is about to start its trials.
     Estimated(Estimate),
     /// An attempt of a live run has ended, and the run has spent this much.

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use canarygrid_analysis::{Grouping, Prices, ProbesByArm, Side, Status, TrialRow};
+use canarygrid_analysis::{Grouping, Prices, ProbesByArm, Side, Status, TrialRow, name_copied_arm};
 
 use super::error::SourceError;
 use super::read::read_sources;
@@ -62,6 +62,14 @@ pub fn read_sides_with_probes(
                     side.name
                 ));
             }
+            if source_sides.iter().any(|earlier| is_same_arm_on_other_route(earlier, &side)) {
+                on_warning(&format!(
+                    "{}: {} ran on another route than in an earlier source, and its trials are \
+                     pooled; give sources of one route",
+                    source.as_ref().display(),
+                    side.name
+                ));
+            }
             rows.append(&mut side.trials);
             source_sides.push(side);
         }
@@ -74,6 +82,7 @@ pub fn read_sides_with_probes(
         }
     }
     if let Some(grouping) = selection.grouping {
+        leave_out_direct_copies(&mut rows, on_warning);
         rows = regroup(rows, grouping, on_warning)?;
     }
 
@@ -96,6 +105,24 @@ pub fn read_sides_with_probes(
         is_kept
     });
     Ok((sides, probes))
+}
+
+fn is_same_arm_on_other_route(one: &Side, other: &Side) -> bool {
+    one.name == other.name
+        && one.route().zip(other.route()).is_some_and(|(one, other)| one != other)
+}
+
+/// New arms would pool an arm with its copy on the direct route, and so average the two routes.
+fn leave_out_direct_copies(rows: &mut Vec<TrialRow>, on_warning: &mut dyn FnMut(&str)) {
+    let arms: BTreeSet<String> = rows.iter().map(|row| row.arm.clone()).collect();
+    let total = rows.len();
+    rows.retain(|row| name_copied_arm(&row.arm).is_none_or(|arm| !arms.contains(arm)));
+    if rows.len() < total {
+        let left_out = total - rows.len();
+        on_warning(&format!(
+            "left out {left_out} of {total} trials, which repeat the others on the direct route"
+        ));
+    }
 }
 
 /// Moves each row to its new arm, and leaves out the rows that lack the value to group by.

@@ -66,6 +66,7 @@ fn render_verdict(index: usize, comparison: &Comparison, probe_count: usize) -> 
                 (ruling)
                 span.tag { (format_count(comparison.scenarios.len(), "scenario")) }
                 (mode_label(comparison.baseline.mode))
+                @if let Some(route) = comparison.route() { span.tag { (route) " route" } }
             }
             p.sentence { (render_verdict_sentence(ruling, comparison)) }
             p.money { (capitalize(&describe_money(&comparison.money()))) }

@@ -65,8 +65,10 @@ pub(super) fn build_headline(comparison: &Comparison) -> Cell {
     let title = format_title(comparison);
     let scenarios = format_count(comparison.scenarios.len(), "scenario");
     let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
+    let route = comparison.route().map(|route| format!(", {route} route")).unwrap_or_default();
     let money = describe_money(&comparison.money());
-    Cell::from(format!("{verdict}  {title} ({scenarios}{scope}): {money}")).tinted(ruling.tier())
+    Cell::from(format!("{verdict}  {title} ({scenarios}{scope}{route}): {money}"))
+        .tinted(ruling.tier())
 }
 
 /// Lists what a reader should know along with the verdict: its reasons first, its caveats last.

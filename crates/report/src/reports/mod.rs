@@ -10,6 +10,7 @@ pub(crate) mod leaderboard;
 pub(crate) mod log_checks;
 pub(crate) mod probes;
 pub(crate) mod replays;
+pub(crate) mod route_diff;
 pub(crate) mod run_summary;
 pub(crate) mod scenario_cells;
 pub(crate) mod trial_list;

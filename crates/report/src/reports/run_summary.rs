@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use canarygrid_analysis::{ArmSummary, DiscardedAttempts, Metric, Side, Status, TrialRow};
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Route};
 
 use crate::document::{Cell, Document};
 use crate::numbers::{format_count, format_dollars, format_metric, format_number};
@@ -32,7 +32,7 @@ pub fn run_summary(sides: &[Side]) -> Document {
 
 /// Returns the labels of all the sides, sorted and without repeats.
 pub fn labels(sides: &[Side]) -> impl Iterator<Item = String> {
-    let labels: BTreeSet<String> = sides.iter().flat_map(|side| side.labels.clone()).collect();
+    let labels: BTreeSet<String> = sides.iter().flat_map(|side| side.notes().cloned()).collect();
     labels.into_iter()
 }
 
@@ -63,8 +63,16 @@ pub(crate) fn build_means_section(sides: &[Side]) -> Document {
     let mut header = vec!["arm (means per trial)", "model", "mode", "passed"];
     header.extend(MAIN_METRICS.map(|(_, title)| title));
 
+    let mut rows: Vec<_> = sides.iter().map(|side| build_means_row(&side.summary())).collect();
+    if sides.iter().any(|side| side.route() == Some(Route::Direct)) {
+        header.insert(1, "route");
+        for (row, side) in rows.iter_mut().zip(sides) {
+            row.insert(1, side.route().map_or("-", Route::name).into());
+        }
+    }
+
     let mut document = Document::default();
-    document.table(header, sides.iter().map(|side| build_means_row(&side.summary())));
+    document.table(header, rows);
     if list_trials(sides).any(has_unpaid_cost) {
         document.paragraph(
             "Only live trials spend money. The others' cost is what the same tokens would have \

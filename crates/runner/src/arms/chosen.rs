@@ -9,6 +9,7 @@ use canarygrid_worker::{InstalledHarness, Installer, Releases};
 use super::error::ArmError;
 use super::route::{has_route, remove_unused_route};
 use crate::inputs::Inputs;
+use crate::settings::Settings;
 
 /// The version that stands for the newest release in the package index.
 pub(super) const LATEST: &str = "latest";
@@ -58,6 +59,15 @@ impl ChosenArm {
         let mut arm = self.clone();
         arm.manifest.route = Some(route);
         Some(arm)
+    }
+
+    /// Returns whether the arm is on the proxy route only by default, although its calls go to its
+    /// vendor. The people who use that harness are then probably on the direct route.
+    pub(crate) fn could_call_vendor_directly(&self, settings: &Settings) -> bool {
+        match (self.route(), &self.manifest.direct, &self.provider) {
+            (None, Some(direct), Some(provider)) => settings.is_vendor(provider, &direct.hosts),
+            _ => false,
+        }
     }
 
     /// Returns whether the arm asks for exactly this installed version.

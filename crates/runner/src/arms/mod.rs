@@ -3,12 +3,14 @@
 //! It takes two steps. An [`ArmChooser`] reads the settings and the manifest, and needs neither
 //! Docker nor the network. The resulting [`ChosenArm`] then looks up or installs its version.
 
+mod both_routes;
 mod chooser;
 mod chosen;
 mod error;
 mod launch;
 mod route;
 
+pub(crate) use both_routes::add_direct_copies;
 pub(crate) use chooser::ArmChooser;
 pub(crate) use chosen::ChosenArm;
 pub use error::ArmError;

@@ -25,7 +25,8 @@ impl Demo {
     /// Builds the request for the demonstration's run in the folder `out`.
     pub fn build_request(&self, out: &Path) -> Result<RunRequest<'_>, PlanError> {
         let arms = ARMS.map(String::from).into();
-        RequestOptions { arms, ..RequestOptions::default() }.build_request(out, &self.settings)
+        let options = RequestOptions { arms, ..RequestOptions::default() };
+        options.build_request_on_both_routes(1, out, &self.settings)
     }
 
     /// Stores the HTML report in the run's folder, and returns its path.

@@ -1,45 +1,51 @@
 //! This module surveys two arms and lists the differences between their fingerprints.
 
-use canarygrid_analysis::{ArmSummary, FingerprintChange, diff};
-use canarygrid_scenarios::Scenario;
-use canarygrid_wire::Mode;
+use canarygrid_analysis::{FingerprintChange, Side, diff};
+use canarygrid_wire::{Mode, Route};
 
-use super::survey::{SurveyError, build_survey_scenario, find_fingerprint, run_survey};
-use crate::arms::{ArmChooser, ChosenArm};
-use crate::planning::PlanError;
+use super::survey::{SurveyError, build_survey_scenario, find_fingerprint, run_for_sides};
+use crate::arms::ArmChooser;
+use crate::planning::{PlanError, RunRequest};
 use crate::session::Session;
 use crate::settings::Settings;
 
 /// A comparison of two arms that is ready to run.
 pub struct DiffExperiment<'a> {
-    settings: &'a Settings,
-    arms: Vec<ChosenArm>,
-    scenario: Scenario,
+    request: RunRequest<'a>,
 }
 
-/// The two arms that were compared, and what changed from the first to the second.
+/// The two sides that were compared on one route, and what changed from the first to the second.
 pub struct DiffResult {
-    pub before: ArmSummary,
-    pub after: ArmSummary,
+    pub before: Side,
+    pub after: Side,
     pub changes: Vec<FingerprintChange>,
 }
 
 impl<'a> DiffExperiment<'a> {
-    /// Prepares to compare two arms. `model` applies to both.
+    /// Prepares to compare two arms. `model` and `route` apply to both.
     pub fn new(
         arms: &[String; 2],
         model: Option<&str>,
+        route: Option<Route>,
         settings: &'a Settings,
     ) -> Result<Self, PlanError> {
-        let arms = ArmChooser::new(settings, Mode::Scripted).with_model(model).choose_all(arms)?;
-        Ok(Self { settings, arms, scenario: build_survey_scenario()? })
+        let chooser = ArmChooser::new(settings, Mode::Scripted).with_model(model).with_route(route);
+        let request = RunRequest::new(Mode::Scripted, 1, settings, chooser.choose_all(arms)?)
+            .on_both_routes(None)
+            .with_scenarios(&[build_survey_scenario()?])?;
+        Ok(Self { request })
     }
 
-    /// Runs one trial of each arm, and compares what they sent to the model.
-    pub async fn run(self, session: &Session) -> Result<DiffResult, SurveyError> {
-        let [before, after] =
-            run_survey(session, self.arms, &[self.scenario], self.settings).await?;
-        let changes = diff(find_fingerprint(&before)?, find_fingerprint(&after)?);
-        Ok(DiffResult { before: before.summary(), after: after.summary(), changes })
+    /// Runs one trial of each arm on each route, and compares what they sent to the model. There is
+    /// one result for each route, and that of the arms themselves comes first.
+    pub async fn run(self, session: &Session) -> Result<Vec<DiffResult>, SurveyError> {
+        let mut sides = run_for_sides(session, self.request).await?.into_iter();
+        let mut results = Vec::new();
+        while let Some(before) = sides.next() {
+            let after = sides.next().ok_or(SurveyError::ArmMissing)?;
+            let changes = diff(find_fingerprint(&before)?, find_fingerprint(&after)?);
+            results.push(DiffResult { before, after, changes });
+        }
+        Ok(results)
     }
 }

@@ -155,7 +155,7 @@ impl<'a> GateExperiment<'a> {
         settings: &'a Settings,
     ) -> Result<Self, PlanError> {
         let default_trials = Gate::default_trials(options.mode(settings), &policy);
-        let request = options.build_request_with_default_trials(default_trials, out, settings)?;
+        let request = options.build_request_on_both_routes(default_trials, out, settings)?;
         Ok(Self { gate: Gate::new(request.mode(), request.trials(), policy), request, out })
     }
 

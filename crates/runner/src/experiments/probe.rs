@@ -124,7 +124,7 @@ mod tests {
         let settings =
             project.settings("arms: {silent: {harness: agent.yaml}, lost: {harness: agent.yaml}}");
         let arms = strings(&["nop", "silent", "lost"]);
-        let options = ProbeOptions { arms, model: None, only: strings(&["tools"]) };
+        let options = ProbeOptions { arms, model: None, route: None, only: strings(&["tools"]) };
         let experiment = ProbeExperiment::new(&options, None, &settings).unwrap();
         let folder = store_run(experiment.request, &project.path().join("run")).await;
         record_results(&folder, "silent", 1, &Outcome::Passed);

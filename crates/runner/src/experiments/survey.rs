@@ -55,12 +55,19 @@ pub(super) async fn run_survey<const ARMS: usize>(
     scenarios: &[Scenario],
     settings: &Settings,
 ) -> Result<[Side; ARMS], SurveyError> {
-    let temporary = tempfile::tempdir().map_err(SessionError::Folder)?;
     let request = RunRequest::new(Mode::Scripted, 1, settings, arms).with_scenarios(scenarios)?;
-    let folder = session.run_experiment(request, temporary.path()).await?;
+    run_for_sides(session, request).await?.try_into().map_err(|_| SurveyError::ArmMissing)
+}
 
-    let sides = Run::open(folder)?.sides(&settings.prices)?;
-    sides.try_into().map_err(|_| SurveyError::ArmMissing)
+/// Carries out `request` in a temporary folder, and returns one side for each arm.
+pub(super) async fn run_for_sides(
+    session: &Session,
+    request: RunRequest<'_>,
+) -> Result<Vec<Side>, SurveyError> {
+    let prices = &request.settings().prices;
+    let temporary = tempfile::tempdir().map_err(SessionError::Folder)?;
+    let folder = session.run_experiment(request, temporary.path()).await?;
+    Ok(Run::open(folder)?.sides(prices)?)
 }
 
 /// Returns the side's fingerprint, or the reason that its harness produced none.

@@ -91,7 +91,7 @@ impl GridClient {
 
     /// A coordinator names its features in the metadata of its list of workers. The first release
     /// names none.
-    async fn fetch_features(&self) -> Result<Features, GridError> {
+    pub(crate) async fn fetch_features(&self) -> Result<Features, GridError> {
         let response = self
             .call(|mut service| async move { service.list_workers(ListWorkersRequest {}).await });
         Ok(read_features(response.await?.metadata()).collect())

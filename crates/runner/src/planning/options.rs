@@ -42,8 +42,20 @@ impl RequestOptions {
         self.build_request_with_default_trials(1, out, settings)
     }
 
+    /// Builds the request as [`Self::build_request_with_default_trials`] does. If that starts a
+    /// scripted run, the arms that name no route run on both.
+    pub(crate) fn build_request_on_both_routes<'a>(
+        &self,
+        default_trials: u32,
+        out: &Path,
+        settings: &'a Settings,
+    ) -> Result<RunRequest<'a>, PlanError> {
+        let request = self.build_request_with_default_trials(default_trials, out, settings)?;
+        Ok(if read_stored_plan(out).is_some() { request } else { request.on_both_routes(None) })
+    }
+
     /// Builds the request with `default_trials` if neither the options nor the settings have a number.
-    pub(crate) fn build_request_with_default_trials<'a>(
+    fn build_request_with_default_trials<'a>(
         &self,
         default_trials: u32,
         out: &Path,
@@ -63,7 +75,12 @@ impl RequestOptions {
                 let arms = chooser.choose_all(&arms)?;
                 let trials = self.trials.or(settings.trials).unwrap_or(default_trials);
                 let scenarios = choose_scenarios(&self.scenarios, settings)?;
-                RunRequest::new(mode, trials, settings, arms).with_scenarios(&scenarios)
+                let mut request = RunRequest::new(mode, trials, settings, arms);
+                if stored_plan.is_some() {
+                    // Any command can resume a run that checks both routes.
+                    request = request.on_both_routes(stored_plan.as_ref());
+                }
+                request.with_scenarios(&scenarios)
             }
         }
     }

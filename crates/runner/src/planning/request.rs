@@ -12,7 +12,7 @@ use canarygrid_worker::Installer;
 
 use super::error::PlanError;
 use super::features::settle_features;
-use crate::arms::ChosenArm;
+use crate::arms::{ChosenArm, add_direct_copies};
 use crate::inputs::Inputs;
 use crate::settings::Settings;
 
@@ -91,6 +91,22 @@ impl<'a> RunRequest<'a> {
         match &self.work {
             RequestedWork::Agents(arms) => arms,
             RequestedWork::Stored(_) => &[],
+        }
+    }
+
+    /// Makes a scripted run check both routes, with a copy on the direct route of each arm that
+    /// names none. `stored` is the plan of the run that is being resumed, if there is one.
+    pub(crate) fn on_both_routes(mut self, stored: Option<&Plan>) -> Self {
+        if let (Mode::Scripted, RequestedWork::Agents(arms)) = (self.mode, &mut self.work) {
+            add_direct_copies(arms, stored);
+        }
+        self
+    }
+
+    /// Undoes [`Self::on_both_routes`].
+    pub(crate) fn remove_direct_copies(&mut self) {
+        if let RequestedWork::Agents(arms) = &mut self.work {
+            arms.retain(|arm| !arm.is_direct_copy());
         }
     }
 

@@ -67,7 +67,8 @@ pub fn compare_sources(
     let probes = [&first.probes, &second.unwrap_or(first).probes];
     let mut findings = Findings::of_probed_pairs(&pairs, probes, &policy);
     if second.is_some() && candidate_arm.is_none() {
-        let caveats = note_unpaired_baselines(&baselines, &pairs);
+        let mut caveats = note_unpaired_baselines(&baselines, &pairs);
+        caveats.extend(note_unpaired_candidates(&candidates, &pairs));
         for comparison in &mut findings.judgement.comparisons {
             comparison.caveats.extend(caveats.clone());
         }
@@ -84,6 +85,15 @@ fn note_unpaired_baselines(baselines: &[&Side], pairs: &[(&Side, &Side)]) -> Vec
         .map(|side| {
             format!("the baseline's arm {} has no candidate, and was not judged", side.name)
         })
+        .collect()
+}
+
+/// A candidate that ran on both routes is judged only on those that its baseline ran on.
+fn note_unpaired_candidates(candidates: &[&Side], pairs: &[(&Side, &Side)]) -> Vec<String> {
+    candidates
+        .iter()
+        .filter(|side| pairs.iter().all(|(_, candidate)| candidate.name != side.name))
+        .map(|side| format!("{} has no baseline on its route, and was not judged", side.name))
         .collect()
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use canarygrid_clock::Clock;
 use canarygrid_proto::{Progress, SubmitResponse};
-use canarygrid_store::{Plan, RunFolder, RunOptions, Store, StoreError, Trial};
+use canarygrid_store::{Features, Plan, RunFolder, RunOptions, Store, StoreError, Trial};
 use canarygrid_wire::Mode;
 use canarygrid_worker::Worker;
 use tokio::sync::mpsc;
@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use super::docker::LocalDocker;
 use super::error::SessionError;
 use super::spending::Spending;
+use crate::arms::ChosenArm;
 use crate::capabilities;
 use crate::estimate::Estimate;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
@@ -89,7 +90,7 @@ impl<'a> ActiveRun<'a> {
             return Err(SessionError::UnnamedFolder);
         };
         let stored_plan = folder.plan()?;
-        let request = request.keeping_scenarios_of(&folder);
+        let mut request = request.keeping_scenarios_of(&folder);
         let options = request.add_budget_and_prices(context.options.clone());
 
         let mut tasks = BackgroundTasks::default();
@@ -106,6 +107,17 @@ impl<'a> ActiveRun<'a> {
                 (GridClient::new(link, context.events.clone()), Some(docker.installer.as_ref()))
             }
         };
+
+        // The user did not ask for the second route, so an older grid does without it.
+        let has_copies = request.agents().iter().any(ChosenArm::is_direct_copy);
+        if has_copies && !client.fetch_features().await?.contains(Features::DIRECT_ROUTE) {
+            request.remove_direct_copies();
+            context.events.send(ProgressEvent::DirectRouteUnavailable);
+        }
+        let settings = request.settings();
+        if request.agents().iter().any(|arm| arm.could_call_vendor_directly(settings)) {
+            context.events.send(ProgressEvent::DirectRouteSuggested);
+        }
 
         let (mut plan, inputs) =
             request.into_plan(installer, stored_plan.as_ref(), &context.clock).await?;

@@ -4,6 +4,7 @@
 use canarygrid_gateway::Provider;
 use canarygrid_wire::Protocol;
 use canarygrid_worker::from_env;
+use reqwest::Url;
 
 use super::error::SettingsError;
 use super::file::Settings;
@@ -49,6 +50,13 @@ impl Settings {
     /// Returns the provider's protocol, or `None` for a provider that only a grid's workers may know.
     pub(crate) fn provider_protocol(&self, name: &str) -> Option<Protocol> {
         self.find_provider(name).map(|provider| provider.protocol)
+    }
+
+    /// Returns whether the provider is a vendor's own service, by default or at one of `hosts`.
+    pub(crate) fn is_vendor(&self, name: &str, hosts: &[String]) -> bool {
+        let Some(provider) = self.find_provider(name) else { return false };
+        let Some(base_url) = provider.base_url else { return true };
+        Url::parse(&base_url).is_ok_and(|url| hosts.iter().any(|host| url.host_str() == Some(host)))
     }
 
     /// Builds the provider, with its key from the environment.

@@ -1,5 +1,7 @@
 //! This module compares two plans, so that a run is resumed only with the work that it began with.
 
+use canarygrid_wire::Route;
+
 use super::definition::Plan;
 use super::parts::PlannedScenario;
 
@@ -25,6 +27,10 @@ impl Plan {
             return Some(format!("its arms are {arm_names}"));
         }
         for (arm, other_arm) in self.arms.iter().zip(&other.arms) {
+            if arm.manifest.route != other_arm.manifest.route {
+                let route = arm.manifest.route.unwrap_or(Route::Proxy);
+                return Some(format!("{} is on the {route} route", arm.name));
+            }
             if arm.manifest.arm_launch != other_arm.manifest.arm_launch {
                 return Some(format!("the `args`, `env` or `permissions` of {} differ", arm.name));
             }
