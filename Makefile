@@ -49,4 +49,4 @@ bench:
 	cargo bench --locked --bench peers -- $(ONLY)
 
 schemas:
-	for file in config scenario manifest; do cargo run --quiet -- schema $$file >schemas/$$file.json; done
+	for file in config scenario manifest probe; do cargo run --quiet -- schema $$file >schemas/$$file.json; done

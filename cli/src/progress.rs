@@ -85,6 +85,16 @@ fn show_event(event: ProgressEvent, state: &mut DisplayState) {
             let suffix = if is_final { "" } else { " so far" };
             print_message(&format!("after {trials} trials a side: {}{suffix}", verdict.name()));
         }
+        ProgressEvent::Probing { arms, route, probes, is_repeat } => {
+            let verb = if is_repeat { "repeating" } else { "running" };
+            let noun = if probes == 1 { "probe" } else { "probes" };
+            let route = route.map(|route| format!(", on the {route} route")).unwrap_or_default();
+            print_message(&format!("{verb} {probes} {noun} of {}{route}", arms.join(" and ")));
+        }
+        ProgressEvent::ReusingFindings { arm, probes } => {
+            print_message(&format!("kept from an earlier run: {probes} of the findings of {arm}"));
+        }
+        ProgressEvent::Warning(warning) => print_message(&format!("warning: {warning}")),
         ProgressEvent::TryingVersion { version } => print_message(&format!("trying {version}")),
         ProgressEvent::SkippingVersion { version, reason } => {
             print_message(&format!("skipping {version}: {reason}"));

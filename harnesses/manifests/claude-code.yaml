@@ -65,6 +65,14 @@ masks:
     - '\(Bash completed with no output\)'
 conventions:
   skills: .claude/skills
+  declared:
+    mcp_servers: { .mcp.json: /mcpServers, ~/.claude.json: /mcpServers }
+    hooks:
+      .claude/settings.json: /hooks
+      .claude/settings.local.json: /hooks
+      ~/.claude/settings.json: /hooks
+    skills: [.claude/skills, ~/.claude/skills]
+    instructions: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md, .claude/rules, ~/.claude/CLAUDE.md, ~/.claude/rules]
   hooks:
     .claude/settings.local.json: |
       {"hooks": {"PostToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": "{command}"}]}]}}

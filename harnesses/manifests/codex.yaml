@@ -61,3 +61,8 @@ masks:
   decoration: ["Original token count: .*"]
 conventions:
   skills: .agents/skills
+  declared:
+    mcp_servers: { .codex/config.toml: /mcp_servers, ~/.codex/config.toml: /mcp_servers }
+    hooks: { .codex/hooks.json: /hooks, ~/.codex/hooks.json: /hooks }
+    skills: [.agents/skills, ~/.agents/skills, ~/.codex/skills]
+    instructions: [AGENTS.md, AGENTS.override.md, ~/.codex/AGENTS.md]

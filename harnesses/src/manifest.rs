@@ -9,10 +9,13 @@ use canarygrid_wire::{Protocol, Route};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use crate::arm_launch::{ArmLaunch, PermissionArgs};
 use crate::turns::TurnSupport;
-use crate::{Dialect, DirectRoute, Install, Placeholder, StepTools, fill_template};
+use crate::{
+    DeclarationPlaces, Dialect, DirectRoute, Install, Placeholder, SetUp, StepTools, fill_template,
+};
 
 /// A manifest describes one agent program: how to install it, start it and read what it did.
 /// Only `name` and `command` are required.
@@ -175,8 +178,7 @@ pub struct Masks {
     pub decoration: Vec<String>,
 }
 
-/// This says where the harness looks for a project's skills and hooks, so that `canarygrid probe`
-/// can test them.
+/// This says how a user gives the harness skills, hooks and the like, so that probes can test them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -186,6 +188,19 @@ pub struct Conventions {
     /// These files make the harness run `{command}` as a hook before or after an edit. Each key is
     /// a path in the workspace, and each value is the file's content.
     pub hooks: IndexMap<String, String>,
+    /// A probe asks for these by name, under `given`.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub set_ups: IndexMap<String, SetUp>,
+    /// A probe plays these by name, in a `use` step. Each is a step that may use `{NAME}` for a
+    /// value that the probe gives.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub actions: Map<String, Value>,
+    /// A probe writes `{term:NAME}` for one of these, such as the harness's name for an event.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub terms: Map<String, Value>,
+    /// This says where an overlay can declare MCP servers, hooks, skills and instructions.
+    #[serde(skip_serializing_if = "DeclarationPlaces::is_empty")]
+    pub declared: DeclarationPlaces,
 }
 
 /// This says where the harness writes its own log, and in which format.

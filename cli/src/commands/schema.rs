@@ -1,6 +1,7 @@
 //! The `schema` command prints the JSON Schema of a file that users write.
 
 use canarygrid_harnesses::Manifest;
+use canarygrid_probes::ProbeDefinition;
 use canarygrid_runner::settings::Settings;
 use canarygrid_scenarios::Definition;
 use clap::ValueEnum;
@@ -15,6 +16,7 @@ pub(super) enum SchemaFile {
     Config,
     Scenario,
     Manifest,
+    Probe,
 }
 
 pub(super) fn execute(file: SchemaFile) -> Result<Exit> {
@@ -24,6 +26,7 @@ pub(super) fn execute(file: SchemaFile) -> Result<Exit> {
         SchemaFile::Config => generator.into_root_schema_for::<Settings>(),
         SchemaFile::Scenario => generator.into_root_schema_for::<Definition>(),
         SchemaFile::Manifest => generator.into_root_schema_for::<Manifest>(),
+        SchemaFile::Probe => generator.into_root_schema_for::<ProbeDefinition>(),
     };
     print_json(schema.as_value())?;
     Ok(Exit::Pass)

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use canarygrid_analysis::Verdict;
-use canarygrid_wire::Charge;
+use canarygrid_wire::{Charge, Route};
 
 use crate::estimate::Estimate;
 
@@ -42,6 +42,12 @@ pub enum ProgressEvent {
     WatchEnded,
     /// The gate judged the first `trials` trials of each side.
     GateJudged { trials: u32, verdict: Verdict, is_final: bool },
+    /// This many probes are about to run on these arms, on the route that was chosen for them.
+    Probing { arms: Vec<String>, route: Option<Route>, probes: usize, is_repeat: bool },
+    /// An earlier command kept the findings of this many probes on the baseline.
+    ReusingFindings { arm: String, probes: usize },
+    /// Something is wrong, and the work goes on.
+    Warning(String),
     /// A bisection is about to run this version of the harness.
     TryingVersion { version: String },
     /// A bisection could not judge this version, and goes on without it.

@@ -21,6 +21,7 @@ pub mod grid;
 pub mod harnesses;
 mod inputs;
 pub mod planning;
+mod probe_suite;
 pub mod probes;
 pub mod results;
 pub mod scenarios;

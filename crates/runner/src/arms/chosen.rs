@@ -25,7 +25,7 @@ pub(crate) struct ChosenArm {
     /// Only a live arm that calls a model has a provider.
     pub(crate) provider: Option<String>,
     pub(super) protocol: Option<Protocol>,
-    pub(super) overlay: Option<Tree>,
+    pub(crate) overlay: Option<Tree>,
     /// These are the files of a harness that is a local program.
     pub(super) local_files: Option<Tree>,
 }
@@ -68,6 +68,16 @@ impl ChosenArm {
             (None, Some(direct), Some(provider)) => settings.is_vendor(provider, &direct.hosts),
             _ => false,
         }
+    }
+
+    /// Returns the same arm. If it asks for the latest release, it gets the one that `resolved` has.
+    pub(crate) fn pinned_to(&self, resolved: &Arm) -> Self {
+        let mut arm = self.clone();
+        let is_indexed = self.manifest.install.as_ref().is_some_and(Install::is_indexed);
+        if is_indexed && self.version.as_deref().is_none_or(|version| version == LATEST) {
+            arm.version.clone_from(&resolved.version);
+        }
+        arm
     }
 
     /// Returns whether the arm asks for exactly this installed version.

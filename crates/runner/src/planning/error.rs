@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use canarygrid_evidence::EvidenceError;
+use canarygrid_probes::ProbeError;
 use canarygrid_scenarios::ScenarioError;
 use canarygrid_store::StoreError;
 use canarygrid_worker::InstallError;
@@ -10,6 +11,7 @@ use canarygrid_worker::InstallError;
 use crate::arms::ArmError;
 use crate::error::{Classify, ErrorKind};
 use crate::inputs::PackError;
+use crate::probe_suite::SuiteError;
 use crate::scenarios::ScenarioChoiceError;
 use crate::settings::SettingsError;
 
@@ -41,6 +43,9 @@ pub enum PlanError {
     #[error("{0}")]
     Invalid(String),
 
+    #[error("no arm has any of these probes; those of an overlay are listed by --only overlay/")]
+    NoProbes,
+
     #[error("--mode replay needs --recording, an earlier run's folder")]
     RecordingRequired,
     #[error("--recording is for --mode replay")]
@@ -71,6 +76,10 @@ pub enum PlanError {
     ScenarioChoice(#[from] ScenarioChoiceError),
     #[error(transparent)]
     Scenario(#[from] ScenarioError),
+    #[error(transparent)]
+    Probe(#[from] ProbeError),
+    #[error(transparent)]
+    ProbeSuite(#[from] SuiteError),
     #[error(transparent)]
     Settings(#[from] SettingsError),
     #[error(transparent)]

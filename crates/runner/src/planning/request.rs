@@ -28,6 +28,8 @@ pub struct RunRequest<'a> {
     work: RequestedWork,
     scenarios: Vec<RequestedScenario>,
     inputs: Inputs,
+    /// This is true if many trials will sit idle, so that more should run than there are cores.
+    has_waiting_trials: bool,
 }
 
 /// Says where the work to be graded comes from.
@@ -59,7 +61,15 @@ impl<'a> RunRequest<'a> {
         arms: Vec<ChosenArm>,
     ) -> Self {
         let work = RequestedWork::Agents(arms);
-        Self { settings, mode, trials, work, scenarios: Vec::new(), inputs: Inputs::default() }
+        Self {
+            settings,
+            mode,
+            trials,
+            work,
+            scenarios: Vec::new(),
+            inputs: Inputs::default(),
+            has_waiting_trials: false,
+        }
     }
 
     /// Starts a request to grade `work` again. `inputs` holds the files that `work` refers to.
@@ -71,7 +81,15 @@ impl<'a> RunRequest<'a> {
         inputs: Inputs,
     ) -> Self {
         let work = RequestedWork::Stored(work);
-        Self { settings, mode, trials, work, scenarios: Vec::new(), inputs }
+        Self {
+            settings,
+            mode,
+            trials,
+            work,
+            scenarios: Vec::new(),
+            inputs,
+            has_waiting_trials: false,
+        }
     }
 
     pub(crate) fn settings(&self) -> &'a Settings {
@@ -84,6 +102,14 @@ impl<'a> RunRequest<'a> {
 
     pub(crate) fn trials(&self) -> u32 {
         self.trials
+    }
+
+    pub(crate) fn has_waiting_trials(&self) -> bool {
+        self.has_waiting_trials
+    }
+
+    pub(crate) fn with_waiting_trials(self) -> Self {
+        Self { has_waiting_trials: true, ..self }
     }
 
     /// Returns the arms whose agents will run.

@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::docker::LocalDocker;
 use super::error::SessionError;
+use super::slots::count_slots;
 use super::spending::Spending;
 use crate::arms::ChosenArm;
 use crate::capabilities;
@@ -25,8 +26,8 @@ use crate::planning::RunRequest;
 
 /// Says where a session's trials run.
 pub(super) enum TrialHost {
-    /// A grid in this process runs up to `slots` trials at once, and writes to the run folder.
-    Local { docker: LocalDocker, slots: NonZero<u32> },
+    /// A grid in this process runs up to `jobs` trials at once, and writes to the run folder.
+    Local { docker: LocalDocker, jobs: Option<NonZero<u32>> },
     /// A remote grid stores the run, and the run folder holds a copy.
     Remote(GridClient),
 }
@@ -96,10 +97,10 @@ impl<'a> ActiveRun<'a> {
         let mut tasks = BackgroundTasks::default();
         let (client, installer) = match &context.host {
             TrialHost::Remote(client) => (client.clone(), None),
-            TrialHost::Local { docker, slots } => {
+            TrialHost::Local { docker, jobs } => {
                 let worker = Worker {
                     name: "local".to_owned(),
-                    slots: *slots,
+                    slots: jobs.unwrap_or_else(|| count_slots(&request)),
                     installer: Arc::clone(&docker.installer),
                     grant: capabilities::build_for_local_worker(&request)?,
                 };

@@ -5,15 +5,17 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use canarygrid_clock::Clock;
-use canarygrid_store::{Requirement, RunFolder, RunOptions};
+use canarygrid_store::{Arm, Requirement, RunFolder, RunOptions};
 use tokio_util::sync::CancellationToken;
 
 use super::active_run::{ActiveRun, SessionContext, TrialHost};
 use super::docker::LocalDocker;
 use super::error::SessionError;
+use crate::arms::ChosenArm;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
 use crate::grid::{GridClient, GridError};
-use crate::planning::{ALL_ROUNDS, RunRequest};
+use crate::inputs::Inputs;
+use crate::planning::{ALL_ROUNDS, PlanError, RunRequest};
 
 /// The user's choice of where trials run.
 #[derive(Debug, Clone, Default)]
@@ -48,12 +50,6 @@ impl Urgency {
 /// The place where one command runs its trials.
 pub struct Session(SessionContext);
 
-/// Returns the number of cores, or 1 if it is unknown.
-pub(crate) fn count_cores() -> NonZero<u32> {
-    let cores = std::thread::available_parallelism().ok();
-    cores.and_then(|cores| cores.try_into().ok()).unwrap_or(NonZero::<u32>::MIN)
-}
-
 impl Session {
     /// Connects to the remote grid, or else to Docker. The caller must call [`Self::close`], even
     /// if its work fails.
@@ -64,10 +60,9 @@ impl Session {
         clock: Clock,
     ) -> Result<Self, SessionError> {
         let host = match grid.coordinator.as_deref() {
-            None | Some("") => TrialHost::Local {
-                docker: LocalDocker::connect(&events).await?,
-                slots: grid.jobs.unwrap_or_else(count_cores),
-            },
+            None | Some("") => {
+                TrialHost::Local { docker: LocalDocker::connect(&events).await?, jobs: grid.jobs }
+            }
             Some(urls) => TrialHost::Remote(GridClient::connect(urls, events.clone()).await?),
         };
         let options = RunOptions {
@@ -98,6 +93,17 @@ impl Session {
 
     pub(crate) fn events(&self) -> &EventSink {
         &self.0.events
+    }
+
+    /// Returns the arm as a plan would record it. On this machine, that installs its harness.
+    pub(crate) async fn resolve_arm(&self, arm: &ChosenArm) -> Result<Arm, SessionError> {
+        let installer = match &self.0.host {
+            TrialHost::Local { docker, .. } => Some(docker.installer.as_ref()),
+            TrialHost::Remote(_) => None,
+        };
+        let resolved =
+            self.unless_interrupted(arm.resolve(installer, None, &mut Inputs::default())).await?;
+        Ok(resolved.map_err(PlanError::Arm)?)
     }
 
     /// Waits for `work`, but gives up as soon as the session is interrupted.

@@ -5,9 +5,10 @@ mod active_run;
 mod docker;
 mod error;
 mod lifecycle;
+mod slots;
 mod spending;
 
 pub(crate) use docker::LocalDocker;
 pub use error::SessionError;
-pub(crate) use lifecycle::count_cores;
 pub use lifecycle::{GridOptions, Session, Urgency};
+pub(crate) use slots::count_cores;

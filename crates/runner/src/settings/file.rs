@@ -14,7 +14,9 @@ use serde::Deserialize;
 
 use super::error::SettingsError;
 use super::lookup::{FILE_NAME, FoundSettings, find_settings};
-use super::sections::{ArmSettings, GateSettings, ProviderSettings, ScheduleSettings};
+use super::sections::{
+    ArmSettings, GateSettings, ProbeSettings, ProviderSettings, ScheduleSettings,
+};
 
 const FORMAT: u32 = 1;
 
@@ -44,6 +46,7 @@ pub struct Settings {
     pub(crate) pass_env: Vec<String>,
     tiers: Thresholds,
     gate: GateSettings,
+    pub(crate) probes: ProbeSettings,
     /// US dollars per million tokens, by model. An entry replaces the built-in one.
     pub prices: Prices,
     /// For a coordinator: comparisons to run by the clock.

@@ -99,3 +99,16 @@ pub(crate) struct ScheduleSettings {
     #[serde(default)]
     pub(crate) alerts_only: bool,
 }
+
+/// Which probes run.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Probes")]
+pub(crate) struct ProbeSettings {
+    /// A folder of your own probes, relative to this file. They run beside the built-in ones.
+    pub(crate) folder: Option<PathBuf>,
+    /// Only the probes with these names run, or those in an area such as `mcp/`. By default all do.
+    pub(crate) only: Vec<String>,
+    /// The probes with these names or areas do not run.
+    pub(crate) skip: Vec<String>,
+}

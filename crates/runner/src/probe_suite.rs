@@ -1,0 +1,147 @@
+//! This module chooses the probes to run: the built-in ones, a team's own, and those of an overlay.
+
+use canarygrid_probes::{Probe, ProbeError, builtin_probes, read_probes};
+
+use crate::error::{Classify, ErrorKind};
+use crate::settings::Settings;
+
+/// The probes of an overlay are in this area, and their names start with it.
+const OVERLAY_AREA: &str = "overlay";
+/// This ends the name of a probe that is run a second time, on the direct route.
+pub(crate) const DIRECT_SUFFIX: &str = "_on_direct";
+
+/// The probes that are known, and the user's choice among them.
+#[derive(Debug, Clone)]
+pub struct ProbeSuite {
+    probes: Vec<Probe>,
+    /// These are names and areas. If there are none, every probe is chosen.
+    only: Vec<String>,
+    skip: Vec<String>,
+}
+
+/// The probes cannot be read, or the user named one that does not exist.
+#[derive(Debug, thiserror::Error)]
+pub enum SuiteError {
+    #[error(
+        "{place} names `{name}`, which is no probe, nor an area such as `mcp/`; see `canarygrid probe --list`"
+    )]
+    UnknownName { place: &'static str, name: String },
+    #[error("`probes.folder` is {0}, which holds no probe; add a .yaml file, or drop the setting")]
+    EmptyFolder(String),
+    #[error(transparent)]
+    Probe(#[from] ProbeError),
+}
+
+impl Classify for SuiteError {
+    fn kind(&self) -> ErrorKind {
+        ErrorKind::BadInput
+    }
+}
+
+impl ProbeSuite {
+    /// Reads the built-in probes and the team's. One of the team's replaces its built-in namesake.
+    pub fn load(settings: &Settings) -> Result<Self, SuiteError> {
+        let mut probes = builtin_probes()?;
+        if let Some(folder) = &settings.probes.folder {
+            let own = read_probes(&settings.folder().join(folder))?;
+            if own.is_empty() {
+                return Err(SuiteError::EmptyFolder(folder.display().to_string()));
+            }
+            probes.retain(|probe| own.iter().all(|other| other.name != probe.name));
+            probes.extend(own);
+        }
+
+        let (only, skip) = (settings.probes.only.clone(), settings.probes.skip.clone());
+        let suite = Self { probes, only, skip };
+        suite.check_names("`probes.only`", &suite.only)?;
+        suite.check_names("`probes.skip`", &suite.skip)?;
+        Ok(suite)
+    }
+
+    /// Chooses exactly the probes with these names or areas, whatever the settings choose. No names
+    /// change nothing.
+    pub fn only(self, names: &[String]) -> Result<Self, SuiteError> {
+        if names.is_empty() {
+            return Ok(self);
+        }
+        self.check_names("the command", names)?;
+        Ok(Self { only: names.to_vec(), skip: Vec::new(), ..self })
+    }
+
+    /// Returns every probe that is known, whether or not it is chosen.
+    pub fn probes(&self) -> &[Probe] {
+        &self.probes
+    }
+
+    /// Returns whether the user wants `probe` to run under this `name`.
+    pub(crate) fn includes(&self, probe: &Probe, name: &str) -> bool {
+        let is_meant = |choice: &String| choice == name || is_named(probe, choice);
+        (self.only.is_empty() || self.only.iter().any(is_meant)) && !self.skip.iter().any(is_meant)
+    }
+
+    fn check_names(&self, place: &'static str, names: &[String]) -> Result<(), SuiteError> {
+        match names.iter().find(|name| !self.could_name_a_probe(name)) {
+            Some(name) => Err(SuiteError::UnknownName { place, name: name.clone() }),
+            None => Ok(()),
+        }
+    }
+
+    /// The names of an overlay's probes are not known until there is an arm.
+    fn could_name_a_probe(&self, name: &str) -> bool {
+        let without_route = name.strip_suffix(DIRECT_SUFFIX);
+        name.strip_prefix(OVERLAY_AREA).is_some_and(|rest| rest == "/" || rest.starts_with('_'))
+            || self.probes.iter().any(|probe| {
+                is_named(probe, name)
+                    || probe.runs_on_both_routes() && without_route == Some(&probe.name)
+            })
+    }
+}
+
+/// An area is written with a slash, as in `hooks/`, because a probe may have the same name.
+fn is_named(probe: &Probe, choice: &str) -> bool {
+    choice == probe.name || choice.strip_suffix('/') == Some(&probe.area)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::test_support::{Project, assert_bad_input, strings};
+
+    const PROBE: &str = "{question: ours, expect: [{observe: passed, is: true}]}";
+
+    fn list_chosen(suite: &ProbeSuite) -> Vec<&str> {
+        let chosen = suite.probes.iter().filter(|probe| suite.includes(probe, &probe.name));
+        chosen.map(Probe::question).collect()
+    }
+
+    #[test]
+    fn a_teams_probe_joins_the_suite_and_replaces_its_namesake() {
+        let project = Project::new();
+        project.write("checks/tools.yaml", PROBE);
+        project.write("checks/team/second.yaml", PROBE);
+        let settings = project.settings("probes: {folder: checks, only: [tools, team/]}");
+
+        assert_eq!(list_chosen(&ProbeSuite::load(&settings).unwrap()), ["ours", "ours"]);
+    }
+
+    #[test]
+    fn the_command_line_can_run_a_probe_that_the_settings_skip() {
+        let settings = Project::new().settings("probes: {only: [refusal, hooks], skip: [hooks]}");
+        let suite = ProbeSuite::load(&settings).unwrap();
+        assert_eq!(list_chosen(&suite), ["every call gets a 400"]);
+
+        let suite = suite.only(&strings(&["hooks"])).unwrap();
+        assert_eq!(list_chosen(&suite), ["a project's hook fires"]);
+    }
+
+    #[test]
+    fn a_choice_that_would_check_less_than_it_seems_to_is_refused() {
+        let project = Project::new();
+        project.write("empty/README.md", "");
+        let load = |yaml| ProbeSuite::load(&project.settings(yaml));
+
+        assert_bad_input(load("probes: {only: [hoks]}"), "`probes.only` names `hoks`");
+        assert_bad_input(load("probes: {folder: empty}"), "holds no probe");
+        assert_bad_input(load("probes: {folder: absent}"), "absent");
+    }
+}
