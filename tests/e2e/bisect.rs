@@ -30,6 +30,15 @@ fn bisect_skips_broken_releases_and_prune_removes_the_installed_ones() {
     assert_eq!(found["last_good"], "1.7");
     assert_eq!(found["first_bad"], "1.8");
 
+    // So is a loss in a probe, here one of the team's own.
+    let expect = json!([{"observe": {"field": "/temperature"}, "is": 0}]);
+    let probe = json!({"question": "a plain task", "loss": "Replies vary", "expect": expect});
+    project.write_json("probes/steady.yaml", &probe);
+    project.update_settings(json!({"probes": {"folder": "probes"}}));
+    let found = bisect(&project, "tiny.yaml --good 1.5 --bad 1.7 --when probe.steady");
+    assert_eq!(found["first_bad"], "1.6");
+    assert!(found["summary"][0].as_str().unwrap().starts_with("Replies vary: "), "{found}");
+
     // These two releases differ only in the version that they report.
     project.run("diff tiny.yaml@1.0 tiny.yaml@1.5").expect_code(0).expect_stdout("NO CHANGE");
     project

@@ -44,11 +44,12 @@ fn a_live_gate_passes_two_equal_arms() {
     let project = create_project();
 
     let report = project
-        .run("gate --baseline steady.yaml --candidate steady.yaml --scenario tasks --out run --format json")
+        .run("gate --baseline steady.yaml --candidate steady.yaml --scenario tasks --out run --format json --no-probes")
         .expect_code(0)
         .json();
 
     assert_eq!(report["verdict"], "pass");
+    assert_eq!(report["probes"], json!([]));
     assert_eq!(report["comparisons"][0]["rule"], "gate");
     for trial in project.read_trials("run") {
         assert_eq!(trial["success"], true, "{trial}");
@@ -65,7 +66,7 @@ fn a_live_gate_passes_two_equal_arms() {
 #[test]
 fn a_live_gate_blocks_half_as_many_tokens_again_before_its_last_round() {
     const GATE: &str = "gate --baseline steady.yaml --candidate costly.yaml --scenario tasks \
-        --out run --junit report.xml";
+        --out run --junit report.xml --no-probes";
     let project = create_project();
 
     let report =
@@ -84,7 +85,7 @@ fn a_live_gate_blocks_half_as_many_tokens_again_before_its_last_round() {
 #[test]
 fn one_live_trial_a_side_is_inconclusive_and_the_report_says_what_to_do() {
     create_project()
-        .run("gate --baseline steady.yaml --candidate steady.yaml --scenario tasks --trials 1")
+        .run("gate --baseline steady.yaml --candidate steady.yaml --scenario tasks --trials 1 --no-probes")
         .expect_code(3)
         .expect_stdout("run more trials")
         .expect_stdout("--rule tiers");

@@ -16,6 +16,7 @@ mod diff;
 mod egress;
 mod environments;
 mod gate;
+mod gate_probes;
 mod grading;
 mod grid;
 mod grid_access;

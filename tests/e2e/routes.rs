@@ -69,7 +69,8 @@ fn check_live_run_and_replay(arm: &str, protocol: MockProtocol, call: MockReply)
 fn a_scripted_gate_judges_each_route_and_an_old_baseline_meets_only_its_own() {
     let project = Project::with_docker();
     let gate = format!(
-        "gate --baseline {NEW_CODEX} --candidate {NEW_CODEX} --scenario bug_fix --out run --format json"
+        "gate --baseline {NEW_CODEX} --candidate {NEW_CODEX} --scenario bug_fix --out run \
+         --format json --no-probes"
     );
     let list_routes = |report: Value| -> Vec<Value> {
         report["comparisons"].as_array().unwrap().iter().map(|one| one["route"].clone()).collect()

@@ -57,6 +57,7 @@ fn a_schedule_fires_once_among_coordinators_and_posts_its_drift() {
         "scenarios": ["task"],
         "webhook_env": "HOOK",
         "alerts_only": true,
+        "no_probes": true,
     });
     project.update_settings(json!({"schedules": {"nightly": nightly}, "retention": "3s"}));
 

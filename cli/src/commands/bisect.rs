@@ -23,8 +23,8 @@ pub(super) struct BisectArgs {
     /// A later version that has it, or `latest`
     #[arg(long, value_name = "V")]
     bad: String,
-    /// What changed: a component, one of its fields such as sampling.effort, a metric, or success
-    #[arg(long, value_name = "COMPONENT.FIELD|METRIC")]
+    /// What changed: a component, one of its fields such as sampling.effort, a metric, probe.NAME, or success
+    #[arg(long, value_name = "COMPONENT.FIELD|METRIC|probe.NAME")]
     when: String,
     #[arg(long, value_name = "M")]
     model: Option<String>,

@@ -20,6 +20,9 @@ pub(super) struct GateArgs {
     /// The arm to be let in
     #[arg(long, value_name = "ARM")]
     candidate: String,
+    /// Judge the scenarios alone. This is quicker, and misses most of what a harness can lose
+    #[arg(long)]
+    no_probes: bool,
     #[command(flatten)]
     verdict: VerdictArgs,
     #[command(flatten)]
@@ -31,7 +34,10 @@ pub(super) struct GateArgs {
 pub(super) async fn execute(args: GateArgs, settings: &Settings) -> Result<Exit> {
     let options = args.request.into_options(vec![args.baseline, args.candidate]);
     let out = args.place.choose_folder();
-    let gate = GateExperiment::new(&options, args.verdict.policy(settings), &out, settings)?;
+    let mut gate = GateExperiment::new(&options, args.verdict.policy(settings), &out, settings)?;
+    if !args.no_probes {
+        gate = gate.with_probes(&options)?;
+    }
     let findings = args
         .place
         .grid

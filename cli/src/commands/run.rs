@@ -1,5 +1,8 @@
 //! The `run` command runs scenarios on one or more arms, and prints what happened.
 
+use std::path::PathBuf;
+
+use canarygrid_runner::experiments::probing::RunProbes;
 use canarygrid_runner::results::RunResults;
 use canarygrid_runner::session::{SessionError, Urgency};
 use canarygrid_runner::settings::Settings;
@@ -19,6 +22,12 @@ pub(super) struct RunArgs {
     /// Leave the run to the grid, and print its name there
     #[arg(long, requires = "coordinator")]
     detach: bool,
+    /// Also run the probes, so that `baseline` and `compare` have their findings
+    #[arg(long, conflicts_with = "detach")]
+    probes: bool,
+    /// Repeat each probe that shows a loss against this baseline, as `gate` does
+    #[arg(long, value_name = "BASELINE", requires = "probes")]
+    against: Option<PathBuf>,
     #[command(flatten)]
     request: RequestArgs,
     #[command(flatten)]
@@ -27,7 +36,13 @@ pub(super) struct RunArgs {
 
 pub(super) async fn execute(args: RunArgs, settings: &Settings) -> Result<Exit> {
     let out = args.place.choose_folder();
-    let request = args.request.into_options(args.arms).build_request(&out, settings)?;
+    let options = args.request.into_options(args.arms);
+    let request = options.build_request(&out, settings)?;
+    let probes = match (args.probes, &args.against) {
+        (false, _) => None,
+        (true, None) => Some(RunProbes::new(&options, &request)?),
+        (true, Some(baseline)) => Some(RunProbes::new(&options, &request)?.against(baseline)?),
+    };
 
     if args.detach {
         let grid = &args.place.grid;
@@ -45,6 +60,9 @@ pub(super) async fn execute(args: RunArgs, settings: &Settings) -> Result<Exit> 
             let result = session.run(request, &out).await;
             if let Err(SessionError::RunStopped { .. }) = result {
                 report_stopped_run(&RunFolder::at(&out), settings);
+            }
+            if let (Ok(_), Some(probes)) = (&result, &probes) {
+                probes.run(session, &out).await?;
             }
             result
         })
@@ -65,6 +83,7 @@ pub(super) fn report_run(results: &RunResults, folder: &RunFolder) -> Result<Exi
     let findings = &results.findings;
     let mut document = canarygrid_report::run_summary(&findings.sides);
     document.append(canarygrid_report::replays(&results.replays));
+    document.append(canarygrid_report::probed_arms(&results.probes));
     if let Some(ranking) = &findings.ranking {
         document.append(canarygrid_report::ranking(ranking));
     }

@@ -10,7 +10,7 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::allowance::MissingEvidence;
-use crate::arm_probes::ArmProbes;
+use crate::arm_probes::ProbesByArm;
 use crate::caveats::list_caveats;
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
@@ -74,17 +74,20 @@ pub struct Comparison {
 }
 
 impl Judgement {
-    /// Lets the probes count in the verdict. `probes` has one entry for each comparison, which holds
-    /// the baseline's probes and then the candidate's.
+    /// Lets the probes count in the verdict. `pairs` are those that were judged. `probes` holds those
+    /// of the baselines' source, and then those of the candidates'.
     pub fn add_probes<'a>(
         &mut self,
-        probes: impl IntoIterator<Item = [Option<&'a ArmProbes>; 2]>,
+        pairs: impl IntoIterator<Item = (&'a Side, &'a Side)>,
+        probes: [&ProbesByArm; 2],
         policy: &Policy,
     ) {
-        for (position, (comparison, probes)) in self.comparisons.iter_mut().zip(probes).enumerate()
-        {
+        for (position, (comparison, pair)) in self.comparisons.iter_mut().zip(pairs).enumerate() {
             let arms = [&comparison.baseline, &comparison.candidate];
-            let outcome = judge_probes(position, arms, probes, &policy.blocking.accept);
+            let can_block = arms[0].has_harness_and_model_of(arms[1])
+                && find_different_routes(pair.into()).is_none();
+            let found = [probes[0].get(&arms[0].name), probes[1].get(&arms[1].name)];
+            let outcome = judge_probes(position, arms, found, can_block, &policy.blocking.accept);
             comparison.object_to_probes(&outcome, policy);
             self.verdict = self.verdict.max(comparison.verdict);
             self.probes.extend(outcome.probes);

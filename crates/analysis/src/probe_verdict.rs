@@ -54,9 +54,9 @@ pub(crate) fn judge_probes(
     position: usize,
     arms: [&ArmSummary; 2],
     probes: [Option<&ArmProbes>; 2],
+    can_block: bool,
     accepted: &[String],
 ) -> ProbeOutcome {
-    let can_block = arms[0].has_harness_and_model_of(arms[1]);
     if let Some(reason) = probes.iter().flatten().find_map(|arm| arm.unfinished.as_ref()) {
         let description = format!("the probes did not finish: {reason}");
         return ProbeOutcome::lacking(build_gap(description, RESUME), can_block);
@@ -97,7 +97,7 @@ pub(crate) fn judge_probes(
         outcome.caveats.extend(note_unmatched_entries(accepted, &outcome.probes));
     } else {
         let caveat =
-            "the probes are shown and do not block, because the harnesses or models differ";
+            "the probes are shown and do not block, because the harnesses, models or routes differ";
         outcome.caveats.push(caveat.to_owned());
     }
     outcome

@@ -73,10 +73,9 @@ impl Findings {
     /// Lets the probes count in the verdict, where all the sides are from one source.
     #[must_use]
     pub fn with_probes(mut self, probes: &ProbesByArm, policy: &Policy) -> Self {
-        let pairs = self.pairs.iter().map(|pair| {
-            [pair.baseline, pair.candidate].map(|index| probes.get(&self.sides[index].name))
-        });
-        self.judgement.add_probes(pairs, policy);
+        let sides = &self.sides;
+        let pairs = self.pairs.iter().map(|pair| (&sides[pair.baseline], &sides[pair.candidate]));
+        self.judgement.add_probes(pairs, [probes, probes], policy);
         self
     }
 
@@ -84,10 +83,7 @@ impl Findings {
     /// those of the baselines' source, and then those of the candidates'.
     pub fn of_probed_pairs(pairs: &[Pair], probes: [&ProbesByArm; 2], policy: &Policy) -> Self {
         let mut findings = Self::of_pairs(pairs, policy);
-        let paired_probes = pairs.iter().map(|(baseline, candidate)| {
-            [probes[0].get(&baseline.name), probes[1].get(&candidate.name)]
-        });
-        findings.judgement.add_probes(paired_probes, policy);
+        findings.judgement.add_probes(pairs.iter().copied(), probes, policy);
         findings
     }
 

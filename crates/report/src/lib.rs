@@ -26,6 +26,7 @@ pub use reports::comparison::comparison;
 pub use reports::harness_changes::{arm_diff, describe_change, fingerprint_diff};
 pub use reports::leaderboard::{leaderboard, ranking};
 pub use reports::log_checks::log_checks;
+pub use reports::probes::probed_arms;
 pub use reports::replays::replays;
 pub use reports::route_diff::route_diff;
 pub use reports::run_summary::{labels, run_summary};

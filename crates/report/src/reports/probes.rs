@@ -1,9 +1,27 @@
 //! This module builds the sections of a report that show what the probes found.
 
-use canarygrid_analysis::{JudgedProbe, ProbeComparison, ProbeStatus, Tier};
+use canarygrid_analysis::{
+    JudgedProbe, ProbeComparison, ProbeReading, ProbeStatus, ProbesByArm, Tier,
+};
 
 use crate::document::{Cell, Document};
 use crate::numbers::format_count;
+
+/// Builds a line for each arm of a run that was probed, which says how many findings it has.
+pub fn probed_arms(probes: &ProbesByArm) -> Document {
+    let mut document = Document::default();
+    for (arm, found) in probes {
+        let is_lost = |readings: &[ProbeReading]| readings.iter().all(ProbeReading::is_lost);
+        let lost = found.findings.iter().filter(|finding| is_lost(&finding.readings)).count();
+        let total = format_count(found.findings.len(), "probe");
+        document.paragraph(match &found.unfinished {
+            Some(reason) => format!("The probes did not finish on {arm}: {reason}."),
+            None if lost > 0 => format!("{lost} of {total} gave no finding on {arm}."),
+            None => format!("The run holds the findings of {total} on {arm}."),
+        });
+    }
+    document
+}
 
 /// Builds the evidence of each regression, with the command that repeats it.
 pub(crate) fn build_probe_evidence(probes: &[&JudgedProbe]) -> Document {

@@ -80,6 +80,11 @@ impl ChosenArm {
         arm
     }
 
+    /// Returns this arm with the name and the protocol of `other`, which was chosen for another mode.
+    pub(crate) fn standing_in_for(self, other: &Self) -> Self {
+        Self { name: other.name.clone(), protocol: other.protocol, ..self }
+    }
+
     /// Returns whether the arm asks for exactly this installed version.
     pub(crate) fn pins(&self, release: &InstalledHarness) -> bool {
         self.manifest.name == release.harness && self.version.as_ref() == Some(&release.version)

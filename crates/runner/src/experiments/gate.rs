@@ -15,6 +15,7 @@ use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::{Failure, RunFolder};
 use canarygrid_wire::Mode;
 
+use super::probing::RunProbes;
 use crate::events::ProgressEvent;
 use crate::planning::{ALL_ROUNDS, PlanError, RequestOptions, RunRequest};
 use crate::session::{Session, SessionError};
@@ -143,6 +144,7 @@ pub(crate) fn is_lost_to_infrastructure(comparison: &Comparison) -> bool {
 pub struct GateExperiment<'a> {
     gate: Gate,
     request: RunRequest<'a>,
+    probes: Option<RunProbes<'a>>,
     out: &'a Path,
 }
 
@@ -156,12 +158,18 @@ impl<'a> GateExperiment<'a> {
     ) -> Result<Self, PlanError> {
         let default_trials = Gate::default_trials(options.mode(settings), &policy);
         let request = options.build_request_on_both_routes(default_trials, out, settings)?;
-        Ok(Self { gate: Gate::new(request.mode(), request.trials(), policy), request, out })
+        let gate = Gate::new(request.mode(), request.trials(), policy);
+        Ok(Self { gate, request, probes: None, out })
     }
 
-    /// Runs trials until the gate stops, and returns what it found at its last review.
+    /// Makes the gate run the probes too. `options` must be those that it was prepared with.
+    pub fn with_probes(self, options: &RequestOptions) -> Result<Self, PlanError> {
+        Ok(Self { probes: Some(RunProbes::new(options, &self.request)?), ..self })
+    }
+
+    /// Runs trials until the gate stops, and then the probes. Returns what they all found.
     pub async fn run(self, session: &Session) -> Result<Findings, SessionError> {
-        let Self { gate, request, out } = self;
+        let Self { gate, request, probes, out } = self;
         let prices = &request.settings().prices;
         let first_rounds = gate.first_look().unwrap_or(request.trials());
 
@@ -181,7 +189,12 @@ impl<'a> GateExperiment<'a> {
                     _ => ControlFlow::Break(findings),
                 })
             });
-        running.await
+        let findings = running.await?;
+
+        // If no trial could run, the probes would only wait for the same errors.
+        let is_lost = findings.judgement.comparisons.iter().all(is_lost_to_infrastructure);
+        let Some(probes) = probes.filter(|_| !is_lost) else { return Ok(findings) };
+        Ok(findings.with_probes(&probes.run(session, out).await?, &gate.policy))
     }
 }
 

@@ -6,6 +6,7 @@ pub mod demo;
 pub mod diff;
 pub mod gate;
 pub mod probe;
+pub mod probing;
 pub mod regrade;
 pub(crate) mod replay;
 pub mod survey;

@@ -4,11 +4,14 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use canarygrid_analysis::ProbesByArm;
+use canarygrid_proto::probes_client::ProbesClient;
 use canarygrid_proto::runs_client::RunsClient;
 use canarygrid_proto::{
     CancelRequest, ConcludeRequest, GetFileRequest, Link, ListFilesRequest, ListRunsRequest,
-    ListWorkersRequest, MAX_MESSAGE_BYTES, Progress, PutInputRequest, RunSummary, SubmitRequest,
-    SubmitResponse, WatchRequest, WorkerSummary, cause, chunks, is_transient, read_features,
+    ListWorkersRequest, MAX_MESSAGE_BYTES, Progress, PutFindingsRequest, PutInputRequest,
+    RunSummary, SubmitRequest, SubmitResponse, WatchRequest, WorkerSummary, cause, chunks,
+    is_transient, read_features,
 };
 use canarygrid_store::{Features, Plan, RunFolder, RunOptions};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -29,6 +32,8 @@ const PARALLEL_DOWNLOADS: usize = 8;
 #[derive(Clone)]
 pub struct GridClient {
     service: RunsClient<Link>,
+    /// This is seldom used, and a client is moved about by value.
+    probes: Box<ProbesClient<Link>>,
     events: EventSink,
 }
 
@@ -41,7 +46,8 @@ struct WatchState {
 
 impl GridClient {
     pub(crate) fn new(link: Link, events: EventSink) -> Self {
-        Self { service: RunsClient::new(link).max_decoding_message_size(MAX_MESSAGE_BYTES), events }
+        let service = RunsClient::new(link.clone()).max_decoding_message_size(MAX_MESSAGE_BYTES);
+        Self { service, probes: Box::new(ProbesClient::new(link)), events }
     }
 
     /// Connects to a remote grid. One call checks the address and the token before any slow work.
@@ -211,6 +217,22 @@ impl GridClient {
         })
         .await?;
         Ok(())
+    }
+
+    /// Stores what the probes found with the run. Returns `false` if the coordinator is too old.
+    pub(crate) async fn put_findings(
+        &self,
+        run: &str,
+        found: &ProbesByArm,
+    ) -> Result<bool, GridError> {
+        if !self.fetch_features().await?.contains(Features::FINDINGS) {
+            return Ok(false);
+        }
+        let request =
+            &PutFindingsRequest { run: run.to_owned(), arms_json: json!(found).to_string() };
+        self.call(|_runs| async move { self.probes.clone().put_findings(request.clone()).await })
+            .await?;
+        Ok(true)
     }
 
     /// Lists the newest `limit` runs, or all of them if `limit` is 0.

@@ -91,7 +91,8 @@ impl RequestOptions {
         self.mode.unwrap_or(default)
     }
 
-    fn arm_descriptions(&self, settings: &Settings) -> Result<Vec<String>, PlanError> {
+    /// Returns the words with which the user named each arm.
+    pub(crate) fn arm_descriptions(&self, settings: &Settings) -> Result<Vec<String>, PlanError> {
         if !self.arms.is_empty() {
             Ok(self.arms.clone())
         } else if !settings.arms.is_empty() {

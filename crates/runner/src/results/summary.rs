@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use canarygrid_analysis::{ReplayOutcome, Side, Status};
+use canarygrid_analysis::{ProbeReading, ProbesByArm, ReplayOutcome, Side, Status};
 use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::RunFolder;
 
@@ -14,6 +14,8 @@ pub struct RunResults {
     pub findings: Findings,
     /// This is empty unless the run is a replay.
     pub replays: Vec<ReplayOutcome>,
+    /// This is empty unless the run has probes.
+    pub probes: ProbesByArm,
 }
 
 impl RunResults {
@@ -21,14 +23,18 @@ impl RunResults {
     pub fn read(folder: &RunFolder, settings: &Settings) -> Result<Self, EvidenceError> {
         let run = Run::open(folder.clone())?;
         let policy = settings.policy();
-        let findings = Findings::of_arms(run.sides(&settings.prices)?, &policy)
-            .with_probes(&run.probes()?, &policy);
-        Ok(Self { findings, replays: compare_with_recordings(&run)? })
+        let probes = run.probes()?;
+        let findings =
+            Findings::of_arms(run.sides(&settings.prices)?, &policy).with_probes(&probes, &policy);
+        Ok(Self { findings, replays: compare_with_recordings(&run)?, probes })
     }
 
-    /// Returns whether every trial has a result, whether it passed or not.
+    /// Returns whether every trial and every probe has a result, whether it passed or not.
     pub fn is_complete(&self) -> bool {
+        let mut findings = self.probes.values().flat_map(|arm| &arm.findings);
         count_missing_results(&self.findings.sides) == 0
+            && self.probes.values().all(|arm| arm.unfinished.is_none())
+            && findings.all(|finding| !finding.readings.iter().all(ProbeReading::is_lost))
     }
 }
 

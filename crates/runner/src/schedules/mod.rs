@@ -4,10 +4,12 @@
 //! The coordinators of a grid have no leader. They all read the same notes in the store, and the
 //! first one to write the note for a step carries that step out.
 
+mod context;
 mod error;
 mod notes;
 mod notice;
 mod overview;
+mod probe_job;
 mod retention;
 mod schedule;
 mod scheduled_run;

@@ -36,6 +36,7 @@ pub(super) enum RunStep {
     Continue {
         after_submission: u32,
     },
+    Probe,
     Announce,
 }
 
@@ -89,6 +90,22 @@ impl ScheduleNotes {
         Ok(is_ours.then_some(turn))
     }
 
+    /// Makes the turn at `step` last longer, for the coordinator that has it.
+    pub(super) fn renew_turn(
+        &self,
+        run: &str,
+        step: RunStep,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
+        // A note cannot be changed, so the holder takes the next turn before anyone else may.
+        let mut turn = StepTurn(1);
+        while self.turns.read::<TimeNote>(&name_turn(run, step, turn))?.is_some() {
+            turn.0 += 1;
+        }
+        self.turns.create(&name_turn(run, step, turn), &TimeNote { at: now })?;
+        Ok(())
+    }
+
     /// Returns whether any coordinator has ever taken a turn at `step`.
     pub(super) fn has_begun(&self, run: &str, step: RunStep) -> Result<bool, StoreError> {
         Ok(self.turns.read::<TimeNote>(&name_turn(run, step, StepTurn(1)))?.is_some())
@@ -99,6 +116,7 @@ fn name_turn(run: &str, step: RunStep, StepTurn(turn): StepTurn) -> String {
     match step {
         RunStep::Start => format!("{run}/start-{turn}"),
         RunStep::Continue { after_submission } => format!("{run}/after-{after_submission}-{turn}"),
+        RunStep::Probe => format!("{run}/probe-{turn}"),
         RunStep::Announce => format!("{run}/announce-{turn}"),
     }
 }

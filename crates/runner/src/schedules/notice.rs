@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use canarygrid_analysis::{ArmSummary, Comparison, Side, Tier, Verdict};
+use canarygrid_analysis::{ArmSummary, Comparison, JudgedProbe, Side, Tier, Verdict};
 use canarygrid_evidence::Findings;
 use canarygrid_report::describe_money;
 use serde::Serialize;
@@ -37,13 +37,18 @@ impl Notice {
         match findings.judgement.comparisons.first() {
             Some(comparison) if !comparison.scenarios.is_empty() => {
                 let missing = count_missing_results(&findings.sides) + unsubmitted_trials;
-                Self::for_comparison(run, comparison, missing)
+                Self::for_comparison(run, comparison, &findings.judgement.probes_of(0), missing)
             }
             _ => Self::for_error(run, find_detail(&findings.sides).unwrap_or("no trial finished")),
         }
     }
 
-    fn for_comparison(run: &str, comparison: &Comparison, missing_trials: usize) -> Self {
+    fn for_comparison(
+        run: &str,
+        comparison: &Comparison,
+        probes: &[&JudgedProbe],
+        missing_trials: usize,
+    ) -> Self {
         let drift = list_drift(comparison);
         let verdict = comparison.verdict.name();
         let mut text = format!(
@@ -64,6 +69,10 @@ impl Notice {
         for line in details.iter().take(MAX_DETAIL_LINES) {
             text.push_str("\n• ");
             text.push_str(line);
+        }
+        if let Some(loss) = probes.iter().find(|probe| probe.result.regression) {
+            text.push_str("\nTo repeat the first loss: ");
+            text.push_str(&loss.command);
         }
 
         let alert = comparison.verdict != Verdict::Pass || !drift.is_empty() || missing_trials > 0;

@@ -9,7 +9,8 @@ use reqwest::Url;
 use super::timing::DueTimes;
 use crate::arms::ArmChooser;
 use crate::experiments::gate::Gate;
-use crate::planning::{PlanError, RunRequest};
+use crate::experiments::probing::RunProbes;
+use crate::planning::{PlanError, RequestOptions, RunRequest};
 use crate::scenarios::choose_scenarios_in;
 use crate::settings::{ScheduleSettings, Settings, SettingsError};
 
@@ -50,6 +51,9 @@ fn check_schedule<'a>(
         return Err(format!("name it with up to {MAX_NAME_BYTES} letters, digits, - and _"));
     }
     build_request(entry, settings, None).map_err(|error| error.to_string())?;
+    if !entry.no_probes {
+        prepare_probes(entry, settings, None).map_err(|error| error.to_string())?;
+    }
 
     let due_times = DueTimes::parse(entry, now)?;
     let webhook = entry.webhook_env.as_deref().map(read_webhook).transpose()?;
@@ -79,6 +83,17 @@ pub(super) fn build_request<'a>(
     let names = if entry.scenarios.is_empty() { &settings.scenarios } else { &entry.scenarios };
     let scenarios = choose_scenarios_in(names, settings.folder())?;
     RunRequest::new(mode, trials, settings, arms).with_scenarios(&scenarios)
+}
+
+/// Prepares the probes for one run of a schedule, whose plan is `stored_plan`.
+pub(super) fn prepare_probes<'a>(
+    entry: &ScheduleSettings,
+    settings: &'a Settings,
+    stored_plan: Option<&Plan>,
+) -> Result<RunProbes<'a>, PlanError> {
+    let arms = vec![entry.baseline.clone(), entry.candidate.clone()];
+    let options = RequestOptions { arms, ..RequestOptions::default() };
+    RunProbes::new(&options, &build_request(entry, settings, stored_plan)?)
 }
 
 #[cfg(test)]

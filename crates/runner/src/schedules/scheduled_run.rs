@@ -1,44 +1,34 @@
 //! This module moves one scheduled run through its steps. The run is started, continued for as long
-//! as the gate wants more rounds, and then announced.
+//! as the gate wants more rounds, probed, and then announced.
 //!
 //! The next step is always worked out from the store, and never from memory. So a coordinator can
 //! be killed at any moment, and any other coordinator goes on where it stopped.
 
-use std::time::Duration;
-
-use canarygrid_clock::Clock;
 use canarygrid_evidence::{EvidenceError, Run};
-use canarygrid_store::{Requirement, RunFolder, RunOptions, Store, StoreError};
+use canarygrid_store::{Plan, Requirement, RunFolder, RunOptions, StoreError};
+use tokio::sync::mpsc::UnboundedSender;
 
+use super::context::SchedulerContext;
 use super::error::ScheduleError;
-use super::notes::{RunStep, ScheduleNotes, StepTurn};
+use super::notes::{RunStep, StepTurn};
 use super::notice::Notice;
+use super::probe_job::ProbeJob;
 use super::schedule::{CheckedSchedule, build_request};
 use crate::error::{Classify, ErrorKind};
-use crate::experiments::gate::{Gate, GateDecision};
-use crate::grid::GridClient;
+use crate::experiments::gate::{Gate, GateDecision, is_lost_to_infrastructure};
+use crate::experiments::probing::{can_be_probed, have_ended, mark_unfinished};
 use crate::planning::ALL_ROUNDS;
-use crate::settings::Settings;
 
 /// Nobody is waiting for a scheduled run, so it goes after the runs that people submit.
 const PRIORITY: i32 = -10;
-
-/// What all the scheduled runs of one coordinator share.
-pub(super) struct SchedulerContext<'a> {
-    pub(super) settings: &'a Settings,
-    pub(super) store: Store,
-    pub(super) notes: ScheduleNotes,
-    pub(super) client: GridClient,
-    pub(super) clock: Clock,
-    /// The lease sets the pace, because it says how soon the operator wants a death noticed.
-    pub(super) lease: Duration,
-}
 
 /// One run of a schedule, which is due and has not been announced.
 pub(super) struct ScheduledRun<'a> {
     pub(super) context: &'a SchedulerContext<'a>,
     pub(super) schedule: &'a CheckedSchedule<'a>,
     pub(super) name: &'a str,
+    /// A job that is sent here runs beside the scheduler's loop.
+    pub(super) probe_jobs: &'a UnboundedSender<ProbeJob>,
 }
 
 /// Says whether a scheduled run needs any more attention.
@@ -59,6 +49,7 @@ struct EndedSubmission {
 /// What follows a submission that has ended.
 enum FollowUp {
     Continue { rounds: u32 },
+    Probe(Box<Plan>),
     Announce(Notice),
 }
 
@@ -115,7 +106,17 @@ impl ScheduledRun<'_> {
             return Ok(false);
         };
         let next_rounds = RunStep::Continue { after_submission: submission.number };
-        Ok(submission.end()?.is_none() || self.context.notes.has_begun(run, next_rounds)?)
+        Ok(submission.end()?.is_none()
+            || self.context.notes.has_begun(run, next_rounds)?
+            || self.is_being_probed(run)?)
+    }
+
+    fn is_being_probed(&self, run: &str) -> Result<bool, StoreError> {
+        if !self.context.notes.has_begun(run, RunStep::Probe)? {
+            return Ok(false);
+        }
+        let found = self.context.store.run(run)?.probes().latest()?;
+        Ok(!found.is_some_and(|found| have_ended(&found)))
     }
 
     async fn submit_first_rounds(&self, folder: &RunFolder) -> Result<(), ScheduleError> {
@@ -125,12 +126,8 @@ impl ScheduledRun<'_> {
             .keeping_scenarios_of(folder);
 
         let gate = Gate::new(request.mode(), request.trials(), settings.policy());
-        let options = request.add_budget_and_prices(RunOptions {
-            rounds: gate.first_look().unwrap_or(ALL_ROUNDS),
-            priority: PRIORITY,
-            needs: self.schedule.entry.labels.iter().cloned().map(Requirement::Label).collect(),
-            ..RunOptions::default()
-        });
+        let rounds = gate.first_look().unwrap_or(ALL_ROUNDS);
+        let options = request.add_budget_and_prices(RunOptions { rounds, ..self.build_options() });
 
         let (mut plan, inputs) = request.into_plan(None, stored_plan.as_ref(), clock).await?;
         plan.name = Some(self.name.to_owned());
@@ -141,7 +138,12 @@ impl ScheduledRun<'_> {
         Ok(())
     }
 
-    /// Asks the gate about the rounds that have ended, and then continues or announces the run.
+    fn build_options(&self) -> RunOptions {
+        let needs = self.schedule.entry.labels.iter().cloned().map(Requirement::Label).collect();
+        RunOptions { priority: PRIORITY, needs, ..RunOptions::default() }
+    }
+
+    /// Asks the gate about the rounds that have ended, and then continues, probes or announces the run.
     async fn follow_up(
         &self,
         folder: RunFolder,
@@ -149,7 +151,8 @@ impl ScheduledRun<'_> {
     ) -> Result<ScheduledRunState, ScheduleError> {
         let next_rounds = RunStep::Continue { after_submission: ended.number };
         // A review reads the whole run, so it is not repeated while a turn is in progress.
-        if !self.is_free(next_rounds)? || !self.is_free(RunStep::Announce)? {
+        let is_probing = self.is_being_probed(self.name)? && !self.is_free(RunStep::Probe)?;
+        if is_probing || !self.is_free(next_rounds)? || !self.is_free(RunStep::Announce)? {
             return Ok(ScheduledRunState::Unfinished);
         }
 
@@ -159,6 +162,7 @@ impl ScheduledRun<'_> {
         };
         let step = match follow_up {
             FollowUp::Continue { .. } => next_rounds,
+            FollowUp::Probe(_) => RunStep::Probe,
             FollowUp::Announce(_) => RunStep::Announce,
         };
         let Some(turn) = self.take_turn(step)? else {
@@ -167,6 +171,13 @@ impl ScheduledRun<'_> {
 
         match follow_up {
             FollowUp::Announce(notice) => self.announce(&notice, turn).await,
+            FollowUp::Probe(plan) => {
+                let (run, entry) = (self.name.to_owned(), self.schedule.entry.clone());
+                let job = ProbeJob { run, entry, plan: *plan, options: self.build_options() };
+                // If the scheduler has stopped, the turn passes to another coordinator.
+                self.probe_jobs.send(job).ok();
+                Ok(ScheduledRunState::Unfinished)
+            }
             FollowUp::Continue { rounds } => {
                 match self.submit_more_rounds(&RunOptions { rounds, ..ended.options }).await {
                     Ok(()) => Ok(ScheduledRunState::Unfinished),
@@ -196,7 +207,21 @@ impl ScheduledRun<'_> {
             }
             GateDecision::Final | GateDecision::JudgedOnce => 0,
         };
-        let notice = Notice::for_findings(self.name, &review.findings, unsubmitted_trials as usize);
+
+        let mut probes = run.probes()?;
+        let wants_probes = !self.schedule.entry.no_probes
+            && run.plan.arms.iter().any(|arm| can_be_probed(&arm.manifest));
+        if wants_probes && !have_ended(&probes) {
+            let comparisons = &review.findings.judgement.comparisons;
+            if !ended.was_halted && !comparisons.iter().any(is_lost_to_infrastructure) {
+                return Ok(FollowUp::Probe(Box::new(run.plan)));
+            }
+            probes = mark_unfinished(&run.plan, "the run ended before they began");
+            run.folder.probes().put(&probes)?;
+        }
+
+        let findings = review.findings.with_probes(&probes, &settings.policy());
+        let notice = Notice::for_findings(self.name, &findings, unsubmitted_trials as usize);
         Ok(FollowUp::Announce(notice))
     }
 

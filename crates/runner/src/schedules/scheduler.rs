@@ -7,13 +7,18 @@ use std::time::Duration;
 
 use canarygrid_clock::Clock;
 use canarygrid_store::{Store, StoreError};
+use futures::StreamExt;
+use tokio::sync::mpsc::{self, UnboundedSender};
 use tokio::time::Instant;
+use tokio_stream::wrappers::UnboundedReceiverStream;
 
+use super::context::SchedulerContext;
 use super::error::ScheduleError;
 use super::notes::{ScheduleNotes, TimeNote, belongs_to, name_run};
+use super::probe_job::ProbeJob;
 use super::retention::remove_old_runs;
 use super::schedule::{CheckedSchedule, check_schedules};
-use super::scheduled_run::{ScheduledRun, ScheduledRunState, SchedulerContext};
+use super::scheduled_run::{ScheduledRun, ScheduledRunState};
 use crate::grid::GridClient;
 use crate::settings::{Settings, SettingsError};
 
@@ -44,10 +49,17 @@ impl<'a> Scheduler<'a> {
 
     /// Runs the schedules for ever. It blocks on the store, so it must have a thread to itself.
     pub(crate) async fn run(&self) -> Infallible {
+        let (sender, receiver) = mpsc::unbounded_channel::<ProbeJob>();
+        let probing = UnboundedReceiverStream::new(receiver)
+            .for_each_concurrent(None, |job| job.run(&self.context));
+        futures::future::join(self.watch_clock(&sender), probing).await.0
+    }
+
+    async fn watch_clock(&self, probe_jobs: &UnboundedSender<ProbeJob>) -> Infallible {
         let SchedulerContext { settings, store, clock, .. } = &self.context;
         let mut next_cleanup = Instant::now();
         loop {
-            let pause = self.advance_schedules().await;
+            let pause = self.advance_schedules(probe_jobs).await;
 
             if let Some(retention) = settings.retention
                 && next_cleanup <= Instant::now()
@@ -62,11 +74,14 @@ impl<'a> Scheduler<'a> {
     }
 
     /// Advances every schedule by one step, and returns how long to wait before doing so again.
-    pub(super) async fn advance_schedules(&self) -> Duration {
+    pub(super) async fn advance_schedules(
+        &self,
+        probe_jobs: &UnboundedSender<ProbeJob>,
+    ) -> Duration {
         let lease = self.context.lease;
         let mut pause = lease;
         for schedule in &self.schedules {
-            match self.advance_runs(schedule).await {
+            match self.advance_runs(schedule, probe_jobs).await {
                 Ok(ScheduledRunState::Unfinished) => pause = pause.min(lease / POLLS_PER_LEASE),
                 Ok(ScheduledRunState::Announced) => {}
                 Err(error) => {
@@ -86,13 +101,14 @@ impl<'a> Scheduler<'a> {
     async fn advance_runs(
         &self,
         schedule: &CheckedSchedule<'_>,
+        probe_jobs: &UnboundedSender<ProbeJob>,
     ) -> Result<ScheduledRunState, ScheduleError> {
         let due = self.record_due_runs(schedule)?;
         let announced: BTreeSet<String> = self.context.notes.notices.names()?.into_iter().collect();
 
         let mut oldest_unfinished = None;
         for name in due.difference(&announced) {
-            let run = ScheduledRun { context: &self.context, schedule, name };
+            let run = ScheduledRun { context: &self.context, schedule, name, probe_jobs };
             if run.advance(oldest_unfinished).await? == ScheduledRunState::Unfinished {
                 oldest_unfinished.get_or_insert(name.as_str());
             }

@@ -6,10 +6,12 @@
 
 use std::time::Duration;
 
+use canarygrid_analysis::{ArmProbes, ProbesByArm};
 use canarygrid_clock::Clock;
 use canarygrid_coordinator::Coordinator;
 use canarygrid_store::{Halt, Outcome, Requirement, RunFolder, RunOptions, Store};
 use serde_json::{Value, json};
+use tokio::sync::mpsc;
 
 use super::notes::{RunStep, ScheduleNotes};
 use super::scheduler::Scheduler;
@@ -33,23 +35,41 @@ struct NightlyGrid {
 
 impl NightlyGrid {
     fn new(mode: &str) -> Self {
+        Self::with_arms(mode, &json!({}))
+    }
+
+    /// Gives the two arms one agent that calls a model, so that they are probed.
+    fn with_probes() -> Self {
+        let agent = json!({"harness": "agent.yaml"});
+        Self::with_arms("scripted", &json!({"oracle": agent, "nop": agent}))
+    }
+
+    fn with_arms(mode: &str, arms: &Value) -> Self {
         let project = Project::new();
+        project.write("agent.yaml", "{name: agent, command: [run]}");
         let nightly = json!({
             "cron": "0 2 * * *", "baseline": "oracle", "candidate": "nop", "mode": mode,
             "labels": ["night"],
         });
-        let settings = project.settings(&json!({"schedules": {"nightly": nightly}}).to_string());
+        let settings =
+            project.settings(&json!({"arms": arms, "schedules": {"nightly": nightly}}).to_string());
         Self { settings, store: Store::at(project.path().join("store")), _project: project }
     }
 
     /// Advances the schedule once at the time `now`, and returns how long the scheduler would wait.
     async fn advance_at(&self, now: &str) -> Duration {
+        self.advance_and_count_probe_jobs(now).await.0
+    }
+
+    /// Does the same as [`Self::advance_at`]. The jobs are counted and never run.
+    async fn advance_and_count_probe_jobs(&self, now: &str) -> (Duration, usize) {
         let mut tasks = BackgroundTasks::default();
         let link = serve_in_memory(Coordinator::embedded(self.store.clone()).routes(), &mut tasks);
         let client = GridClient::new(link, ignore_events());
         let clock = Clock::fixed(time(now));
         let scheduler = Scheduler::new(&self.settings, self.store.clone(), client, LEASE, clock);
-        scheduler.unwrap().advance_schedules().await
+        let (sender, jobs) = mpsc::unbounded_channel();
+        (scheduler.unwrap().advance_schedules(&sender).await, jobs.len())
     }
 
     fn folder(&self) -> RunFolder {
@@ -184,4 +204,47 @@ async fn a_run_is_skipped_while_the_last_one_is_between_two_looks() {
     let notice = grid.notice(NEXT_RUN).unwrap();
     assert!(notice["text"].as_str().unwrap().contains("it was skipped"), "{notice}");
     assert_eq!(grid.store.run_names().unwrap(), [RUN]);
+}
+
+/// Returns a grid whose run has passed its trials, and whose probes one coordinator has begun.
+async fn begin_probes() -> NightlyGrid {
+    let grid = NightlyGrid::with_probes();
+    grid.advance_at(DUE).await;
+    grid.finish_rounds(1, &Outcome::Passed, None);
+    assert_eq!(grid.advance_and_count_probe_jobs(DUE).await.1, 1);
+    grid
+}
+
+#[tokio::test]
+async fn a_run_is_announced_only_after_its_probes_and_is_no_pass_without_their_findings() {
+    let grid = begin_probes().await;
+    assert_eq!(grid.advance_and_count_probe_jobs(DUE).await.1, 0);
+    assert_eq!(grid.notice(RUN), None);
+
+    let failure = |arm: &str| (arm.to_owned(), ArmProbes::unfinished("the disk is full"));
+    grid.folder().probes().put(&ProbesByArm::from(["oracle", "nop"].map(failure))).unwrap();
+    grid.advance_at(DUE).await;
+
+    let notice = grid.notice(RUN).unwrap();
+    assert_eq!(notice["verdict"], "inconclusive");
+    assert!(notice["text"].as_str().unwrap().contains("the disk is full"), "{notice}");
+}
+
+#[tokio::test]
+async fn the_probes_pass_to_another_coordinator_only_when_their_turn_is_no_longer_renewed() {
+    let grid = begin_probes().await;
+    let notes = ScheduleNotes::new(&grid.store);
+    notes.renew_turn(RUN, RunStep::Probe, time("2026-01-10T02:03:00Z")).unwrap();
+
+    assert_eq!(grid.advance_and_count_probe_jobs("2026-01-10T02:07:59Z").await.1, 0);
+    assert_eq!(grid.advance_and_count_probe_jobs("2026-01-10T02:08:00Z").await.1, 1);
+}
+
+#[tokio::test]
+async fn a_run_is_skipped_while_the_last_one_is_being_probed() {
+    let grid = begin_probes().await;
+    grid.advance_at(NEXT_DUE).await;
+
+    let notice = grid.notice(NEXT_RUN).unwrap();
+    assert!(notice["text"].as_str().unwrap().contains("it was skipped"), "{notice}");
 }

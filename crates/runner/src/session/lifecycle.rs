@@ -4,7 +4,9 @@ use std::num::NonZero;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+use canarygrid_analysis::ProbesByArm;
 use canarygrid_clock::Clock;
+use canarygrid_evidence::Run;
 use canarygrid_store::{Arm, Requirement, RunFolder, RunOptions};
 use tokio_util::sync::CancellationToken;
 
@@ -77,6 +79,17 @@ impl Session {
             clock,
             interruption: CancellationToken::new(),
         }))
+    }
+
+    /// Returns a session on the grid behind `client`. Nobody watches it, and nothing interrupts it.
+    pub(crate) fn on_grid(client: GridClient, options: RunOptions, clock: Clock) -> Self {
+        Self(SessionContext {
+            host: TrialHost::Remote(client),
+            options,
+            events: EventSink::new(|_event| {}),
+            clock,
+            interruption: CancellationToken::new(),
+        })
     }
 
     /// Waits until Docker has removed everything that the session started.
@@ -188,6 +201,21 @@ impl Session {
                 }
             }
         }
+    }
+
+    /// Keeps what the probes found with `run`: in its folder, and on the grid that ran it.
+    pub(crate) async fn store_probes(
+        &self,
+        run: &Run,
+        found: &ProbesByArm,
+    ) -> Result<(), SessionError> {
+        if let (TrialHost::Remote(client), Some(name)) = (&self.0.host, &run.plan.name)
+            && client.put_findings(name, found).await?
+        {
+            // The files of findings are numbered, and the copy must have the grid's numbers.
+            return Ok(client.copy_missing_files(name, &run.folder).await?);
+        }
+        Ok(run.folder.probes().put(found)?)
     }
 
     /// Runs trials that only serve to answer a question, so their outcomes are not reported.

@@ -120,6 +120,11 @@ impl Settings {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// Returns the file's path, unless a command finds the file without being told.
+    pub(crate) fn unusual_path(&self) -> Option<&Path> {
+        Some(self.path.as_path()).filter(|path| *path != Path::new(FILE_NAME))
+    }
+
     /// Returns an error that names the settings file as the place of `problem`.
     pub(crate) fn invalid(&self, problem: impl Display) -> SettingsError {
         SettingsError::Invalid { path: self.path.clone(), problem: problem.to_string() }

@@ -90,6 +90,9 @@ pub(crate) struct ScheduleSettings {
     pub(crate) trials: Option<u32>,
     #[serde(default)]
     pub(crate) scenarios: Vec<String>,
+    /// Judge the scenarios alone, as `gate --no-probes` does.
+    #[serde(default)]
+    pub(crate) no_probes: bool,
     /// Use only workers with these labels.
     #[serde(default)]
     pub(crate) labels: Vec<String>,

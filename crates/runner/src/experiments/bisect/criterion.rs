@@ -1,12 +1,16 @@
 //! This module decides how a release differs from the good one, in the respect that the user named.
 
 use canarygrid_analysis::{
-    Comparison, FingerprintChange, Metric, Policy, Side, Tier, check_selector, diff, judge,
+    Comparison, FingerprintChange, Metric, PROBE_PREFIX, Policy, ProbeFinding, Side, Tier,
+    check_selector, diff, judge,
 };
 use canarygrid_report::describe_change;
 
 use super::error::BisectError;
+use super::probe_change::find_probe_change;
 use crate::experiments::survey::find_fingerprint;
+use crate::probes::ProbeSuite;
+use crate::settings::Settings;
 
 /// A scripted trial measures these metrics without noise.
 const METRICS: [Metric; 5] = [
@@ -18,13 +22,21 @@ const METRICS: [Metric; 5] = [
 ];
 
 /// The change that the search looks for.
-#[derive(Debug, PartialEq)]
 pub(super) enum Criterion {
     /// The text names a component of the fingerprint, or one of its fields.
     Fingerprint(String),
     Metric(Metric),
     /// A scenario that passed with the good release fails.
     Success,
+    /// The text is as the user gave it, and the suite has only the probe that it names.
+    Probe(String, ProbeSuite),
+}
+
+/// What is known about one release.
+pub(super) struct ReleaseEvidence {
+    pub(super) survey: Side,
+    /// This is empty unless the criterion is a probe.
+    pub(super) probes: Vec<ProbeFinding>,
 }
 
 /// How a release differs from the good one.
@@ -36,7 +48,14 @@ pub(super) struct ReleaseDifference {
 }
 
 impl Criterion {
-    pub(super) fn parse(text: &str) -> Result<Self, BisectError> {
+    pub(super) fn parse(text: &str, settings: &Settings) -> Result<Self, BisectError> {
+        let choose_probe = |name: &str| {
+            let suite = ProbeSuite::load(settings)?.only(&[name.to_owned()])?;
+            Ok::<_, BisectError>(Self::Probe(text.to_owned(), suite))
+        };
+        if let Some(name) = text.strip_prefix(PROBE_PREFIX) {
+            return choose_probe(name);
+        }
         if text == "success" {
             return Ok(Self::Success);
         }
@@ -45,16 +64,16 @@ impl Criterion {
         }
         match check_selector(text) {
             Ok(()) => Ok(Self::Fingerprint(text.to_owned())),
-            Err(problem) => {
+            Err(problem) => choose_probe(text).map_err(|_| {
                 let metrics = METRICS.map(Metric::name).join(", ");
-                Err(BisectError::UnknownCriterion { problem, metrics })
-            }
+                BisectError::UnknownCriterion { problem, metrics }
+            }),
         }
     }
 
     pub(super) fn name(&self) -> &str {
         match self {
-            Self::Fingerprint(selector) => selector,
+            Self::Fingerprint(text) | Self::Probe(text, _) => text,
             Self::Metric(metric) => metric.name(),
             Self::Success => "success",
         }
@@ -63,11 +82,17 @@ impl Criterion {
     /// Finds how `other` differs from `good` in this respect.
     pub(super) fn find_difference(
         &self,
-        good: &Side,
-        other: &Side,
+        good: &ReleaseEvidence,
+        other: &ReleaseEvidence,
         policy: &Policy,
     ) -> Result<ReleaseDifference, BisectError> {
+        let (good_probes, other_probes) = (&good.probes, &other.probes);
+        let (good, other) = (&good.survey, &other.survey);
         match self {
+            Self::Probe(..) => {
+                let (severity, summary) = find_probe_change(good_probes, other_probes)?;
+                Ok(ReleaseDifference { severity, summary, changes: Vec::new() })
+            }
             Self::Fingerprint(selector) => compare_fingerprints(selector, good, other),
             Self::Metric(metric) => compare_metric(*metric, &compare(good, other, policy)),
             Self::Success => Ok(compare_success(&compare(good, other, policy))),
@@ -141,16 +166,27 @@ mod tests {
     /// Compares `other` with a good release that passes with 100 tool calls.
     fn find_difference(criterion: &str, other: &Side) -> Result<ReleaseDifference, BisectError> {
         let good = scripted_side(Status::Passed, 100.0);
-        Criterion::parse(criterion)?.find_difference(&good, other, &Policy::default())
+        let [good, other] =
+            [good, other.clone()].map(|survey| ReleaseEvidence { survey, probes: Vec::new() });
+        parse(criterion)?.find_difference(&good, &other, &Policy::default())
+    }
+
+    fn parse(text: &str) -> Result<Criterion, BisectError> {
+        Criterion::parse(text, &Settings::default())
     }
 
     #[test]
-    fn a_criterion_is_success_a_metric_or_a_part_of_the_fingerprint() {
-        assert_eq!(Criterion::parse("success").unwrap(), Criterion::Success);
-        assert_eq!(Criterion::parse("tokens_in").unwrap(), Criterion::Metric(Metric::TokensIn));
-        let field = Criterion::parse("sampling.effort").unwrap();
-        assert_eq!(field, Criterion::Fingerprint("sampling.effort".to_owned()));
-        assert_bad_input(Criterion::parse("colour"), "--when: `colour` starts with none of");
+    fn a_criterion_is_success_a_metric_a_part_of_the_fingerprint_or_a_probe() {
+        assert!(matches!(parse("success"), Ok(Criterion::Success)));
+        assert!(matches!(parse("tokens_in"), Ok(Criterion::Metric(Metric::TokensIn))));
+        for part in ["sampling.effort", "tools"] {
+            assert!(matches!(parse(part), Ok(Criterion::Fingerprint(text)) if text == part));
+        }
+        for probe in ["probe.tools", "rate_limit"] {
+            assert!(matches!(parse(probe), Ok(Criterion::Probe(text, _)) if text == probe));
+        }
+        assert_bad_input(parse("colour"), "--when: `colour` starts with none of");
+        assert_bad_input(parse("probe.colour"), "`colour`, which is no probe");
     }
 
     #[test]

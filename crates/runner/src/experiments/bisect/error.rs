@@ -5,13 +5,14 @@ use canarygrid_worker::InstallError;
 use crate::arms::ArmError;
 use crate::error::{Classify, ErrorKind};
 use crate::experiments::survey::SurveyError;
+use crate::probes::SuiteError;
 use crate::scenarios::ScenarioChoiceError;
 use crate::session::SessionError;
 
 /// The search cannot start, or it cannot judge a release.
 #[derive(Debug, thiserror::Error)]
 pub enum BisectError {
-    #[error("--when: {problem}, and is none of {metrics}, success")]
+    #[error("--when: {problem}, and is none of {metrics}, success, probe.NAME")]
     UnknownCriterion { problem: String, metrics: String },
     #[error("--good {good} must be an earlier release than --bad {bad}")]
     WrongOrder { good: String, bad: String },
@@ -19,6 +20,13 @@ pub enum BisectError {
     NoChange { criterion: String, good: String, bad: String, diff_command: String },
     #[error("{metric} is unknown for {arm}")]
     MetricUnknown { metric: &'static str, arm: String },
+    /// The text says why a probe has no steady finding.
+    #[error("{0}")]
+    NoFinding(String),
+    #[error("{arm} has no probe `{probe}`; `canarygrid probe {arm} --only overlay/` lists its own")]
+    NoSuchProbe { probe: String, arm: String },
+    #[error(transparent)]
+    Probes(#[from] SuiteError),
     #[error(transparent)]
     Arm(#[from] ArmError),
     #[error(transparent)]
@@ -34,10 +42,12 @@ pub enum BisectError {
 impl Classify for BisectError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::UnknownCriterion { .. } | Self::WrongOrder { .. } | Self::NoChange { .. } => {
-                ErrorKind::BadInput
-            }
-            Self::MetricUnknown { .. } => ErrorKind::Infrastructure,
+            Self::UnknownCriterion { .. }
+            | Self::WrongOrder { .. }
+            | Self::NoChange { .. }
+            | Self::NoSuchProbe { .. } => ErrorKind::BadInput,
+            Self::MetricUnknown { .. } | Self::NoFinding(_) => ErrorKind::Infrastructure,
+            Self::Probes(error) => error.kind(),
             Self::Arm(error) => error.kind(),
             Self::Scenario(error) => error.kind(),
             Self::Install(error) => error.kind(),

@@ -3,6 +3,7 @@
 mod bisection;
 mod criterion;
 mod error;
+mod probe_change;
 mod result;
 mod search;
 

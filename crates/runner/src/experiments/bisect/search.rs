@@ -1,20 +1,21 @@
 //! This module drives the search. It asks the package index for releases, surveys each release
 //! that the bisection picks, and judges it by the criterion.
 
-use canarygrid_analysis::{Side, Tier};
+use canarygrid_analysis::{ProbeFinding, Tier};
 use canarygrid_scenarios::Scenario;
 use canarygrid_wire::{Mode, Route};
 
 use super::bisection::{Bisection, ReleaseState};
-use super::criterion::{Criterion, ReleaseDifference};
+use super::criterion::{Criterion, ReleaseDifference, ReleaseEvidence};
 use super::error::BisectError;
 use super::result::BisectResult;
 use crate::arms::{ArmChooser, ChosenArm};
 use crate::error::{Classify, ErrorKind};
 use crate::events::ProgressEvent;
 use crate::experiments::survey::{build_survey_scenario, find_fingerprint, run_survey};
+use crate::probes::compare_with_stored;
 use crate::scenarios::{ScenarioChoiceError, choose_scenarios};
-use crate::session::Session;
+use crate::session::{Session, SessionError};
 use crate::settings::Settings;
 
 /// What the user asked the search to find.
@@ -24,7 +25,7 @@ pub struct BisectOptions {
     pub good: String,
     /// This later version has the change.
     pub bad: String,
-    /// This names the change: a part of the fingerprint, a metric, or `success`.
+    /// This names the change: a part of the fingerprint, a metric, a probe, or `success`.
     pub criterion: String,
     pub model: Option<String>,
     pub route: Option<Route>,
@@ -43,14 +44,14 @@ pub struct BisectExperiment<'a> {
 
 /// What each release between the two ends is measured against.
 struct SearchEnds {
-    good: Side,
+    good: ReleaseEvidence,
     bad_severity: Tier,
 }
 
 impl<'a> BisectExperiment<'a> {
     /// Checks the options, and prepares the search.
     pub fn new(options: BisectOptions, settings: &'a Settings) -> Result<Self, BisectError> {
-        let criterion = Criterion::parse(&options.criterion)?;
+        let criterion = Criterion::parse(&options.criterion, settings)?;
         let arm = ArmChooser::new(settings, Mode::Scripted)
             .with_model(options.model.as_deref())
             .with_route(options.route)
@@ -100,9 +101,9 @@ impl<'a> BisectExperiment<'a> {
         good: String,
         bad: String,
     ) -> Result<(SearchEnds, BisectResult), BisectError> {
-        let good_side = self.survey_version(session, &good).await?;
-        let difference = self.measure_version(session, &good_side, &bad).await?;
-        let ends = SearchEnds { good: good_side, bad_severity: difference.severity };
+        let good_evidence = self.examine_version(session, &good, &[]).await?;
+        let difference = self.measure_version(session, &good_evidence, &bad).await?;
+        let ends = SearchEnds { good: good_evidence, bad_severity: difference.severity };
         let result =
             BisectResult::new(&self.options.harness, self.criterion.name(), good, bad, difference);
 
@@ -150,19 +151,39 @@ impl<'a> BisectExperiment<'a> {
     async fn measure_version(
         &self,
         session: &Session,
-        good: &Side,
+        good: &ReleaseEvidence,
         version: &str,
     ) -> Result<ReleaseDifference, BisectError> {
-        let side = self.survey_version(session, version).await?;
-        self.criterion.find_difference(good, &side, &self.settings.policy())
+        let evidence = self.examine_version(session, version, &good.probes).await?;
+        self.criterion.find_difference(good, &evidence, &self.settings.policy())
     }
 
-    /// Surveys one version. It is an error if the harness does not reach the model.
-    async fn survey_version(&self, session: &Session, version: &str) -> Result<Side, BisectError> {
+    /// Surveys one version, and runs the criterion's probe if it has one. A loss against `good_probes`
+    /// is repeated. It is an error if the harness does not reach the model, so that a release which
+    /// cannot start is not blamed for the loss.
+    async fn examine_version(
+        &self,
+        session: &Session,
+        version: &str,
+        good_probes: &[ProbeFinding],
+    ) -> Result<ReleaseEvidence, BisectError> {
         session.events().send(ProgressEvent::TryingVersion { version: version.to_owned() });
-        let arms = vec![self.arm.at_version(version)];
-        let [side] = run_survey(session, arms, &self.scenarios, self.settings).await?;
-        find_fingerprint(&side)?;
-        Ok(side)
+        let arm = self.arm.at_version(version);
+        let [survey] =
+            run_survey(session, vec![arm.clone()], &self.scenarios, self.settings).await?;
+        find_fingerprint(&survey)?;
+
+        let Criterion::Probe(name, suite) = &self.criterion else {
+            return Ok(ReleaseEvidence { survey, probes: Vec::new() });
+        };
+        let folder = tempfile::tempdir().map_err(SessionError::Folder)?;
+        let probes =
+            compare_with_stored(session, self.settings, suite, good_probes, &arm, folder.path())
+                .await?;
+        if probes.is_empty() {
+            let arm = self.options.harness.clone();
+            return Err(BisectError::NoSuchProbe { probe: name.clone(), arm });
+        }
+        Ok(ReleaseEvidence { survey, probes })
     }
 }
