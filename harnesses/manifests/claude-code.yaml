@@ -76,3 +76,80 @@ conventions:
   hooks:
     .claude/settings.local.json: |
       {"hooks": {"PostToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": "{command}"}]}]}}
+  set_ups:
+    # It is told to wait for these servers, so that a busy machine does not lose their tools.
+    mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files: &server_file
+        "~/mcp/{name}.json": { mcpServers: &server { "{name}": { command: "{command}", args: "{args}", env: "{env}" } } }
+      args: &server_flag ["--mcp-config={home}/mcp/{name}.json"]
+      env: &wait_for_servers
+        MCP_CONNECTION_NONBLOCKING: "false"
+        MCP_CONNECT_TIMEOUT_MS: "30000"
+        CLAUDE_CODE_MCP_STARTUP_WAIT_MS: "30000"
+    wait_for_mcp_servers: { env: *wait_for_servers }
+    optional_mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files: *server_file
+      args: *server_flag
+    user_mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files: { ~/.claude.json: { mcpServers: *server } }
+      env: *wait_for_servers
+    project_mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files: { .mcp.json: { mcpServers: *server } }
+      env: *wait_for_servers
+    # These send the variable SHOP_TOKEN in the header X-Token.
+    http_mcp_server:
+      parameters: [name, url]
+      files:
+        "~/mcp/{name}.json": { mcpServers: { "{name}": { type: http, url: "{url}", headers: { X-Token: "${SHOP_TOKEN}" } } } }
+      args: *server_flag
+      env: *wait_for_servers
+    sse_mcp_server:
+      parameters: [name, url]
+      files:
+        "~/mcp/{name}.json": { mcpServers: { "{name}": { type: sse, url: "{url}", headers: { X-Token: "${SHOP_TOKEN}" } } } }
+      args: *server_flag
+      env: *wait_for_servers
+    hook:
+      parameters: [event, command]
+      defaults: { matcher: null, timeout: null }
+      files:
+        .claude/settings.json: &hook
+          hooks: { "{event}": [{ matcher: "{matcher}", hooks: [{ type: command, command: "{command}", timeout: "{timeout}" }] }] }
+    user_hook:
+      parameters: [event, command]
+      defaults: { matcher: null, timeout: null }
+      files: { ~/.claude/settings.json: *hook }
+    appended_prompt: { parameters: [text], args: [--append-system-prompt, "{text}"] }
+    replaced_prompt: { parameters: [text], args: [--system-prompt, "{text}"] }
+    default_permissions: { without_args: [--dangerously-skip-permissions] }
+    deny_command:
+      parameters: [program]
+      files: { ~/.claude/settings.json: { permissions: { deny: ["Bash({program}:*)"] } } }
+    allow_command:
+      parameters: [program]
+      files: { ~/.claude/settings.json: { permissions: { allow: ["Bash({program}:*)"] } } }
+    allow_mcp_server:
+      parameters: [name]
+      files: { ~/.claude/settings.json: { permissions: { allow: ["mcp__{name}"] } } }
+    deny_mcp_tool:
+      parameters: [name, tool]
+      files: { ~/.claude/settings.json: { permissions: { deny: ["mcp__{name}__{tool}"] } } }
+  actions:
+    skill: { call: { tool: Skill, arguments: { skill: "{name}" } } }
+    read_mcp_resource:
+      call: { tool: ReadMcpResourceTool, aliases: [ReadMcpResource], arguments: { server: "{server}", uri: "{uri}" } }
+  terms:
+    instructions: CLAUDE.md
+    user_instructions: ~/.claude/CLAUDE.md
+    skills: .claude/skills
+    user_skills: ~/.claude/skills
+    skill_sign: /
+    result_block_types: /messages/*/content/*/content/*/type

@@ -63,6 +63,80 @@ conventions:
   skills: .agents/skills
   declared:
     mcp_servers: { .codex/config.toml: /mcp_servers, ~/.codex/config.toml: /mcp_servers }
-    hooks: { .codex/hooks.json: /hooks, ~/.codex/hooks.json: /hooks }
+    hooks:
+      .codex/hooks.json: /hooks
+      .codex/config.toml: /hooks
+      ~/.codex/hooks.json: /hooks
+      ~/.codex/config.toml: /hooks
     skills: [.agents/skills, ~/.agents/skills, ~/.codex/skills]
     instructions: [AGENTS.md, AGENTS.override.md, ~/.codex/AGENTS.md]
+  set_ups:
+    # It waits for a `required` server, so that a busy machine does not lose the tools.
+    mcp_server: &user_server
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files:
+        ~/.codex/config.toml: &server
+          mcp_servers: { "{name}": { command: "{command}", args: "{args}", env: "{env}", required: true } }
+    optional_mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3 }
+      files: { ~/.codex/config.toml: { mcp_servers: { "{name}": { command: "{command}", args: "{args}" } } } }
+    user_mcp_server: *user_server
+    project_mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files:
+        .codex/config.toml: *server
+        ~/.codex/config.toml: &trusted_project { projects: { /workspace: { trust_level: trusted } } }
+    # This sends the variable SHOP_TOKEN in the header X-Token.
+    http_mcp_server:
+      parameters: [name, url]
+      files:
+        ~/.codex/config.toml:
+          mcp_servers: { "{name}": { url: "{url}", env_http_headers: { X-Token: SHOP_TOKEN }, required: true } }
+    # It runs only the hooks that a person has reviewed, unless it is told otherwise.
+    trust_hooks:
+      files: { ~/.codex/config.toml: *trusted_project }
+      args: &trust_hooks [--dangerously-bypass-hook-trust]
+    hook:
+      parameters: [event, command]
+      defaults: { matcher: null, timeout: null }
+      files:
+        ~/.codex/config.toml: *trusted_project
+        .codex/hooks.json: &hook
+          hooks: { "{event}": [{ matcher: "{matcher}", hooks: [{ type: command, command: "{command}", timeout: "{timeout}" }] }] }
+      args: *trust_hooks
+    user_hook:
+      parameters: [event, command]
+      defaults: { matcher: null, timeout: null }
+      files: { ~/.codex/hooks.json: *hook }
+      args: *trust_hooks
+    start_in: { parameters: [folder], args: ["--cd={folder}"] }
+    appended_prompt: { parameters: [text], args: ["--config=developer_instructions={text}"] }
+    replaced_prompt:
+      parameters: [text]
+      files: { ~/prompt.md: "{text}" }
+      args: ["--config=model_instructions_file={home}/prompt.md"]
+    default_permissions: { without_args: [--dangerously-bypass-approvals-and-sandbox] }
+    deny_command:
+      parameters: [program]
+      files: { "~/.codex/rules/{program}.rules": "prefix_rule(pattern = [\"{program}\"], decision = \"forbidden\")\n" }
+    allow_command:
+      parameters: [program]
+      files: { "~/.codex/rules/{program}.rules": "prefix_rule(pattern = [\"{program}\"], decision = \"allow\")\n" }
+    allow_mcp_server:
+      parameters: [name]
+      args: ["--config=mcp_servers.{name}.default_tools_approval_mode=approve"]
+    deny_mcp_tool:
+      parameters: [name, tool]
+      args: ['--config=mcp_servers.{name}.disabled_tools=["{tool}"]']
+  actions:
+    read_mcp_resource: { call: { tool: read_mcp_resource, arguments: { server: "{server}", uri: "{uri}" } } }
+  terms:
+    instructions: AGENTS.md
+    user_instructions: ~/.codex/AGENTS.md
+    skills: .agents/skills
+    user_skills: ~/.agents/skills
+    skill_sign: $
+    result_block_types: /input/*/output/*/type
