@@ -55,6 +55,7 @@ steps:
   shell: { tool: exec_command, arguments: { cmd: "{command}" } }
 lanes:
   compaction: [CONTEXT CHECKPOINT COMPACTION]
+  subagent_tools: { spawn_agent: message }
 logs: [.codex/sessions]
 masks:
   noise: ["Chunk ID: .*", "Wall time: .*", '_unix_ms":\d+']

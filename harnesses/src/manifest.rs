@@ -163,6 +163,10 @@ pub struct LaneMarkers {
     /// A request counts as a compaction, which summarizes the conversation, if its system prompt or
     /// its last user message contains one of these phrases.
     pub compaction: Vec<String>,
+    /// These tools start a subagent, beside the one in `steps.delegate`. Each is listed with the
+    /// argument that holds the subagent's prompt.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub subagent_tools: IndexMap<String, String>,
 }
 
 /// These regular expressions match text that should be ignored when two trials are compared.

@@ -3,6 +3,7 @@
 //! The doc comments on [`Definition`] become the descriptions in the scenario's JSON Schema, so
 //! they are the help that users see in their editor.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use canarygrid_transcript::Family;
@@ -200,7 +201,27 @@ impl Definition {
         for (name, steps) in &self.mistakes {
             check_steps(&format!("mistakes.{name}"), &to_script_steps(steps))?;
         }
+        self.check_subagent_prompts()?;
         self.stage.check()
+    }
+
+    /// Subagents are told apart by their prompts, so those that have scripts need different ones.
+    fn check_subagent_prompts(&self) -> Result<(), String> {
+        if self.stage.subagents.is_empty() {
+            return Ok(());
+        }
+        let mut prompts = BTreeSet::new();
+        for step in list_basic_steps(&self.script(None).unwrap_or_default().concat()) {
+            if let Step::Delegate(prompt) = step
+                && !prompts.insert(prompt)
+            {
+                return Err(format!(
+                    "two `delegate` steps have the prompt {prompt:?}, so `stage.subagents` cannot \
+                     tell them apart; reword one"
+                ));
+            }
+        }
+        Ok(())
     }
 }
 

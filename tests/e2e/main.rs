@@ -42,6 +42,7 @@ mod routes;
 mod sandbox;
 mod scenarios;
 mod schedules;
+mod scripted_model;
 mod settings;
 mod stored_formats;
 mod support;

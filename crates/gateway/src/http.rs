@@ -115,9 +115,33 @@ impl LocalResponse {
         Self { status, ..Self::json(body) }
     }
 
+    /// Creates an error response in the form and the words of the protocol's vendor.
+    pub(crate) fn vendor_error(
+        protocol: Protocol,
+        status: StatusCode,
+        kind: &str,
+        message: &str,
+    ) -> Self {
+        Self { status, ..Self::json(protocol.write_vendor_error(kind, message)) }
+    }
+
     /// Sets how many seconds the client should wait before it tries again.
     pub(crate) fn with_retry_after(self, seconds: Option<u32>) -> Self {
         Self { retry_after_seconds: seconds, ..self }
+    }
+}
+
+/// Returns the type that a provider gives an error with this status.
+pub(crate) fn name_error_kind(status: StatusCode) -> &'static str {
+    match status.as_u16() {
+        401 => "authentication_error",
+        403 => "permission_error",
+        404 => "not_found_error",
+        413 => "request_too_large",
+        429 => "rate_limit_error",
+        529 => "overloaded_error",
+        500.. => "api_error",
+        _ => "invalid_request_error",
     }
 }
 

@@ -18,6 +18,8 @@ pub struct GatewayOptions {
     pub allows_web_tools: bool,
     /// If this is set, the gateway answers for the vendor's hosts as it does at its own address.
     pub vendor: Option<VendorIdentity>,
+    /// These are the prompts of the turns after the first, which belong to the main lane too.
+    pub later_prompts: Vec<String>,
 }
 
 impl Default for GatewayOptions {
@@ -27,6 +29,7 @@ impl Default for GatewayOptions {
             agent_timeout: Duration::MAX,
             allows_web_tools: true,
             vendor: None,
+            later_prompts: Vec::new(),
         }
     }
 }

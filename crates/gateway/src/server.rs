@@ -174,7 +174,8 @@ impl Gateway {
         options: GatewayOptions,
     ) -> Self {
         let context = Arc::new(GatewayContext {
-            recorder: Recorder::new(manifest, prompt, options.clock.clone()),
+            recorder: Recorder::new(manifest, prompt, options.clock.clone())
+                .with_later_prompts(&options.later_prompts),
             options,
             tasks: TaskGroup::default(),
             stopwatch: Stopwatch::start(),

@@ -41,7 +41,7 @@ pub use log::{LogError, WireLog};
 pub use mode::Mode;
 pub use model_api::ModelApi;
 pub use offered_tools::{OfferedTool, ToolAccess, deferred_namespaces, offered_tools};
-pub use protocol::{Protocol, ReplySummary};
+pub use protocol::{Protocol, ReplyFlaw, ReplySummary};
 pub use route::Route;
 pub use usage::{Charge, Spend, Usage, UsageSource};
 pub use web_tools::remove_web_tools;

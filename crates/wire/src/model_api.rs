@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::platform::Platform;
 use crate::provider_compaction::COMPACTION_PATH;
-use crate::{Protocol, Reply, ReplySummary, Request};
+use crate::{Protocol, Reply, ReplyFlaw, ReplySummary, Request};
 
 /// A model API is one protocol on one platform, such as Messages on Anthropic's own API.
 #[derive(Debug, Clone, Copy)]
@@ -88,6 +88,17 @@ impl ModelApi {
     /// The ids in the body are made from `serial`, so each reply should have a different one.
     pub fn write_reply(self, request: &Request, reply: &Reply, serial: usize) -> String {
         self.protocol.write_reply_on(self.platform, request, reply, serial)
+    }
+
+    /// Writes a response body that has `flaw`, in the form that `request` asked for.
+    pub fn write_flawed_reply(
+        self,
+        request: &Request,
+        reply: &Reply,
+        serial: usize,
+        flaw: ReplyFlaw,
+    ) -> String {
+        self.protocol.write_flawed_reply_on(self.platform, request, reply, serial, flaw)
     }
 
     /// Writes a stream that breaks off after the first event that brings some of `reply`.

@@ -33,6 +33,9 @@ pub(crate) const OLD_CODEX: &str = "codex@0.133.0";
 /// This is the newer of two Codex releases that offer different tools.
 pub(crate) const NEW_CODEX: &str = "codex@0.169.0";
 
+/// The newer Codex gives this model its tools only in code mode.
+pub(crate) const CODE_MODE_MODEL: &str = "gpt-6-sol";
+
 /// Returns the part of an arm such as `aider@0.86.2` that follows the `@`.
 pub(crate) fn version_of(arm: &str) -> &str {
     arm.split_once('@').unwrap().1

@@ -14,7 +14,7 @@ use regex::bytes::Regex;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::agent_result::{AgentObservations, AgentResult};
+use super::agent_result::{AgentObservations, AgentResult, offered_no_tools};
 use super::agent_sandbox::{AgentSandbox, ClosedAgentSandbox};
 use super::command_line::{TurnArguments, list_arguments};
 use super::launch::{run_before, run_inspections};
@@ -104,6 +104,7 @@ pub(super) async fn run_agent(
         final_error,
         ended_while_stopped,
         skipped_steps: &closed.skipped_steps,
+        offered_no_tools: offered_no_tools(&closed.wire_log),
     };
     Ok(AgentResult { ending: observations.decide_ending(), final_message })
 }

@@ -3,7 +3,7 @@
 
 use canarygrid_gateway::{Halt, SkippedStep};
 use canarygrid_store::{Failure, InfraError};
-use canarygrid_wire::{Call, CallError, ErrorCause, Mode};
+use canarygrid_wire::{Call, CallError, ErrorCause, Lane, Mode, WireLog};
 
 use super::outcome::{GradedOutcome, TrialFailure};
 use crate::attempt_error::AttemptError;
@@ -47,6 +47,8 @@ pub(super) struct AgentObservations<'a> {
     pub(super) ended_while_stopped: bool,
     /// These are the scripted steps that the harness could not perform.
     pub(super) skipped_steps: &'a [SkippedStep],
+    /// This is what [`offered_no_tools`] says of the trial.
+    pub(super) offered_no_tools: bool,
 }
 
 impl AgentObservations<'_> {
@@ -109,8 +111,23 @@ impl AgentObservations<'_> {
             let detail = format!("exit {exit_code}: {}", self.output.last_line());
             return Some(GradedOutcome::Failed(TrialFailure::new(Failure::AgentCrashed, detail)));
         }
+        if self.mode == Mode::Scripted && self.offered_no_tools {
+            let detail = "no step was played, because the harness offered its model no tools; \
+                          check the model's name and the manifest's `dialect`";
+            return Some(GradedOutcome::Unsupported { detail: detail.to_owned() });
+        }
         None
     }
+}
+
+/// Returns true if the harness called a model, but never in its main conversation and never with a
+/// tool. The scripted model then has no way to act.
+pub(super) fn offered_no_tools(log: &WireLog) -> bool {
+    let calls = log.calls();
+    let mut requests = (0..calls.len()).filter_map(|index| log.request(index));
+    calls.iter().any(|call| call.lane.is_some())
+        && calls.iter().all(|call| call.lane != Some(Lane::Main))
+        && requests.all(|request| request.tools.is_empty())
 }
 
 /// Returns the error for a trial that needs the reference solution of a scenario which has none.
@@ -126,8 +143,6 @@ fn fail(reason: Failure, detail: impl Into<String>) -> AgentEnding {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::Lane;
-
     use super::*;
     use crate::trial::test_support::{model_call, output};
 
@@ -143,6 +158,7 @@ mod tests {
             final_error: None,
             ended_while_stopped: false,
             skipped_steps: &[],
+            offered_no_tools: false,
         }
     }
 
@@ -199,6 +215,18 @@ mod tests {
         let detail = "the harness cannot play step 2 (edit)".to_owned();
         let expected = finished_with(GradedOutcome::Unsupported { detail });
         assert_eq!(observations.decide_ending(), expected);
+    }
+
+    #[test]
+    fn a_harness_that_offers_no_tools_is_unsupported_unless_it_crashed() {
+        let decide = |code| {
+            let output = output(CommandEnd::Exited(code), "");
+            AgentObservations { offered_no_tools: true, ..observe(&output) }
+                .explain_failed_check(code)
+        };
+
+        assert!(matches!(decide(0), Some(GradedOutcome::Unsupported { .. })));
+        assert!(matches!(decide(1), Some(GradedOutcome::Failed(_))));
     }
 
     #[test]

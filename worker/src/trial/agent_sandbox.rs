@@ -68,7 +68,8 @@ impl<'a> AgentSandbox<'a> {
         sandbox: &'a mut Sandbox,
     ) -> Result<Self, AttemptError> {
         let scenario = Arc::clone(&trial.scenario);
-        let script = Arc::new(Script::new(&trial.arm.manifest, scenario, trial.solution.clone()));
+        let script =
+            Arc::new(Script::with_turns(&trial.arm.manifest, scenario, trial.script.clone()));
         let vendor = install_vendor_identity(&trial.arm.manifest, sandbox)?;
         let gateway = open_gateway(trial, &script, vendor)?;
 
@@ -186,6 +187,7 @@ fn open_gateway(
     // The durations of tool calls are worked out from the times in the wire log.
     options.clock = trial.context.clock.clone().without_stops();
     options.agent_timeout = definition.timeout;
+    options.later_prompts = definition.turns.iter().map(|turn| turn.prompt.clone()).collect();
     options.allows_web_tools = !definition.network.is_empty();
     options.vendor = vendor;
     Ok(Gateway::with_options(manifest, &definition.prompt, back_end, allowed_hosts, options))

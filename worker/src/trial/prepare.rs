@@ -6,7 +6,7 @@ use std::sync::Arc;
 use canarygrid_gateway::Meter;
 use canarygrid_harnesses::Placeholder;
 use canarygrid_proto::{Assignment, Lease};
-use canarygrid_scenarios::{Scenario, Step, Tree};
+use canarygrid_scenarios::{Scenario, ScriptStep, Step, Tree};
 use canarygrid_store::{Arm, Features, Plan, Requirement};
 use canarygrid_wire::{Mode, WireLog};
 
@@ -31,6 +31,8 @@ pub(super) struct PreparedTrial<'a> {
     pub(super) overlay: OverlayFiles,
     /// These are the steps of the scenario's reference solution, if it has one.
     pub(super) solution: Option<Vec<Step>>,
+    /// This is the same solution as the scripted model plays it, with one list for each turn.
+    pub(super) script: Option<Vec<Vec<ScriptStep>>>,
     /// In replay mode, these are the model calls to replay.
     pub(super) recording: Option<WireLog>,
     /// If this is set, no agent runs. These files of an earlier attempt are graded instead.
@@ -67,6 +69,7 @@ pub(super) async fn prepare_trial<'a>(
     let image = inputs.prepare_image(&scenario, arm).await?;
     let runs_agent = earlier_work.is_none();
     let solution = scenario.definition.steps(planned.mistake.as_deref());
+    let script = scenario.definition.script(planned.mistake.as_deref());
     if runs_agent && solution.is_none() && arm.manifest.uses(Placeholder::Solution) {
         return Err(no_solution_error());
     }
@@ -99,6 +102,7 @@ pub(super) async fn prepare_trial<'a>(
         image,
         overlay,
         solution,
+        script,
         recording,
         earlier_work,
         bundle,

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use canarygrid_wire::{Protocol, Reply, Usage};
+use canarygrid_wire::{Protocol, Reply, ReplyFlaw, Usage};
 use futures::future::BoxFuture;
 use serde_json::json;
 
@@ -31,25 +31,46 @@ pub(crate) trait Responder: Send + Sync {
         request: BufferedRequest,
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
-        let answer = match query {
-            ProviderQuery::CountTokens => {
-                // Only Anthropic's protocol has an endpoint for counting tokens.
-                let request = Protocol::AnthropicMessages.read_request(&request.json);
-                json!({"input_tokens": Usage::estimate(&request, &[]).input()})
-            }
-            ProviderQuery::ListModels => json!({"object": "list", "data": []}),
-        };
-        Box::pin(async move { call.answer(LocalResponse::json(answer.to_string())) })
+        let answer = make_up_answer(query, &request);
+        Box::pin(async move { call.answer(answer) })
     }
+}
+
+/// Returns a harmless answer to a request for information.
+pub(super) fn make_up_answer(query: ProviderQuery, request: &BufferedRequest) -> LocalResponse {
+    let answer = match query {
+        ProviderQuery::CountTokens => {
+            // Only Anthropic's protocol has an endpoint for counting tokens.
+            let request = Protocol::AnthropicMessages.read_request(&request.json);
+            json!({"input_tokens": Usage::estimate(&request, &[]).input()})
+        }
+        ProviderQuery::ListModels => json!({"object": "list", "data": []}),
+    };
+    LocalResponse::json(answer.to_string())
 }
 
 /// Writes `reply` in the form that `completion` asked for, with ids made from `serial`.
 pub(super) fn write_reply(completion: &Completion, reply: Reply, serial: usize) -> LocalResponse {
     let Completion { api, request, .. } = completion;
     let reply = if completion.provider_compacts { reply.into_provider_compaction() } else { reply };
-    let body = api.write_reply(request, &with_usage(completion, reply), serial);
-    if request.stream {
-        LocalResponse::stream(api.stream_content_type(), body)
+    respond_with(completion, api.write_reply(request, &with_usage(completion, reply), serial))
+}
+
+/// Writes `reply` as [`write_reply`] does, but with `flaw`.
+pub(super) fn write_flawed_reply(
+    completion: &Completion,
+    reply: Reply,
+    serial: usize,
+    flaw: ReplyFlaw,
+) -> LocalResponse {
+    let Completion { api, request, .. } = completion;
+    let reply = with_usage(completion, reply);
+    respond_with(completion, api.write_flawed_reply(request, &reply, serial, flaw))
+}
+
+fn respond_with(completion: &Completion, body: String) -> LocalResponse {
+    if completion.request.stream {
+        LocalResponse::stream(completion.api.stream_content_type(), body)
     } else {
         LocalResponse::json(body)
     }

@@ -6,20 +6,22 @@
 
 use std::collections::HashMap;
 
-use canarygrid_harnesses::{Dialect, Manifest, StepTool};
-use canarygrid_wire::{Lane, Reply, Request, Role};
+use canarygrid_harnesses::{Dialect, Manifest};
+use canarygrid_wire::{Lane, Message, Reply, Request, Role};
 
 use super::prompt::{Prompt, remove_whitespace};
+use super::subagent_tools::SubagentTools;
 
 /// A lane sorter recognizes the conversations of one trial, from the text of its calls.
 pub(super) struct LaneSorter {
     main_prompt: Prompt,
+    /// These begin the later turns of the main conversation.
+    later_prompts: Vec<Prompt>,
     /// The index of a prompt is the number of the subagent that was given it.
     subagent_prompts: Vec<Prompt>,
     /// These phrases mark a request for a summary of the conversation.
     compaction_markers: Vec<String>,
-    /// The model calls this tool to start a subagent.
-    delegate_tool: Option<StepTool>,
+    subagent_tools: SubagentTools,
     main_lane_offers_tools: bool,
     /// After a compaction, the main conversation may hold only a summary of its prompt.
     has_compacted: bool,
@@ -30,23 +32,33 @@ pub(super) struct LaneSorter {
 impl LaneSorter {
     /// Creates a sorter for a harness that has been given `prompt`.
     pub(super) fn new(manifest: &Manifest, prompt: &str) -> Self {
-        let main_prompt = Prompt::new(prompt);
-        let prompt_text = remove_whitespace(prompt);
-
-        // A marker that is part of the prompt would make the main conversation look like a
-        // compaction.
-        let mut compaction_markers = manifest.lanes.compaction.clone();
-        compaction_markers.retain(|marker| !prompt_text.contains(&remove_whitespace(marker)));
-
-        Self {
-            main_prompt,
+        let mut sorter = Self {
+            main_prompt: Prompt::new(prompt),
+            later_prompts: Vec::new(),
             subagent_prompts: Vec::new(),
-            compaction_markers,
-            delegate_tool: manifest.steps.delegate.clone(),
+            compaction_markers: manifest.lanes.compaction.clone(),
+            subagent_tools: SubagentTools::new(manifest),
             main_lane_offers_tools: manifest.dialect == Dialect::ToolCalls,
             has_compacted: false,
             lanes_by_id: HashMap::new(),
+        };
+        sorter.drop_markers_in(prompt);
+        sorter
+    }
+
+    /// Stores the prompts of the later turns. A harness that has lost the earlier turns sends only
+    /// the latest prompt, and that is still the main conversation.
+    pub(super) fn add_later_prompts(&mut self, prompts: &[String]) {
+        for prompt in prompts {
+            self.later_prompts.push(Prompt::new(prompt));
+            self.drop_markers_in(prompt);
         }
+    }
+
+    /// A marker that is part of a prompt would make the main conversation look like a compaction.
+    fn drop_markers_in(&mut self, prompt: &str) {
+        let prompt = remove_whitespace(prompt);
+        self.compaction_markers.retain(|marker| !prompt.contains(&remove_whitespace(marker)));
     }
 
     /// Returns the lane of `request`. Requests must be given in the order in which they arrived.
@@ -99,18 +111,18 @@ impl LaneSorter {
 
     /// Stores the prompts of the subagents that `reply` starts, so that their calls are recognized.
     pub(super) fn remember_subagents(&mut self, reply: &Reply) {
-        let Some(tool) = &self.delegate_tool else { return };
-        let Some(prompt_argument) = find_prompt_argument(tool) else { return };
-
         for call in reply.tool_calls() {
-            if !tool.names().any(|name| name == call.name) {
-                continue;
+            if let Some(argument) = self.subagent_tools.find_prompt_argument(&call.name) {
+                self.remember_subagent(call.arguments[argument].as_str().unwrap_or_default());
             }
-            let prompt = call.arguments[prompt_argument].as_str().unwrap_or_default();
-            let prompt = Prompt::new(prompt);
-            if !prompt.is_empty() && !self.subagent_prompts.contains(&prompt) {
-                self.subagent_prompts.push(prompt);
-            }
+        }
+    }
+
+    /// Stores the prompt of one subagent. Subagents that have the same prompt share a lane.
+    pub(super) fn remember_subagent(&mut self, prompt: &str) {
+        let prompt = Prompt::new(prompt);
+        if !prompt.is_empty() && !self.subagent_prompts.contains(&prompt) {
+            self.subagent_prompts.push(prompt);
         }
     }
 
@@ -125,10 +137,12 @@ impl LaneSorter {
         })
     }
 
-    /// Returns the number of the latest subagent whose prompt is in the first user message.
+    /// Returns the number of the latest subagent whose prompt comes before the model's first reply.
     fn find_subagent(&self, request: &Request) -> Option<usize> {
-        let first_message = request.messages_from(Role::User).next()?;
-        let opening = first_message.text();
+        let messages =
+            request.messages.iter().take_while(|message| message.role != Role::Assistant);
+        let from_user = messages.filter(|message| message.role == Role::User);
+        let opening = from_user.map(Message::text).collect::<Vec<_>>().join("\n");
 
         self.subagent_prompts.iter().rposition(|subagent_prompt| {
             // A subagent's prompt can be a part of the main prompt. An opening that holds the main
@@ -144,19 +158,17 @@ impl LaneSorter {
             request.messages_from(role).any(|message| self.main_prompt.is_in(&message.text()))
         };
         // A harness's own instructions are long, and may hold a short prompt by chance.
-        is_from(Role::User) || (self.main_prompt.is_distinctive() && is_from(Role::System))
+        is_from(Role::User)
+            || (self.main_prompt.is_distinctive() && is_from(Role::System))
+            || request
+                .messages_from(Role::User)
+                .any(|message| self.later_prompts.iter().any(|prompt| prompt.is_surely_in(message)))
     }
-}
-
-/// Returns the name of the argument in which `delegate_tool` takes the subagent's prompt.
-fn find_prompt_argument(delegate_tool: &StepTool) -> Option<&str> {
-    let (name, _) = delegate_tool.arguments.iter().find(|(_, template)| *template == "{prompt}")?;
-    Some(name)
 }
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::{Message, Part, Tool, ToolCall};
+    use canarygrid_wire::{Part, Tool, ToolCall};
     use serde_json::{Value, json};
 
     use super::*;

@@ -6,6 +6,7 @@
 mod lanes;
 mod metering;
 mod prompt;
+mod subagent_tools;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -21,6 +22,8 @@ use tokio::sync::watch;
 
 use self::lanes::LaneSorter;
 use self::metering::{ResponseOrigin, is_billed, measure_call};
+pub(crate) use self::prompt::Prompt;
+pub(crate) use self::subagent_tools::SubagentTools;
 use crate::http::{
     BufferedRequest, CREDENTIAL_HEADERS, HttpResponse, LocalResponse, path_and_query,
 };
@@ -50,6 +53,12 @@ impl Recorder {
         let lanes = LaneSorter::new(manifest, prompt);
         let state = RecorderState { log: WireLog::default(), lanes };
         Self { state: Arc::new(Mutex::new(state)), open_calls: watch::Sender::default(), clock }
+    }
+
+    /// Tells the recorder which prompts the harness is given after its first.
+    pub(crate) fn with_later_prompts(self, prompts: &[String]) -> Self {
+        self.lock().lanes.add_later_prompts(prompts);
+        self
     }
 
     /// Notes the time at which a request arrives, or returns a refusal if the log is full.
@@ -225,6 +234,12 @@ impl OpenCall {
     /// Returns what the call asks of a model, unless it asks for no reply or could not be read.
     pub(crate) fn completion(&self) -> Option<Arc<Completion>> {
         self.completion.clone()
+    }
+
+    /// Notes that the response starts a subagent with `prompt`, in a way that its tool calls may not
+    /// show.
+    pub(crate) fn remember_subagent(&self, prompt: &str) {
+        self.recorder.lock().lanes.remember_subagent(prompt);
     }
 
     /// Finishes the call with a response of the gateway's own, and returns that response for

@@ -3,6 +3,8 @@
 //! Harnesses trim, indent, quote and rewrap the text that they are given, and some escape it as XML,
 //! HTML or JSON. None of that changes its letters and digits.
 
+use canarygrid_wire::{Message, Part};
+
 /// Fewer letters and digits than this may well occur in another text by chance.
 const MIN_DISTINCTIVE_CHARACTERS: usize = 16;
 /// No entity that stands for punctuation has a longer name than this.
@@ -10,7 +12,7 @@ const MAX_ENTITY_BYTES: usize = 8;
 
 /// A prompt is a text that a harness or one of its subagents was given.
 #[derive(PartialEq, Eq)]
-pub(super) struct Prompt {
+pub(crate) struct Prompt {
     without_whitespace: String,
     letters_and_digits: String,
     /// This is false if escaping cannot have changed the prompt.
@@ -18,7 +20,7 @@ pub(super) struct Prompt {
 }
 
 impl Prompt {
-    pub(super) fn new(text: &str) -> Self {
+    pub(crate) fn new(text: &str) -> Self {
         let is_plain =
             |character: char| character.is_ascii_alphanumeric() || " .,".contains(character);
         Self {
@@ -37,12 +39,23 @@ impl Prompt {
         self.letters_and_digits.len() >= MIN_DISTINCTIVE_CHARACTERS
     }
 
-    pub(super) fn contains(&self, other: &Self) -> bool {
+    pub(crate) fn contains(&self, other: &Self) -> bool {
         self.without_whitespace.contains(&other.without_whitespace)
     }
 
+    /// Returns true if `message` holds the prompt, and not by chance. A short prompt has to be a
+    /// whole part of it.
+    pub(crate) fn is_surely_in(&self, message: &Message) -> bool {
+        if self.is_distinctive() {
+            return self.is_in(&message.text());
+        }
+        message.parts.iter().any(|part| {
+            matches!(part, Part::Text(text) if remove_whitespace(text) == self.without_whitespace)
+        })
+    }
+
     /// Returns true if `text` holds the prompt, as it is or escaped.
-    pub(super) fn is_in(&self, text: &str) -> bool {
+    pub(crate) fn is_in(&self, text: &str) -> bool {
         if remove_whitespace(text).contains(&self.without_whitespace) {
             return true;
         }

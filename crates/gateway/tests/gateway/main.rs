@@ -5,4 +5,7 @@ mod client;
 mod direct;
 mod live;
 mod proxy;
+mod script_stage;
+mod script_steps;
 mod scripted;
+mod scripted_model;

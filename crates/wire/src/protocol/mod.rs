@@ -5,11 +5,14 @@
 
 mod anthropic_messages;
 mod codec;
+mod flaws;
 pub(crate) mod json;
+mod model_parts;
 mod openai_chat;
 mod openai_responses;
 mod openai_shared;
 mod summary;
+mod vendor_rules;
 
 use std::fmt;
 
@@ -18,6 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use self::codec::Codec;
+pub use self::flaws::ReplyFlaw;
 pub use self::summary::ReplySummary;
 use crate::platform::Platform;
 use crate::platform::vendor_api::VendorApi;

@@ -1,13 +1,14 @@
 //! This module plays a solution to a harness that takes edits as text, as Aider does.
 //!
-//! The whole solution takes two replies. The first names the files that the harness should add to
+//! The solution of a turn takes two replies. The first names the files that the harness should add to
 //! the chat, and the second edits them. Such a harness does not search or run commands for the
 //! model, but it runs the scenario's visible check by itself after an edit.
 
-use canarygrid_scenarios::{Scenario, Step};
+use canarygrid_scenarios::{Scenario, ScriptStep, Step};
 use canarygrid_wire::{Message, Reply, Request, Role};
 
-use super::dialect::{DEFAULT_MESSAGE, PlayedReply, is_visible_check};
+use super::call_id::Place;
+use super::dialect::{Cue, DEFAULT_MESSAGE, PlayedReply, is_visible_check};
 use super::edited_files::{EditedFiles, LineEdit};
 
 const REQUEST_FOR_FILES: &str = "I need to see these files:";
@@ -20,23 +21,33 @@ const FENCES: [&str; 2] = ["```", "<source>"];
 const PUNCTUATION: &str = ",.!;:?\"'`*";
 
 /// Returns the reply that continues the conversation in `request`.
-pub(super) fn play(steps: &[Step], scenario: &Scenario, request: &Request) -> PlayedReply {
+pub(super) fn play(cue: &Cue, request: &Request) -> PlayedReply {
+    let scenario = cue.scenario;
+    let members = cue.steps().iter().flat_map(ScriptStep::members);
+    let steps: Vec<Step> = members.filter_map(ScriptStep::as_basic).cloned().collect();
     let system_text = join_messages(request, Role::System);
     let user_text = join_messages(request, Role::User);
     let earlier_replies = join_messages(request, Role::Assistant);
 
     // The harness asks for whole files from a model that it does not trust with blocks.
     let edits = if system_text.contains(SEARCH_MARKER) {
-        write_blocks(steps, scenario)
+        write_blocks(&steps, cue.files_before(0))
     } else {
-        write_whole_files(steps, scenario)
+        write_whole_files(&steps, cue.files_before(0))
     };
-    let final_message = find_final_message(steps);
-    let mut missing_files = find_needed_files(steps, final_message, scenario);
+    let final_message = find_final_message(&steps);
+    let mut missing_files = find_needed_files(&steps, final_message, scenario);
     missing_files.retain(|path| !is_in_chat(path, &user_text));
 
-    let text = if !missing_files.is_empty() && !earlier_replies.contains(REQUEST_FOR_FILES) {
-        format!("{REQUEST_FOR_FILES}\n\n{}", missing_files.join("\n"))
+    let request_for_files = format!("{REQUEST_FOR_FILES}\n\n{}", missing_files.join("\n"));
+    // Files are asked for once in a turn. An earlier turn may have asked for other files.
+    let has_asked = match cue.start.turn {
+        0 => earlier_replies.contains(REQUEST_FOR_FILES),
+        _ => earlier_replies.contains(&request_for_files),
+    };
+    let asks_for_files = !missing_files.is_empty() && !has_asked;
+    let text = if asks_for_files {
+        request_for_files
     } else if edits.is_empty() || earlier_replies.contains(edits.trim()) {
         final_message.to_owned()
     } else {
@@ -44,19 +55,24 @@ pub(super) fn play(steps: &[Step], scenario: &Scenario, request: &Request) -> Pl
     };
 
     let mut skipped_steps = Vec::new();
-    for (index, step) in steps.iter().enumerate() {
-        let is_playable = match step {
-            Step::Read(_) | Step::Edit { .. } | Step::Write { .. } | Step::Say(_) => true,
-            Step::Shell(command) => !edits.is_empty() && is_visible_check(scenario, command),
-            Step::Search(_) | Step::Delegate(_) => false,
-        };
-        if !is_playable {
-            skipped_steps.push(index);
+    for (index, step) in cue.steps().iter().enumerate() {
+        for (member, step) in step.members().iter().enumerate() {
+            let is_playable = match step.as_basic() {
+                Some(Step::Read(_) | Step::Edit { .. } | Step::Write { .. } | Step::Say(_)) => true,
+                Some(Step::Shell(command)) => {
+                    !edits.is_empty() && is_visible_check(scenario, command)
+                }
+                Some(Step::Search(_) | Step::Delegate(_)) | None => false,
+            };
+            if !is_playable {
+                skipped_steps.push(Place { step: index, member, ..cue.start });
+            }
         }
     }
 
-    // Every reply is made from the whole solution, so there is no step to continue from.
-    PlayedReply { reply: Reply::saying(text), skipped_steps, next_step: 0 }
+    // Every reply is made from the whole turn, so there is no step to continue from.
+    let reply = Reply::saying(text);
+    PlayedReply { reply, skipped_steps, ends_turn: !asks_for_files, ..PlayedReply::default() }
 }
 
 fn join_messages(request: &Request, role: Role) -> String {
@@ -105,8 +121,7 @@ fn is_in_chat(path: &str, user_text: &str) -> bool {
 }
 
 /// Writes one search-and-replace block for each step that edits or writes a file.
-fn write_blocks(steps: &[Step], scenario: &Scenario) -> String {
-    let mut files = EditedFiles::new(scenario);
+fn write_blocks<'a>(steps: &'a [Step], mut files: EditedFiles<'a>) -> String {
     steps.iter().filter_map(|step| files.apply(step)).map(|edit| write_block(&edit)).collect()
 }
 
@@ -118,8 +133,7 @@ fn write_block(edit: &LineEdit) -> String {
 }
 
 /// Writes the final content of each file that the steps edit or write.
-fn write_whole_files(steps: &[Step], scenario: &Scenario) -> String {
-    let mut files = EditedFiles::new(scenario);
+fn write_whole_files<'a>(steps: &'a [Step], mut files: EditedFiles<'a>) -> String {
     for step in steps {
         files.apply(step);
     }
