@@ -1,4 +1,5 @@
-//! This build script compiles the guest program in `guest/`, which the worker then embeds.
+//! This build script compiles what the worker embeds and puts into sandboxes: the guest program in
+//! `guest/`, and the library in `preload/` that moves an agent's clock.
 //!
 //! The guest is linked statically, so that it runs in any image.
 
@@ -7,28 +8,36 @@ use std::error::Error;
 use std::path::Path;
 use std::process::Command;
 
-/// These options make a small program that needs no shared library.
-const CODE_GENERATION_OPTIONS: [&str; 5] =
-    ["-Copt-level=s", "-Cpanic=abort", "-Clto", "-Cstrip=symbols", "-Ctarget-feature=+crt-static"];
+/// These options make a small file.
+const CODE_GENERATION_OPTIONS: [&str; 4] =
+    ["-Copt-level=s", "-Cpanic=abort", "-Clto", "-Cstrip=symbols"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=guest");
+    println!("cargo::rerun-if-changed=preload");
 
-    let target = env::var("TARGET")?;
-    let program = Path::new(&env::var("OUT_DIR")?).join("guest");
-
-    let mut rustc = Command::new(env::var("RUSTC")?);
-    rustc.args(["guest/main.rs", "--crate-name=guest", "--edition=2024", "--target", &target]);
-    rustc.args(CODE_GENERATION_OPTIONS);
-    rustc.arg("-o").arg(program);
-    if let Ok(linker) = env::var("RUSTC_LINKER") {
-        rustc.arg(format!("-Clinker={linker}"));
-    }
-
-    if !rustc.status()?.success() {
+    let guest = ["guest/main.rs", "--crate-name=guest", "-Ctarget-feature=+crt-static"];
+    if !compile(&guest, "guest")? {
         let reason =
             "cannot build the sandbox's guest program, which needs Linux and a static C library";
         return Err(reason.into());
     }
+
+    let library = ["preload/clock.rs", "--crate-type=cdylib", "-Ctarget-feature=-crt-static"];
+    if !compile(&library, "clock.so")? {
+        return Err("cannot build the shared library that moves a sandbox's clock".into());
+    }
     Ok(())
+}
+
+/// Runs rustc to make the file called `output`, and returns whether it succeeded.
+fn compile(arguments: &[&str], output: &str) -> Result<bool, Box<dyn Error>> {
+    let mut rustc = Command::new(env::var("RUSTC")?);
+    rustc.args(arguments).args(["--edition=2024", "--target", &env::var("TARGET")?]);
+    rustc.args(CODE_GENERATION_OPTIONS);
+    rustc.arg("-o").arg(Path::new(&env::var("OUT_DIR")?).join(output));
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    Ok(rustc.status()?.success())
 }

@@ -47,7 +47,7 @@ pub struct Definition {
     /// workspace after the agent has stopped, with the scenario's `tests/` folder at `/tests`. It
     /// must exit with 0 for the trial to pass.
     pub success: String,
-    /// The agent may take this long, such as `90s` or `10m`.
+    /// The agent may take this long for all its turns, such as `90s` or `10m`.
     #[serde(default = "default_timeout", with = "humantime_serde")]
     #[schemars(with = "String")]
     pub timeout: Duration,
@@ -189,6 +189,12 @@ impl Definition {
         if self.solution.is_none() && self.turns.iter().any(|turn| !turn.solution.is_empty()) {
             return Err("a later turn has a `solution`; add one for the first turn".to_owned());
         }
+        if self.launch.stdin.is_some() && self.turns.first().is_some_and(|turn| !turn.resume) {
+            return Err(
+                "with `resume: false` the standard input carries the prompts; remove `launch.stdin`"
+                    .to_owned(),
+            );
+        }
         if self.turns.len() > MAX_TURNS {
             return Err(format!("`turns` may hold at most {MAX_TURNS} turns"));
         }
@@ -249,6 +255,9 @@ fn check_turn(turn: &Turn) -> Result<(), String> {
     check_argument("prompt", &turn.prompt)?;
     if turn.idle > MAX_IDLE {
         return Err("`idle` is over 30 days; shorten it".to_owned());
+    }
+    if turn.idle.subsec_nanos() != 0 {
+        return Err("`idle` must be whole seconds, such as 90s or 70m".to_owned());
     }
     check_steps("solution", &turn.solution)
 }

@@ -28,6 +28,7 @@ mod server;
 mod stopwatch;
 mod tasks;
 mod vendor_identity;
+mod wire_clock;
 
 pub use back_end::{BackEnd, Recording, Script, SkippedStep};
 pub use budget::{Halt, Ledger, Meter, check_priced};

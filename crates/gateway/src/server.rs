@@ -6,6 +6,7 @@
 use std::convert::Infallible;
 use std::io::ErrorKind;
 use std::sync::Arc;
+use std::time::Duration;
 
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
@@ -17,6 +18,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::TokioIo;
+use jiff::Timestamp;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::SetOnce;
 
@@ -32,6 +34,7 @@ use crate::route::{ProxyDestination, Purpose, Recipient, find_recipient};
 use crate::stopwatch::Stopwatch;
 use crate::tasks::TaskGroup;
 use crate::vendor_identity::VendorIdentity;
+use crate::wire_clock::WireClock;
 
 /// These are the parts that a request passes through. All connections of a trial share them.
 struct Stages {
@@ -142,6 +145,7 @@ async fn serve_http<Answer: Future<Output = HttpResponse>>(
 pub struct Gateway {
     stages: Arc<Stages>,
     context: Arc<GatewayContext>,
+    clock: WireClock,
 }
 
 impl Gateway {
@@ -173,8 +177,9 @@ impl Gateway {
         hosts: Vec<HostRule>,
         options: GatewayOptions,
     ) -> Self {
+        let clock = WireClock::new(options.clock.clone());
         let context = Arc::new(GatewayContext {
-            recorder: Recorder::new(manifest, prompt, options.clock.clone())
+            recorder: Recorder::new(manifest, prompt, clock.to_clock())
                 .with_later_prompts(&options.later_prompts),
             options,
             tasks: TaskGroup::default(),
@@ -188,7 +193,7 @@ impl Gateway {
             proxy: Proxy::new(hosts, context.tasks.clone()),
             context: Arc::clone(&context),
         };
-        Self { stages: Arc::new(stages), context }
+        Self { stages: Arc::new(stages), context, clock }
     }
 
     /// Serves HTTP on `connection` in the background, until it ends or the gateway closes.
@@ -221,6 +226,16 @@ impl Gateway {
     /// Returns the agent's stopwatch, which is paused while the gateway holds one of its calls.
     pub fn stopwatch(&self) -> Stopwatch {
         self.context.stopwatch.clone()
+    }
+
+    /// Returns the time by the wire log's clock.
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
+    }
+
+    /// Moves the wire log's clock ahead, as if the agent had been idle for `time`.
+    pub fn skip_time(&self, time: Duration) {
+        self.clock.skip(time);
     }
 
     /// Returns what `inspect` finds in the calls so far.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 /// differently, and call `Plan::require_feature` on each plan that asks for it. A name has only
 /// lowercase letters, digits and hyphens, because it travels in a gRPC header. It is never removed.
 const SUPPORTED: &[&str] =
-    &[Features::DIRECT_ROUTE, Features::FINDINGS, Features::LAUNCH, Features::STEPS];
+    &[Features::DIRECT_ROUTE, Features::FINDINGS, Features::LAUNCH, Features::STEPS, Features::TURNS];
 
 /// A set of feature names. A feature is something that a release of canarygrid knows how to do, and
 /// that a plan may ask for.
@@ -32,6 +32,8 @@ impl Features {
     pub const LAUNCH: &str = "launch";
     /// A scenario has a step, a fault or a field of `stage` that format 1 lacks.
     pub const STEPS: &str = "steps";
+    /// A scenario has `turns`.
+    pub const TURNS: &str = "turns";
 
     /// Returns everything that this release can do beyond running a plan of format 1.
     pub fn supported() -> Self {

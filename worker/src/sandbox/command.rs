@@ -124,6 +124,13 @@ impl SandboxCommand {
         self
     }
 
+    /// Lowers the output limit by what `earlier` commands wrote, whose output this one continues.
+    pub(crate) fn continuing(mut self, earlier: &CommandOutput) -> Self {
+        let used = earlier.stdout.len().max(earlier.stderr.len());
+        self.output_limit = self.output_limit.saturating_sub(used.try_into().unwrap_or(u32::MAX));
+        self
+    }
+
     /// Sets the group that the command runs as.
     pub(crate) fn with_group(mut self, group: u32) -> Self {
         self.group = group;
@@ -157,6 +164,30 @@ impl SandboxCommand {
 }
 
 impl CommandOutput {
+    /// Returns the output of no command at all, to which others can be appended.
+    pub(crate) fn empty() -> Self {
+        Self {
+            end: CommandEnd::Exited(0),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+            duration: Duration::ZERO,
+            usage: ProcessUsage::default(),
+        }
+    }
+
+    /// Adds the result of a command that ran after this one. A success does not hide an earlier
+    /// failure.
+    pub(crate) fn append(&mut self, next: Self) {
+        if !next.succeeded() {
+            self.end = next.end;
+        }
+        self.stdout.extend(next.stdout);
+        self.stderr.extend(next.stderr);
+        self.duration += next.duration;
+        self.usage.cpu_ms += next.usage.cpu_ms;
+        self.usage.peak_memory_kb = self.usage.peak_memory_kb.max(next.usage.peak_memory_kb);
+    }
+
     /// Returns whether the command exited with code 0.
     pub(crate) fn succeeded(&self) -> bool {
         self.end == CommandEnd::Exited(0)

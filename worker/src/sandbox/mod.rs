@@ -3,6 +3,7 @@
 //!
 //! It knows nothing of trials or installs. Start reading at [`Sandbox`].
 
+mod clock;
 mod command;
 mod container;
 mod engine;
@@ -16,10 +17,13 @@ mod lines;
 mod message;
 mod orphans;
 mod output;
+#[path = "../../preload/paths.rs"]
+mod preload_paths;
 mod relay;
 mod running;
 mod volume;
 
+pub(crate) use clock::SandboxClock;
 pub(crate) use command::{CommandEnd, CommandOutput, EnvVars, SandboxCommand, UserId};
 pub(crate) use container::{Confinement, Container, ScratchFolder, VolumeMount};
 pub use engine::{Engine, EngineHealth, EngineSize};

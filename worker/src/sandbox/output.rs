@@ -104,6 +104,17 @@ impl<'a> RunningCommand<'a> {
         Ok(false)
     }
 
+    /// Returns how many bytes of standard output have arrived.
+    pub(crate) fn count_output_bytes(&self) -> usize {
+        self.stdout.len()
+    }
+
+    /// Notes that the command has done its work. If it does not exit soon, it is stopped.
+    pub(crate) fn mark_done(&mut self) {
+        self.state = CommandState::Done;
+        self.deadline = wait_until(Stopwatch::start(), EXIT_GRACE_PERIOD);
+    }
+
     /// Closes the command's input, and waits for its end. The command counts as done once a line of
     /// its standard output matches `done_pattern`, even if it does not exit.
     pub(crate) async fn finish(
@@ -114,8 +125,7 @@ impl<'a> RunningCommand<'a> {
         if let Some(pattern) = done_pattern
             && self.wait_for_line(pattern).await?
         {
-            self.state = CommandState::Done;
-            self.deadline = wait_until(Stopwatch::start(), EXIT_GRACE_PERIOD);
+            self.mark_done();
         }
 
         loop {

@@ -11,6 +11,7 @@ use bollard::query_parameters::AttachContainerOptions;
 use canarygrid_gateway::Gateway;
 use canarygrid_scenarios::TreeEntry;
 use futures::TryStreamExt;
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::command::{CommandOutput, EnvVars, SandboxCommand, UserId};
 use super::container::Container;
@@ -198,6 +199,11 @@ impl Sandbox {
         let engine = &self.container.engine;
         let archive = engine.docker.export_container(&self.container.name);
         engine.import_image(image, archive.map_err(io::Error::other)).await
+    }
+
+    /// Returns a handle through which requests can be sent while a command runs.
+    pub(super) fn sender(&self) -> UnboundedSender<GuestMessage> {
+        self.guest.sender()
     }
 
     fn request_run(&self, command: &SandboxCommand) {

@@ -10,18 +10,19 @@ use canarygrid_store::{
     FINAL_MESSAGE, HarnessProcess, PROCESS, SkippedStep, TRANSCRIPT, TurnRecord, WIRE_LOG,
 };
 use canarygrid_wire::Spend;
-use regex::bytes::Regex;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
 
-use super::agent_result::{AgentObservations, AgentResult, offered_no_tools};
+use super::agent_result::{AgentEnding, AgentObservations, AgentResult, offered_no_tools};
 use super::agent_sandbox::{AgentSandbox, ClosedAgentSandbox};
-use super::command_line::{TurnArguments, list_arguments};
+use super::conversation::{Conversation, hold_conversation};
+use super::idle_time::find_clock_problem;
 use super::launch::{run_before, run_inspections};
 use super::prepare::PreparedTrial;
 use super::record::{AttemptRecord, HOME_FILES, STDERR_LOG, STDOUT_LOG};
 use super::stop::unless_stopped;
-use super::transcript::build_transcript;
+use super::transcript::{build_transcript, find_final_message};
+use super::turns::plan_processes;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandOutput, SandboxError};
 
@@ -30,7 +31,7 @@ const SHORTEST_HARMFUL_STOP: Duration = Duration::from_secs(10);
 /// After a stop, the worker hears within this time of what happened in the sandbox meanwhile.
 const CATCH_UP_TIME: Duration = Duration::from_secs(1);
 
-/// Runs the manifest's command, and adds what happened to `record`.
+/// Gives the agent the scenario's turns, and adds what happened to `record`.
 pub(super) async fn run_agent(
     trial: &PreparedTrial<'_>,
     mut sandbox: AgentSandbox<'_>,
@@ -39,59 +40,49 @@ pub(super) async fn run_agent(
 ) -> Result<AgentResult, AttemptError> {
     let manifest = &trial.arm.manifest;
     let launch = &trial.scenario.definition.launch;
+    let processes = match plan_processes(&trial.scenario.definition, manifest) {
+        Ok(processes) => processes,
+        Err(reason) => return Ok(skip_agent(trial, sandbox, record, &reason).await),
+    };
     unless_stopped(stop, run_before(launch, &mut sandbox)).await?;
+    if let Some(program) = manifest.command.first()
+        && let Some(reason) = unless_stopped(stop, find_clock_problem(&mut sandbox, program)).await?
+    {
+        return Ok(skip_agent(trial, sandbox, record, &reason).await);
+    }
 
-    let started_at = trial.context.clock.now();
-    let result = unless_stopped(stop, async {
-        let definition = &trial.scenario.definition;
-        let arguments = list_arguments(manifest, launch, &TurnArguments::default());
-        let mut command = sandbox
-            .build_command(&arguments, Some(&definition.prompt), definition.timeout)
-            .with_idle_timeout(launch.stop_when_idle);
-        if launch.stdin.is_some() {
-            command = command.with_input();
-        }
-        let running = sandbox.spawn(&command);
-        if let Some(text) = &launch.stdin {
-            running.write_input(text);
-        }
-        let done_pattern = manifest.done_when.as_ref().and_then(|pattern| Regex::new(pattern).ok());
-        Ok(running.finish(done_pattern.as_ref()).await?)
-    })
-    .await;
-    let ended_at = trial.context.clock.now();
+    let result = unless_stopped(stop, hold_conversation(trial, &mut sandbox, &processes)).await;
     let ended_while_stopped = has_just_resumed();
 
     let result = unless_stopped(stop, async {
-        let output = result?;
-        let final_error = sandbox.find_final_error(&output.end).await;
+        let conversation = result?;
+        let final_error = sandbox.find_final_error(&conversation.output.end).await;
         run_inspections(launch, &mut sandbox, record).await?;
-        Ok((output, final_error))
+        Ok((conversation, final_error))
     })
     .await;
 
     // The model calls cost money, so they are recorded even if the command could not be finished.
+    let clock = sandbox.clock();
     let mut closed = sandbox.close().await;
     record_model_calls(record, manifest, &closed);
 
-    let (output, final_error) = result?;
-    record_output(record, &output);
-    let turns = vec![TurnRecord::new(started_at, ended_at, output.exit_code())];
-    if let Some(process) =
-        HarnessProcess::new(output.usage.cpu_ms, output.usage.peak_memory_kb, turns)
-    {
-        record.add_file(PROCESS, format!("{:#}\n", json!(process)));
-    }
+    let (Conversation { output, progress }, final_error) = result?;
+    record_output(record, &output, &progress.turns);
     record_harness_logs(record, manifest, &mut closed).await?;
+    let has_used_clock = match clock {
+        Some(clock) => clock.take_connection_mark(closed.sandbox).await?,
+        None => false,
+    };
 
-    let transcript = build_transcript(trial, &closed.wire_log, &record.files, ended_at);
+    let transcript = build_transcript(trial, &closed.wire_log, &record.files, &progress.turns);
     if manifest.bypasses_gateway {
         record.spend = transcript.spend();
     }
-    let final_message = match transcript.final_message() {
-        Some(message) => message,
-        None => String::from_utf8_lossy(&output.stdout).into_owned(),
-    };
+    let final_message = find_final_message(&transcript, &progress.turns).unwrap_or_else(|| {
+        let latest_output = output.stdout.get(progress.latest_output_start..);
+        String::from_utf8_lossy(latest_output.unwrap_or_default()).into_owned()
+    });
     record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
     record.add_file(FINAL_MESSAGE, final_message.as_str());
 
@@ -105,8 +96,24 @@ pub(super) async fn run_agent(
         ended_while_stopped,
         skipped_steps: &closed.skipped_steps,
         offered_no_tools: offered_no_tools(&closed.wire_log),
+        unfinished_turn: progress.unfinished_turn,
+        missed_idle_time: progress.idle_time.has_passed() && !has_used_clock,
     };
     Ok(AgentResult { ending: observations.decide_ending(), final_message })
+}
+
+/// Records a trial whose agent is never started, because for this `reason` it cannot take the turns.
+async fn skip_agent(
+    trial: &PreparedTrial<'_>,
+    sandbox: AgentSandbox<'_>,
+    record: &mut AttemptRecord,
+    reason: &str,
+) -> AgentResult {
+    let closed = sandbox.close().await;
+    record.add_file(WIRE_LOG, closed.wire_log.to_jsonl());
+    let transcript = build_transcript(trial, &closed.wire_log, &record.files, &[]);
+    record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
+    AgentResult { ending: AgentEnding::cannot_take_turns(reason), final_message: String::new() }
 }
 
 /// Returns whether this process has only just come out of a long stop, as by Ctrl-Z.
@@ -129,7 +136,11 @@ fn record_model_calls(
         .collect();
 }
 
-fn record_output(record: &mut AttemptRecord, output: &CommandOutput) {
+fn record_output(record: &mut AttemptRecord, output: &CommandOutput, turns: &[TurnRecord]) {
+    let usage = output.usage;
+    if let Some(process) = HarnessProcess::new(usage.cpu_ms, usage.peak_memory_kb, turns.to_vec()) {
+        record.add_file(PROCESS, format!("{:#}\n", json!(process)));
+    }
     record.duration_ms = u64::try_from(output.duration.as_millis()).ok();
     record.exit_code = output.exit_code();
     record.add_file(STDOUT_LOG, output.stdout.as_slice());

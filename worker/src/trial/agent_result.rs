@@ -5,7 +5,8 @@ use canarygrid_gateway::{Halt, SkippedStep};
 use canarygrid_store::{Failure, InfraError};
 use canarygrid_wire::{Call, CallError, ErrorCause, Lane, Mode, WireLog};
 
-use super::outcome::{GradedOutcome, TrialFailure};
+use super::idle_time::IGNORES_PRELOAD;
+use super::outcome::{CANNOT_TAKE_TURNS, GradedOutcome, TrialFailure};
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandEnd, CommandOutput};
 
@@ -29,6 +30,15 @@ pub(super) enum AgentEnding {
     Failed(TrialFailure),
     /// The agent could not do its work, for a reason that is not its own.
     Interrupted(AttemptError),
+    /// The agent was not in the scenario's situation, so its work shows nothing.
+    Unsupported { detail: String },
+}
+
+impl AgentEnding {
+    /// Returns the ending of a harness that cannot take the scenario's turns, for this `reason`.
+    pub(super) fn cannot_take_turns(reason: &str) -> Self {
+        Self::Unsupported { detail: format!("{CANNOT_TAKE_TURNS}: {reason}") }
+    }
 }
 
 /// What was observed while an agent ran.
@@ -49,6 +59,10 @@ pub(super) struct AgentObservations<'a> {
     pub(super) skipped_steps: &'a [SkippedStep],
     /// This is what [`offered_no_tools`] says of the trial.
     pub(super) offered_no_tools: bool,
+    /// This is the number of a turn that the agent never finished, or was never given.
+    pub(super) unfinished_turn: Option<usize>,
+    /// This is true if idle time passed, and no process that saw it ever opened a connection.
+    pub(super) missed_idle_time: bool,
 }
 
 impl AgentObservations<'_> {
@@ -77,8 +91,16 @@ impl AgentObservations<'_> {
             return AgentEnding::Interrupted(AttemptError::new(InfraError::Sandbox, detail));
         }
 
+        if self.missed_idle_time && !self.calls.is_empty() {
+            return AgentEnding::cannot_take_turns(IGNORES_PRELOAD);
+        }
+
         match &self.output.end {
             CommandEnd::Exited(code) => {
+                if let Some(turn) = self.unfinished_turn {
+                    let cause = format!("exit {code}: {}", self.output.last_line());
+                    return AgentEnding::Failed(TrialFailure::unfinished(turn, &cause));
+                }
                 AgentEnding::Finished { outcome_if_check_fails: self.explain_failed_check(*code) }
             }
             CommandEnd::FailedToStart(reason) => {
@@ -159,6 +181,8 @@ mod tests {
             ended_while_stopped: false,
             skipped_steps: &[],
             offered_no_tools: false,
+            unfinished_turn: None,
+            missed_idle_time: false,
         }
     }
 

@@ -24,7 +24,7 @@ use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{
-    CommandEnd, CommandOutput, EnvVars, RunningCommand, Sandbox, SandboxCommand, UserId,
+    CommandEnd, CommandOutput, EnvVars, RunningCommand, Sandbox, SandboxClock, SandboxCommand, UserId,
 };
 
 /// A harness needs a home that it can write to. An account with one of these does not have one yet.
@@ -39,6 +39,7 @@ pub(super) struct AgentSandbox<'a> {
     env: EnvVars,
     gateway: Gateway,
     script: Arc<Script>,
+    clock: Option<SandboxClock>,
 }
 
 /// A sandbox whose gateway has closed, and what that gateway recorded.
@@ -88,9 +89,22 @@ impl<'a> AgentSandbox<'a> {
         write_home_files(&values, sandbox, account.user);
         write_solution_script(trial, sandbox);
         sandbox.listen(PORT);
-        let env = build_agent_env(&values, sandbox.search_path(), task_env)?;
+        let mut env = build_agent_env(&values, sandbox.search_path(), task_env)?;
 
-        Ok(Self { trial, sandbox, account, workspace: folder, env, gateway, script })
+        let has_idle_time = trial.scenario.definition.turns.iter().any(|turn| !turn.idle.is_zero());
+        let clock = has_idle_time.then(|| SandboxClock::install(sandbox, account.user, &mut env));
+
+        Ok(Self { trial, sandbox, account, workspace: folder, env, gateway, script, clock })
+    }
+
+    /// Returns the gateway that serves the agent.
+    pub(super) fn gateway(&self) -> &Gateway {
+        &self.gateway
+    }
+
+    /// Returns the clock of the agent's processes, if the scenario moves it.
+    pub(super) fn clock(&self) -> Option<SandboxClock> {
+        self.clock.clone()
     }
 
     /// Returns a command that runs in the workspace, with the agent's account and environment.
@@ -107,16 +121,18 @@ impl<'a> AgentSandbox<'a> {
         self.run_as_agent(SandboxCommand::new(self.account.user, &self.workspace, argv, timeout))
     }
 
-    /// Starts a command, and lets it reach the gateway.
-    pub(super) fn spawn(&mut self, command: &SandboxCommand) -> RunningCommand<'_> {
-        self.sandbox.spawn(command, Some(&self.gateway))
+    /// Starts a command, and returns it together with the gateway that it can reach.
+    pub(super) fn spawn(&mut self, command: &SandboxCommand) -> (RunningCommand<'_>, &Gateway) {
+        (self.sandbox.spawn(command, Some(&self.gateway)), &self.gateway)
     }
 
-    /// Runs one of the scenario's shell commands as the agent. It cannot reach the gateway.
-    pub(super) async fn run_script(&mut self, script: &str) -> Result<CommandOutput, AttemptError> {
+    /// Runs a shell script as the agent. It cannot reach the gateway.
+    pub(super) async fn run_script(&mut self, script: &str, arguments: &[Argument<'_>]) -> Result<CommandOutput, AttemptError> {
+        let values = self.list_values(None);
+        let arguments = arguments.iter().filter_map(|&text| values.fill_argument(text));
         let timeout = self.trial.scenario.definition.check_timeout;
         let command = SandboxCommand::shell(self.account.user, &self.workspace, script, timeout);
-        let command = self.run_as_agent(command);
+        let command = self.run_as_agent(command.with_arguments(arguments));
         Ok(self.sandbox.run(command).await?)
     }
 

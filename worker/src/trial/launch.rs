@@ -16,7 +16,7 @@ pub(super) async fn run_before(
     let Some(script) = &launch.before else {
         return Ok(());
     };
-    let output = sandbox.run_script(script).await?;
+    let output = sandbox.run_script(script, &[]).await?;
     let cause = match &output.end {
         CommandEnd::Exited(0) => return Ok(()),
         CommandEnd::TimedOut => "it ran for longer than `check_timeout`".to_owned(),
@@ -33,7 +33,7 @@ pub(super) async fn run_inspections(
     record: &mut AttemptRecord,
 ) -> Result<(), AttemptError> {
     for (index, script) in launch.inspect.iter().enumerate() {
-        let output = sandbox.run_script(script).await?;
+        let output = sandbox.run_script(script, &[]).await?;
         if output.succeeded() {
             record.add_file(&format!("{INSPECTIONS}/{index}"), output.stdout);
         }

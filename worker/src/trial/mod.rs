@@ -17,8 +17,10 @@ mod agent_sandbox;
 mod attempt;
 mod command_line;
 mod direct_route;
+mod conversation;
 mod grading;
 mod harbor;
+mod idle_time;
 mod launch;
 mod outcome;
 mod overlay;
@@ -32,6 +34,7 @@ mod stop;
 #[cfg(test)]
 mod test_support;
 mod transcript;
+mod turns;
 mod workspace;
 
 pub(crate) use attempt::run_attempt;

@@ -5,6 +5,10 @@ use canarygrid_store::{Failure, Outcome};
 
 /// The detail of a failure starts with these words if no check could be run on the work.
 const UNGRADABLE: &str = "what the agent left cannot be graded";
+/// The detail of a failure starts with these words if the agent did not take every turn.
+const UNFINISHED: &str = "the agent ended before it had answered turn";
+/// The detail of an unsupported trial starts with these words if no work could make it pass.
+pub(super) const CANNOT_TAKE_TURNS: &str = "the harness cannot take this scenario's turns";
 
 /// The outcome of an attempt that ran to its end.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,7 +17,7 @@ pub(super) enum GradedOutcome {
     Passed,
     /// The agent did not solve the scenario.
     Failed(TrialFailure),
-    /// The harness cannot play a scripted step that the result depends on.
+    /// The harness cannot play a scripted step that the result depends on, or cannot take a turn.
     Unsupported { detail: String },
 }
 
@@ -35,9 +39,14 @@ impl TrialFailure {
         Self::new(Failure::CheckFailed, format!("{UNGRADABLE}: {cause}"))
     }
 
-    /// Returns whether a stored failure with this detail came from [`Self::ungradable`].
-    pub(super) fn is_ungradable(detail: &str) -> bool {
-        detail.starts_with(UNGRADABLE)
+    /// Returns the failure of an agent that did not answer the turn with this number.
+    pub(super) fn unfinished(turn: usize, cause: &str) -> Self {
+        Self::new(Failure::AgentCrashed, format!("{UNFINISHED} {turn}: {cause}"))
+    }
+
+    /// Returns whether a stored failure with this detail stands, whatever a new check would say.
+    pub(super) fn is_final(detail: &str) -> bool {
+        detail.starts_with(UNGRADABLE) || detail.starts_with(UNFINISHED)
     }
 }
 

@@ -12,7 +12,7 @@ use canarygrid_store::{ATTEMPT, Attempt, CHECK_LOG, FINAL_MESSAGE, Failure, Outc
 use canarygrid_wire::Mode;
 
 use super::agent_result::{AgentEnding, AgentResult};
-use super::outcome::{GradedOutcome, TrialFailure};
+use super::outcome::{CANNOT_TAKE_TURNS, GradedOutcome, TrialFailure};
 use super::paths::PRIVATE_REPOSITORY;
 use super::prepare::PreparedTrial;
 use super::record::{AttemptRecord, AttemptReport, PATCH_OMITTED};
@@ -60,7 +60,7 @@ pub(super) async fn restore_work(
 
     // An agent that has failed whatever its work is like may have left no patch.
     let ending = read_ending(&earlier);
-    let has_failed = matches!(ending, AgentEnding::Failed(_));
+    let has_failed = matches!(ending, AgentEnding::Failed(_) | AgentEnding::Unsupported { .. });
     match find_whole_patch(earlier_files) {
         Ok(patch) => apply_patch(sandbox, patch).await?,
         Err(_) if has_failed => {}
@@ -126,12 +126,15 @@ fn read_ending(earlier: &Attempt) -> AgentEnding {
         Outcome::Failed { reason, detail }
             if !has_exited
                 || reason == Failure::OverBudget
-                || TrialFailure::is_ungradable(&detail) =>
+                || TrialFailure::is_final(&detail) =>
         {
             return AgentEnding::Failed(TrialFailure { reason, detail });
         }
         Outcome::Failed { reason: reason @ Failure::AgentCrashed, detail } => {
             Some(GradedOutcome::Failed(TrialFailure { reason, detail }))
+        }
+        Outcome::Unsupported { detail } if detail.starts_with(CANNOT_TAKE_TURNS) => {
+            return AgentEnding::Unsupported { detail };
         }
         Outcome::Unsupported { detail } => Some(GradedOutcome::Unsupported { detail }),
         Outcome::Passed | Outcome::Failed { .. } | Outcome::InfrastructureError { .. } => None,
@@ -247,6 +250,17 @@ mod tests {
     fn work_that_failed_a_check_or_a_completion_gate_is_graded_again() {
         assert_eq!(restore_failure(Failure::CheckFailed, Some(0)), GRADE_THE_WORK);
         assert_eq!(restore_failure(Failure::JudgeRejected, Some(0)), GRADE_THE_WORK);
+    }
+
+    #[test]
+    fn no_new_check_makes_up_for_a_turn_that_was_not_taken() {
+        let failure = TrialFailure::unfinished(2, "exit 0");
+        let stored = save(Some(&GradedOutcome::Failed(failure.clone())));
+        assert_eq!(restore(&stored), AgentEnding::Failed(failure));
+
+        let detail = format!("{CANNOT_TAKE_TURNS}: why");
+        let stored = save(Some(&GradedOutcome::Unsupported { detail: detail.clone() }));
+        assert_eq!(restore(&stored), AgentEnding::Unsupported { detail });
     }
 
     #[test]

@@ -1,20 +1,20 @@
 //! This module builds an attempt's transcript from the model calls that the gateway recorded, and
 //! completes it from the harness's own log.
 
-use canarygrid_transcript::{Agent, Trajectory, from_wire};
+use canarygrid_store::TurnRecord;
+use canarygrid_transcript::{Agent, Speaker, Trajectory, from_wire};
 use canarygrid_wire::WireLog;
-use jiff::Timestamp;
 use regex::RegexSet;
 
 use super::prepare::PreparedTrial;
 use super::record::{AttemptFiles, HOME_FILES, STDOUT_LOG};
 
-/// Returns the transcript of an agent that ended at `ended_at` and left `files`.
+/// Returns the transcript of an agent that took `turns` and left `files`.
 pub(super) fn build_transcript(
     trial: &PreparedTrial<'_>,
     wire_log: &WireLog,
     files: &AttemptFiles,
-    ended_at: Timestamp,
+    turns: &[TurnRecord],
 ) -> Trajectory {
     let manifest = &trial.arm.manifest;
     let agent = Agent {
@@ -32,13 +32,49 @@ pub(super) fn build_transcript(
         transcript.mark_failures(&|result| patterns.is_match(result));
     }
 
-    if let Some(reader) = &manifest.reader {
+    if let Some(reader) = &manifest.reader
+ && let Some(last_turn) = turns.last() {
         let log_path = match &reader.file {
             Some(file) => format!("{HOME_FILES}/{file}"),
             None => STDOUT_LOG.to_owned(),
         };
         let log = files.get(&log_path).map(Vec::as_slice).unwrap_or_default();
-        reader.format.add_to_transcript(&mut transcript, &String::from_utf8_lossy(log), ended_at);
+        reader.format.add_to_transcript(&mut transcript, &String::from_utf8_lossy(log), last_turn.ended_at);
+    }
+    if let [earlier_turns @ .., _] = turns {
+        for turn in earlier_turns {
+            end_calls_with_turn(&mut transcript, turn);
+        }
     }
     transcript
+}
+
+/// Returns the agent's last message, unless that belongs to an earlier turn than the last.
+pub(super) fn find_final_message(transcript: &Trajectory, turns: &[TurnRecord]) -> Option<String> {
+    let reply = transcript
+        .steps
+        .iter()
+        .rfind(|step| step.source == Speaker::Agent && !step.message.text().trim().is_empty())?;
+    if let [_, .., last_turn] = turns
+        && reply.time().is_some_and(|time| time < last_turn.started_at)
+    {
+        return None;
+    }
+    Some(reply.message.text())
+}
+
+/// A tool call lasts until the next request. So without this, the calls of a turn's last reply
+/// would seem to last through the idle time and the start of the next process.
+fn end_calls_with_turn(transcript: &mut Trajectory, turn: &TurnRecord) {
+    let last_reply = transcript.steps.iter_mut().rev().find_map(|step| {
+        let time = step.time().filter(|time| (turn.started_at..=turn.ended_at).contains(time))?;
+        (step.source == Speaker::Agent).then_some((step, time))
+    });
+    let Some((step, replied_at)) = last_reply else { return };
+
+    let left_ms = u64::try_from(turn.ended_at.duration_since(replied_at).as_millis()).unwrap_or(0);
+    let share_ms = left_ms.checked_div(step.tool_calls.len() as u64).unwrap_or(0);
+    for call in &mut step.tool_calls {
+        call.extra.duration_ms = call.extra.duration_ms.map(|duration| duration.min(share_ms));
+    }
 }

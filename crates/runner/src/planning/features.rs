@@ -55,6 +55,9 @@ fn list_scenario_features(scenario: &Scenario) -> Vec<&'static str> {
     if definition.uses_extended_steps() {
         features.push(Features::STEPS);
     }
+    if definition.uses_turns() {
+        features.push(Features::TURNS);
+    }
     if !definition.launch.is_empty() {
         features.push(Features::LAUNCH);
     }
@@ -126,6 +129,16 @@ mod tests {
                 assert_eq!(stored[field].to_string(), whole[field].to_string(), "{name}");
             }
         }
+    }
+
+    #[test]
+    fn a_plan_with_turns_requires_the_feature_and_says_how_the_harness_takes_them() {
+        let manifest = builtin("claude-code").unwrap().unwrap();
+
+        let plan = settle(&manifest, "turns: [{prompt: Go on.}]");
+
+        assert!(plan.features().contains(Features::TURNS));
+        assert_eq!(plan.arms[0].manifest.turns, manifest.turns);
     }
 
     #[test]

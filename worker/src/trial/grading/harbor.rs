@@ -42,6 +42,7 @@ pub(super) async fn grade(
             Some(GradedOutcome::Failed(failure))
         }
         AgentEnding::Failed(failure) => return Ok(GradedOutcome::Failed(failure)),
+        AgentEnding::Unsupported { detail } => return Ok(GradedOutcome::Unsupported { detail }),
         AgentEnding::Interrupted(error) => return Err(error),
     };
 

@@ -32,6 +32,7 @@ pub(super) async fn grade(
     let outcome_if_check_fails = match agent.ending {
         AgentEnding::Finished { outcome_if_check_fails } => outcome_if_check_fails,
         AgentEnding::Failed(failure) => return Ok(GradedOutcome::Failed(failure)),
+        AgentEnding::Unsupported { detail } => return Ok(GradedOutcome::Unsupported { detail }),
         AgentEnding::Interrupted(error) => return Err(error),
     };
     let patch = match patch {
