@@ -5,4 +5,5 @@
 fn main() {
     println!("cargo::rerun-if-changed=canonical");
     println!("cargo::rerun-if-changed=long");
+    println!("cargo::rerun-if-changed=conversations");
 }

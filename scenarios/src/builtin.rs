@@ -1,6 +1,6 @@
 //! This module loads the scenarios that are compiled into the binary.
 //!
-//! To add one, put its folder into `canonical/` or `long/`.
+//! To add one, put its folder into `canonical/`, `long/` or `conversations/`.
 
 use include_dir::{Dir, DirEntry, include_dir};
 
@@ -8,6 +8,7 @@ use crate::{Scenario, ScenarioError, Tree, TreeEntry};
 
 static CANONICAL: Dir = include_dir!("$CARGO_MANIFEST_DIR/canonical");
 static LONG: Dir = include_dir!("$CARGO_MANIFEST_DIR/long");
+static CONVERSATIONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/conversations");
 
 /// Returns the names of the eight canonical scenarios, which run by default.
 pub fn canonical_names() -> impl Iterator<Item = &'static str> {
@@ -19,9 +20,14 @@ pub fn long_names() -> impl Iterator<Item = &'static str> {
     list_folder_names(&LONG)
 }
 
+/// Returns the names of the scenarios of several turns, which run only when they are named.
+pub fn conversation_names() -> impl Iterator<Item = &'static str> {
+    list_folder_names(&CONVERSATIONS)
+}
+
 /// Returns the built-in scenario with this name, or `None` if there is none.
 pub fn builtin(name: &str) -> Option<Result<Scenario, ScenarioError>> {
-    let mut scenario_folders = CANONICAL.dirs().chain(LONG.dirs());
+    let mut scenario_folders = CANONICAL.dirs().chain(LONG.dirs()).chain(CONVERSATIONS.dirs());
     let scenario_folder = scenario_folders.find(|folder| folder.path().as_os_str() == name)?;
 
     let mut files = Tree::default();

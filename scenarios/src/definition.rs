@@ -154,6 +154,12 @@ impl Definition {
             || self.stage.is_extended()
     }
 
+    /// Returns the prompt of each turn, from the first on.
+    pub fn prompts(&self) -> impl Iterator<Item = &str> {
+        let later_prompts = self.turns.iter().map(|turn| turn.prompt.as_str());
+        std::iter::once(self.prompt.as_str()).chain(later_prompts)
+    }
+
     /// Returns whether a plan with this scenario needs the feature `turns`.
     pub fn uses_turns(&self) -> bool {
         !self.turns.is_empty()

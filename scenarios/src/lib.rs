@@ -27,7 +27,7 @@ mod tree;
 mod turn;
 mod yaml;
 
-pub use builtin::{builtin, canonical_names, long_names};
+pub use builtin::{builtin, canonical_names, conversation_names, long_names};
 pub use compat::*;
 pub use completion_gates::{
     CompletionGates, FidelityRule, IntegrityRules, PathPattern, StructuralCommands,

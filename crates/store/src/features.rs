@@ -14,8 +14,13 @@ use serde::{Deserialize, Serialize};
 /// Add a name here when a plan can ask for something that an earlier release would ignore or do
 /// differently, and call `Plan::require_feature` on each plan that asks for it. A name has only
 /// lowercase letters, digits and hyphens, because it travels in a gRPC header. It is never removed.
-const SUPPORTED: &[&str] =
-    &[Features::DIRECT_ROUTE, Features::FINDINGS, Features::LAUNCH, Features::STEPS, Features::TURNS];
+const SUPPORTED: &[&str] = &[
+    Features::DIRECT_ROUTE,
+    Features::FINDINGS,
+    Features::LAUNCH,
+    Features::STEPS,
+    Features::TURNS,
+];
 
 /// A set of feature names. A feature is something that a release of canarygrid knows how to do, and
 /// that a plan may ask for.

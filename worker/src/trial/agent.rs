@@ -46,7 +46,8 @@ pub(super) async fn run_agent(
     };
     unless_stopped(stop, run_before(launch, &mut sandbox)).await?;
     if let Some(program) = manifest.command.first()
-        && let Some(reason) = unless_stopped(stop, find_clock_problem(&mut sandbox, program)).await?
+        && let Some(reason) =
+            unless_stopped(stop, find_clock_problem(&mut sandbox, program)).await?
     {
         return Ok(skip_agent(trial, sandbox, record, &reason).await);
     }

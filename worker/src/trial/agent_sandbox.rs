@@ -24,7 +24,8 @@ use super::paths::{AGENT_HOME, SOLUTION_SCRIPT};
 use super::prepare::PreparedTrial;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{
-    CommandEnd, CommandOutput, EnvVars, RunningCommand, Sandbox, SandboxClock, SandboxCommand, UserId,
+    CommandEnd, CommandOutput, EnvVars, RunningCommand, Sandbox, SandboxClock, SandboxCommand,
+    UserId,
 };
 
 /// A harness needs a home that it can write to. An account with one of these does not have one yet.
@@ -127,7 +128,11 @@ impl<'a> AgentSandbox<'a> {
     }
 
     /// Runs a shell script as the agent. It cannot reach the gateway.
-    pub(super) async fn run_script(&mut self, script: &str, arguments: &[Argument<'_>]) -> Result<CommandOutput, AttemptError> {
+    pub(super) async fn run_script(
+        &mut self,
+        script: &str,
+        arguments: &[Argument<'_>],
+    ) -> Result<CommandOutput, AttemptError> {
         let values = self.list_values(None);
         let arguments = arguments.iter().filter_map(|&text| values.fill_argument(text));
         let timeout = self.trial.scenario.definition.check_timeout;

@@ -60,6 +60,8 @@ pub(super) async fn find_clock_problem(
     Ok(match output.end {
         CommandEnd::Exited(0) => None,
         CommandEnd::Exited(STATIC_PROGRAM) => Some(IGNORES_PRELOAD.to_owned()),
-        _ => Some(format!("`idle` needs an image with glibc 2.34 or later: {}", output.last_line())),
+        _ => {
+            Some(format!("`idle` needs an image with glibc 2.34 or later: {}", output.last_line()))
+        }
     })
 }

@@ -3,7 +3,7 @@
 //! Files are held in memory, and killing the agent does not free them. So an agent that fills its
 //! folders can make the kernel kill the guest too, which then reports nothing.
 
-use canarygrid_store::{Failure, InfraError, TRANSCRIPT, WIRE_LOG};
+use canarygrid_store::{Failure, InfraError, TRANSCRIPT, TurnRecord, WIRE_LOG};
 use canarygrid_wire::WireLog;
 use serde_json::json;
 
@@ -33,8 +33,8 @@ pub(super) async fn fail_if_out_of_memory(
     if !record.files.contains_key(TRANSCRIPT) {
         let wire_log =
             WireLog::from_jsonl(&String::from_utf8_lossy(wire_log)).map_err(|_| error)?;
-        let transcript =
-            build_transcript(trial, &wire_log, &record.files, trial.context.clock.now());
+        let whole_run = TurnRecord::new(record.started_at, trial.context.clock.now(), None);
+        let transcript = build_transcript(trial, &wire_log, &record.files, &[whole_run]);
         record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
     }
     let detail = "the agent and its files used up the sandbox's memory";

@@ -124,9 +124,7 @@ fn read_ending(earlier: &Attempt) -> AgentEnding {
     let has_exited = earlier.exit_code.is_some();
     let outcome_if_check_fails = match earlier.outcome.clone() {
         Outcome::Failed { reason, detail }
-            if !has_exited
-                || reason == Failure::OverBudget
-                || TrialFailure::is_final(&detail) =>
+            if !has_exited || reason == Failure::OverBudget || TrialFailure::is_final(&detail) =>
         {
             return AgentEnding::Failed(TrialFailure { reason, detail });
         }

@@ -33,13 +33,18 @@ pub(super) fn build_transcript(
     }
 
     if let Some(reader) = &manifest.reader
- && let Some(last_turn) = turns.last() {
+        && let Some(last_turn) = turns.last()
+    {
         let log_path = match &reader.file {
             Some(file) => format!("{HOME_FILES}/{file}"),
             None => STDOUT_LOG.to_owned(),
         };
         let log = files.get(&log_path).map(Vec::as_slice).unwrap_or_default();
-        reader.format.add_to_transcript(&mut transcript, &String::from_utf8_lossy(log), last_turn.ended_at);
+        reader.format.add_to_transcript(
+            &mut transcript,
+            &String::from_utf8_lossy(log),
+            last_turn.ended_at,
+        );
     }
     if let [earlier_turns @ .., _] = turns {
         for turn in earlier_turns {

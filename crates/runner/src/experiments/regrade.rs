@@ -53,7 +53,7 @@ fn check_same_task(run: &Run, changed: &Scenario) -> Result<(), PlanError> {
     }
     if let Some(planned) = run.plan.scenario(&changed.name) {
         let original = run.scenario(planned)?;
-        if original.definition.prompt != changed.definition.prompt
+        if !original.definition.prompts().eq(changed.definition.prompts())
             || !original.workspace().eq(changed.workspace())
         {
             return Err(PlanError::TaskChanged(changed.name.clone()));
@@ -123,6 +123,10 @@ mod tests {
         let unrelated = build_regrade_request(&run, &strings(&["bug_fix"]), &settings);
         assert_bad_input(unrelated, "give the folder of one of task");
 
+        project.write("task/scenario.yaml", &format!("{SOLVED_SCENARIO}\nturns: [prompt: More.]"));
+        assert_bad_input(build_regrade_request(&run, &[], &settings), "of task changed");
+
+        project.write("task/scenario.yaml", SOLVED_SCENARIO);
         project.write("task/workspace/new.txt", "text");
         assert_bad_input(build_regrade_request(&run, &[], &settings), "workspace of task changed");
     }

@@ -5,7 +5,9 @@ mod traps;
 
 use std::path::Path;
 
-use canarygrid_scenarios::{Scenario, ScenarioError, builtin, canonical_names, long_names};
+use canarygrid_scenarios::{
+    Scenario, ScenarioError, builtin, canonical_names, conversation_names, long_names,
+};
 
 use self::search::search_for_scenarios;
 use self::traps::find_traps;
@@ -81,7 +83,7 @@ fn find_scenarios(
         return Ok(vec![scenario?]);
     }
     if !folder.is_dir() {
-        let known = canonical_names().chain(long_names()).collect();
+        let known = canonical_names().chain(long_names()).chain(conversation_names()).collect();
         return Err(ScenarioChoiceError::Unknown { name: name.to_owned(), known });
     }
 

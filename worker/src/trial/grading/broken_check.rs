@@ -138,7 +138,8 @@ impl CheckContext<'_> {
         };
         if self.could_be_in_workspace(program) {
             let name = program.rsplit('/').next().unwrap_or(program);
-            return !is_solved || self.scenario.definition.prompt.contains(name);
+            return !is_solved
+                || self.scenario.definition.prompts().any(|prompt| prompt.contains(name));
         }
         // If the check does not name the program, then a script in the workspace asked for it.
         !is_solved && !self.any_text(|text| text.contains(program))

@@ -84,7 +84,7 @@ pub(super) async fn ask_judge(
 /// Returns the JSON object that the instructions describe.
 fn build_question(scenario: &Scenario, diff: &str) -> String {
     let question = json!({
-        "task": scenario.definition.prompt,
+        "task": scenario.definition.prompts().collect::<Vec<_>>().join("\n\n"),
         "design": scenario.definition.design,
         "tests": truncate(&describe_tests(scenario)),
         "patch": truncate(diff),
