@@ -6,6 +6,7 @@
 
 mod atif;
 mod classify;
+mod code_mode;
 mod compat;
 mod edits;
 mod family;

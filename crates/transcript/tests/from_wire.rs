@@ -169,3 +169,36 @@ fn the_calls_of_an_agent_that_takes_its_commands_from_text_are_unknown() {
     assert!(build_transcript(RESPONSES, &calls).extra.tool_calls_are_unknown);
     assert!(!build_transcript(RESPONSES, &calls[..1]).extra.tool_calls_are_unknown);
 }
+
+#[test]
+fn a_script_of_code_mode_counts_as_the_calls_that_it_makes() {
+    let script = |id: &str, source: &str| json!({"type": "custom_tool_call", "call_id": id, "name": "exec", "input": source});
+    let scripts = [
+        script(
+            "1",
+            "for (const cmd of ['cat a.py', 'make']) text(await tools.exec_command({cmd}))",
+        ),
+        script("2", "text(1 + 1)"),
+    ];
+    let output = |id: &str, printed: &str| json!({"type": "custom_tool_call_output", "call_id": id, "output": format!("Script completed\nOutput:\n{printed}")});
+    let outputs = [output("1", "{\"exit_code\":0}\n{\"exit_code\":2}"), output("2", "2")];
+    let transcript = build_transcript(
+        RESPONSES,
+        &[
+            (Lane::Main, request(&[]), json!({"output": scripts})),
+            (Lane::Main, request(&[scripts, outputs].concat()), json!({"output": []})),
+        ],
+    );
+
+    let calls: Vec<_> = transcript
+        .all_tool_calls()
+        .map(|call| (call.function_name.as_str(), call.extra.family, call.extra.failed))
+        .collect();
+    let expected = [
+        ("exec_command", Family::Read, Some(false)),
+        ("exec_command", Family::Shell, Some(true)),
+        ("exec", Family::Other, None),
+    ];
+    assert_eq!(calls, expected);
+    assert_eq!(list_results(&transcript)[1], "{\"exit_code\":2}");
+}

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::results::ResultsById;
 use crate::atif::{Agent, Metrics, Speaker, Step, ToolCall, Trajectory};
 use crate::classify::{ToolFamilies, classify_by_common_name};
+use crate::code_mode::expand_scripts;
 use crate::time::millis_between;
 
 /// This is a request as the wire log holds it.
@@ -121,10 +122,8 @@ impl LaneBuilder {
     }
 
     /// Returns the transcript.
-    pub(super) fn finish(mut self) -> Trajectory {
+    pub(super) fn finish(mut self, families: &ToolFamilies) -> Trajectory {
         for (index, step) in self.transcript.steps.iter_mut().enumerate() {
-            step.sort_results_by_call();
-
             // A side call uses a tool to get a structured answer, or to run a search for a call that
             // is counted already. Tools whose results go back to the model do work, however.
             let has_run_a_tool =
@@ -136,6 +135,9 @@ impl LaneBuilder {
                 step.tool_calls.clear();
                 step.observation.results.clear();
             }
+
+            expand_scripts(step, |call| families.classify(call));
+            step.sort_results_by_call();
         }
         self.transcript
     }

@@ -72,7 +72,7 @@ fn build_lanes(
             builder.add_tool_results(&sent);
         }
     }
-    builders.into_iter().map(|(lane, builder)| (lane, builder.finish())).collect()
+    builders.into_iter().map(|(lane, builder)| (lane, builder.finish(families))).collect()
 }
 
 fn read_request(log: &WireLog, index: usize) -> Option<SentRequest> {

@@ -7,6 +7,8 @@ use canarygrid_wire::{Bill, Spend, UsageSource};
 use serde_json::Value;
 
 use crate::atif::{Metrics, ReplyFacts, ReplyId, Speaker};
+use crate::classify::classify_by_common_name;
+use crate::code_mode::expand_scripts;
 use crate::logs::builder::TranscriptBuilder;
 use crate::logs::definition::{FileLayout, FormatDefinition, FormatReader, JsonReader};
 use crate::logs::error::ParseLogError;
@@ -214,6 +216,9 @@ impl<'a> ThreadReader<'a> {
         }
 
         let transcript = &mut self.builder.transcript;
+        for step in &mut transcript.steps {
+            expand_scripts(step, classify_by_common_name);
+        }
         transcript.extra.compactions = Some(self.compactions);
         transcript.extra.steps_are_inferred = has_no_counts;
         if parent_id.is_some() {
