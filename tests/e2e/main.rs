@@ -15,6 +15,7 @@ mod completion_gates;
 mod diff;
 mod egress;
 mod environments;
+mod fingerprint;
 mod gate;
 mod gate_probes;
 mod grading;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::arm_probes::{ArmProbes, ProbesByArm};
+use crate::fingerprint::{FingerprintDetails, select_for_baseline};
 use crate::json_layout::format_for_review;
 use crate::scenario_identity::summarize_digests;
 use crate::{Fingerprint, Measures, Metric, Side, Status, TrialRow};
@@ -53,6 +54,9 @@ struct StoredArm {
     fingerprints: BTreeMap<String, Fingerprint>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     probes: Option<ArmProbes>,
+    /// These are kept apart from their fingerprints, so that the first release can read the file.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    fingerprint_details: BTreeMap<String, FingerprintDetails>,
 }
 
 /// Each list has one entry for each trial, so that a change to a metric is one line of a diff.
@@ -137,11 +141,13 @@ impl StoredArm {
             }
         }
 
-        // A comparison uses only one fingerprint of each side.
-        let mut fingerprints = BTreeMap::new();
-        if let Some((scenario, fingerprint)) = side.fingerprints.first_key_value() {
-            fingerprints.insert(scenario.clone(), fingerprint.clone().abridged());
-        }
+        let mut fingerprints = select_for_baseline(&side.fingerprints);
+        let fingerprint_details = fingerprints
+            .iter_mut()
+            .filter_map(|(scenario, fingerprint)| {
+                Some((scenario.clone(), fingerprint.details.take()?))
+            })
+            .collect();
 
         Self {
             name: summary.name,
@@ -155,10 +161,15 @@ impl StoredArm {
             scenarios,
             fingerprints,
             probes: probes.cloned().map(ArmProbes::without_evidence),
+            fingerprint_details,
         }
     }
 
-    fn into_side(self) -> Result<Side, BaselineError> {
+    fn into_side(mut self) -> Result<Side, BaselineError> {
+        for (scenario, fingerprint) in &mut self.fingerprints {
+            fingerprint.details = self.fingerprint_details.remove(scenario);
+        }
+
         let mut trials = Vec::new();
         for (name, scenario) in &self.scenarios {
             if !scenario.has_lists_of_equal_length() {

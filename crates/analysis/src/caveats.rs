@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use canarygrid_wire::Mode;
 
 use crate::routes::find_different_routes;
-use crate::{ArmSummary, Metric, Rule, ScenarioTiers, Side, Status, TrialRow};
+use crate::{ArmSummary, Fingerprint, Metric, Rule, ScenarioTiers, Side, Status, TrialRow};
 
 /// Returns every caveat that applies. Each array holds the baseline and then the candidate.
 pub(crate) fn list_caveats(
@@ -33,6 +33,7 @@ pub(crate) fn list_caveats(
     }
     caveats.extend(note_skipped_steps(baseline));
     caveats.extend(note_skipped_steps(candidate));
+    caveats.extend(note_invalid_masks([baseline_side, candidate_side]));
     caveats
 }
 
@@ -90,6 +91,11 @@ fn note_unknown_tokens(scenarios: &[ScenarioTiers]) -> Option<String> {
             "tokens are unknown, and went unchecked, in {unknown} of {total} scenarios"
         )),
     }
+}
+
+fn note_invalid_masks(sides: [&Side; 2]) -> BTreeSet<String> {
+    let fingerprints = sides.into_iter().flat_map(|side| side.fingerprints.values());
+    fingerprints.flat_map(Fingerprint::list_caveats).collect()
 }
 
 fn note_skipped_steps(arm: &ArmSummary) -> Option<String> {

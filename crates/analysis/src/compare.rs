@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 use crate::allowance::MissingEvidence;
 use crate::arm_probes::ProbesByArm;
 use crate::caveats::list_caveats;
+use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios};
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
 use crate::money::MoneyChange;
@@ -24,7 +25,7 @@ use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
 use crate::unsolved::{Unsolved, UnsolvedSides};
 use crate::{
     ArmSummary, BlockingRules, FingerprintChange, GateResult, LeftOut, Metric, MetricChange,
-    Policy, Rule, ScenarioTiers, Side, Status, Tier, Verdict, diff,
+    Policy, Rule, ScenarioTiers, Side, Status, Tier, Verdict,
 };
 
 /// This is the version of the JSON that a [`Judgement`] is written as.
@@ -344,24 +345,19 @@ impl Comparison {
     }
 }
 
-/// Compares the fingerprints of a scenario that both sides ran. If there is no such scenario, it
+/// Compares the fingerprints of the scenarios that both sides ran. If there is no such scenario, it
 /// compares only the components that are the same in every scenario.
 fn compare_fingerprints(
     baseline: &Side,
     candidate: &Side,
     paired: &[PairedScenario],
 ) -> Option<Vec<FingerprintChange>> {
-    for scenario in paired {
-        if let Some(before) = baseline.fingerprints.get(scenario.name)
-            && let Some(after) = candidate.fingerprints.get(scenario.name)
-        {
-            return Some(diff(before, after));
-        }
-    }
-
-    let before = baseline.fingerprints.values().next()?;
-    let after = candidate.fingerprints.values().next()?;
-    let mut changes = diff(before, after);
-    changes.retain(|change| change.component.is_same_in_every_scenario());
-    Some(changes)
+    let pairs = paired.iter().filter_map(|scenario| {
+        baseline.fingerprints.get(scenario.name).zip(candidate.fingerprints.get(scenario.name))
+    });
+    diff_scenarios(pairs).or_else(|| {
+        let before = baseline.fingerprints.values().next()?;
+        let after = candidate.fingerprints.values().next()?;
+        Some(diff_unrelated_scenarios(before, after))
+    })
 }

@@ -64,7 +64,7 @@ pub use compat::*;
 pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
     BlockingRules, Component, Difference, Fingerprint, FingerprintChange, Mask, check_selector,
-    diff,
+    diff, diff_scenarios,
 };
 pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};

@@ -9,17 +9,17 @@ const MAX_NAMED_SCENARIOS: usize = 3;
 /// Describes a change to a fingerprint that blocks, and says how to accept it.
 pub(crate) fn explain_blocked_change(change: &FingerprintChange) -> String {
     let path = change.path();
-    let what_happened = match &change.difference {
+    let what_happened = change.describe_loss().unwrap_or_else(|| match &change.difference {
         Difference::Setting { before, after } => {
             format!(
-                "went from {} to {}",
+                "{path} went from {} to {}",
                 Difference::format_value(before),
                 Difference::format_value(after)
             )
         }
-        Difference::Text { .. } => "changed".to_owned(),
-    };
-    format!("{path} {what_happened}; to accept that, add {} to gate.accept", change.accept_entry())
+        Difference::Text { .. } => format!("{path} changed"),
+    });
+    format!("{what_happened}; to accept that, add {} to gate.accept", change.accept_entry())
 }
 
 /// Returns a clause for each measure that is red and blocks in some scenario, starting with success.

@@ -72,7 +72,12 @@ impl Run {
         scenario: &Scenario,
     ) -> Result<Option<Fingerprint>> {
         let prompt = &scenario.definition.prompt;
-        Ok(Fingerprint::take(&result.wire()?, prompt, self.plan.mode, &build_noise_mask(arm)))
+        let mask = build_noise_mask(arm);
+        let fingerprint = Fingerprint::take(&result.wire()?, prompt, self.plan.mode, &mask);
+
+        let renamed_tools = arm.manifest.steps.all().filter(|tool| !tool.aliases.is_empty());
+        let aliases = renamed_tools.map(|tool| tool.names().map(String::from).collect()).collect();
+        Ok(fingerprint.map(|fingerprint| fingerprint.with_tool_aliases(aliases)))
     }
 
     /// Returns the caveats that must be shown with an arm's numbers.

@@ -3,14 +3,16 @@
 //! A cut in reasoning effort can leave tokens and success as they were, so no metric would catch it.
 
 use super::change::FingerprintChange;
-use super::fields::{Component, Fingerprint};
+use super::fields::Component;
+use super::record::Fingerprint;
 use super::selector::{check_selector, note_unmatched_selector};
 use crate::probes::PROBE_PREFIX;
 
 /// These rules hold the `gate.block_on` and `gate.accept` settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct BlockingRules {
-    /// A change to one of these components or fields is a regression.
+    /// A change to one of these components or fields is a regression. So is a loss, such as that of
+    /// a tool, unless this list is empty.
     pub block_on: Vec<String>,
     /// Each entry accepts a single change, or every change to a field or a component, or a loss in a
     /// probe.
@@ -56,6 +58,8 @@ impl BlockingRules {
             .accept
             .iter()
             .any(|entry| *entry == change.accept_entry() || change.is_under(entry));
-        !is_accepted && self.block_on.iter().any(|selector| change.is_under(selector))
+        let is_listed = self.block_on.iter().any(|selector| change.is_under(selector));
+        let is_loss = !self.block_on.is_empty() && change.describe_loss().is_some();
+        !is_accepted && (is_listed || is_loss)
     }
 }

@@ -3,7 +3,10 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::fields::{Component, short_digest};
+use super::fields::{Component, OFFERED_TOOLS_FIELD, RequestGroup, short_digest};
+
+/// This stands between the old and the new name of a tool that was renamed.
+pub(super) const RENAME_ARROW: &str = " → ";
 
 /// This says how one field differs between two fingerprints.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -24,6 +27,7 @@ pub enum Difference {
     /// A setting has another value. Null means that it is not set.
     Setting { before: Value, after: Value },
     /// A text has other lines. `moved` holds those that are new here, but were elsewhere before.
+    /// For a list of tools, it holds `OLD → NEW` for each tool that was renamed.
     Text { added: Vec<String>, removed: Vec<String>, moved: Vec<String> },
 }
 
@@ -55,9 +59,37 @@ impl FingerprintChange {
 
     /// Returns whether `selector` is this change's path, or a part of it that ends at a dot.
     pub fn is_under(&self, selector: &str) -> bool {
-        self.path()
-            .strip_prefix(selector)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        let starts_with_selector = |path: &str| {
+            path.strip_prefix(selector).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
+        // A selector may name a tool without its namespace.
+        let short_path = match (self.component, self.field.rsplit_once("__")) {
+            (Component::Tools, Some((_namespace, field))) => Some(format!("tools.{field}")),
+            _ => None,
+        };
+        starts_with_selector(&self.path())
+            || short_path.is_some_and(|path| starts_with_selector(&path))
+    }
+
+    /// Returns the old and the new name of each tool that this change renames.
+    pub fn renamed_tools(&self) -> Vec<(&str, &str)> {
+        match &self.difference {
+            Difference::Text { moved, .. } if self.lists_tools() => {
+                moved.iter().filter_map(|line| line.split_once(RENAME_ARROW)).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns whether this is a change to the tools that some requests offer.
+    pub(super) fn lists_tools(&self) -> bool {
+        self.component == Component::Tools
+            && RequestGroup::split(&self.field).0 == OFFERED_TOOLS_FIELD
+    }
+
+    /// Returns the requests that this change is about, unless it is about the first.
+    pub(super) fn request_group(&self) -> Option<RequestGroup> {
+        RequestGroup::split(&self.field).1
     }
 
     /// Returns the entry for `gate.accept` that accepts this change and no other, such as

@@ -1,6 +1,6 @@
-//! This module defines a fingerprint, which is a set of named fields grouped by component.
+//! This module defines the named fields of a fingerprint, which are grouped by component.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -28,9 +28,21 @@ pub enum Component {
     Telemetry,
 }
 
-/// A fingerprint records what a harness sent to the model in one trial.
+/// A fingerprint describes the first request, and then each of these groups of requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum RequestGroup {
+    /// These are the requests of the main lane after its first.
+    Later,
+    /// These are the requests of all subagents.
+    Subagents,
+    /// These are the requests for a summary.
+    Compaction,
+}
+
+/// These are the fields that describe one request, or one group of requests.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Fingerprint(BTreeMap<Component, BTreeMap<String, FieldValue>>);
+pub(super) struct Fields(BTreeMap<Component, BTreeMap<String, FieldValue>>);
 
 /// This is the value of one field of a fingerprint.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,15 +97,45 @@ impl Component {
     }
 }
 
-impl Fingerprint {
-    /// Reduces each text to a digest, so that the fingerprint is small and quotes no vendor's prompt.
-    pub fn abridged(mut self) -> Self {
+impl RequestGroup {
+    pub(super) const ALL: [Self; 3] = [Self::Later, Self::Subagents, Self::Compaction];
+
+    /// Returns the word that follows a field's name, as in `sampling.effort.later`.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Later => "later",
+            Self::Subagents => "subagents",
+            Self::Compaction => "compaction",
+        }
+    }
+
+    /// Splits a field or a selector into its own name and the group that it ends with, if any.
+    pub(super) fn split(field: &str) -> (&str, Option<Self>) {
+        let Some((name, last_word)) = field.rsplit_once('.') else { return (field, None) };
+        match Self::ALL.into_iter().find(|group| group.name() == last_word) {
+            Some(group) => (name, Some(group)),
+            None => (field, None),
+        }
+    }
+}
+
+impl Fields {
+    /// Reduces each text to a digest. The tools keep their names, so that a loss can be named.
+    pub(super) fn abridge(&mut self) {
         for (field, value) in self.0.values_mut().flatten() {
             if field != OFFERED_TOOLS_FIELD {
                 *value = value.abridged();
             }
         }
-        self
+    }
+
+    /// Reduces only prose to digests, and keeps lists of names.
+    pub(super) fn abridge_prose(&mut self) {
+        for value in self.0.values_mut().flat_map(BTreeMap::values_mut) {
+            if matches!(value, FieldValue::Prose(_)) {
+                *value = value.abridged();
+            }
+        }
     }
 
     /// Stores a field, unless its value is null or has no lines.
@@ -112,15 +154,30 @@ impl Fingerprint {
         self.0.get(&component)?.get(field)
     }
 
-    /// Returns the component and the name of every field.
-    pub(super) fn field_names(&self) -> impl Iterator<Item = (Component, &str)> {
+    /// Returns the lines of a field. There are none if it is missing or is not text.
+    pub(super) fn lines(&self, component: Component, field: &str) -> &[String] {
+        self.get(component, field).and_then(FieldValue::lines).unwrap_or_default()
+    }
+
+    pub(super) fn remove(&mut self, component: Component, field: &str) -> Option<FieldValue> {
+        self.0.get_mut(&component)?.remove(field)
+    }
+
+    /// Returns the component, the name and the value of every field.
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Component, &str, &FieldValue)> {
         self.0.iter().flat_map(|(&component, fields)| {
-            fields.keys().map(move |field| (component, field.as_str()))
+            fields.iter().map(move |(field, value)| (component, field.as_str(), value))
         })
     }
 }
 
 impl FieldValue {
+    /// Returns a value with the lines in sorted order, each of them once.
+    pub(super) fn distinct_lines(lines: impl IntoIterator<Item = String>) -> Self {
+        let distinct: BTreeSet<String> = lines.into_iter().collect();
+        Self::Lines(distinct.into_iter().collect())
+    }
+
     fn is_empty(&self) -> bool {
         match self {
             Self::Setting(value) => value.is_null(),

@@ -24,24 +24,47 @@ static VARYING_OUTPUT: LazyLock<Option<Regex>> = LazyLock::new(|| {
     Regex::new(r"\b20\d\d-\d\d-\d\d[T ]?|\d\d:\d\d(:\d\d(\.\d+)?)?|\b\d+(\.\d+)? ?(ms|s|seconds)\b|0x[0-9a-f]{8,}|/tmp/\S+").ok()
 });
 
+/// This matches a labelled count of tokens, duration or short id, such as `"duration_ms":12`.
+static COUNTERS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let label_end = r#"(?:"?[:=] ?"?|>)"#;
+    let amount = format!(r"(?<amount>(?:_tokens|_ms|_seconds){label_end})\d[\d.e-]*");
+    let id = format!(r"(?<id>(?:_id|[a-z]Id){label_end})[0-9a-f]{{6,}}\b");
+    Regex::new(&format!(r"{amount}|{id}|\d[\d,]*(?<unit> tokens (?:left|remaining))")).ok()
+});
+
+/// This takes the place of a number that [`COUNTERS`] matches.
+pub(super) const COUNTER_PLACEHOLDER: &str = "<number>";
+
 /// A mask replaces identifiers, dates and the harness's version with fixed placeholders.
 #[derive(Debug, Clone, Default)]
 pub struct Mask {
     patterns: Vec<Regex>,
+    invalid_patterns: Vec<String>,
     version: Option<Regex>,
 }
 
 impl Mask {
     /// Returns a mask that also drops text which matches one of `patterns`. A pattern that does not
-    /// compile is ignored.
+    /// compile is listed by [`Self::invalid_patterns`], and in the caveats of a comparison.
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>, version: Option<&str>) -> Self {
-        // A bare number would match far more than a version stamp.
-        let version = version.filter(|version| version.contains('.'));
-        Self {
-            patterns: patterns.into_iter().filter_map(|pattern| Regex::new(pattern).ok()).collect(),
-            version: version
-                .and_then(|version| Regex::new(&format!(r"{}\b", regex::escape(version))).ok()),
+        let mut mask = Self::default();
+        for pattern in patterns {
+            match Regex::new(pattern) {
+                Ok(compiled) => mask.patterns.push(compiled),
+                Err(_) => mask.invalid_patterns.push(pattern.clone()),
+            }
         }
+
+        // A bare number would match far more than a version stamp.
+        if let Some(version) = version.filter(|version| version.contains('.')) {
+            mask.version = Regex::new(&format!(r"{}\b", regex::escape(version))).ok();
+        }
+        mask
+    }
+
+    /// Returns the patterns that are not regular expressions, and so mask nothing.
+    pub fn invalid_patterns(&self) -> &[String] {
+        &self.invalid_patterns
     }
 
     /// Masks everything except dates.
@@ -60,11 +83,11 @@ impl Mask {
         masked.lines().map(str::trim_end).filter(|line| !line.is_empty()).map(mask_today).collect()
     }
 
-    /// Masks a tool's output, which also holds times, addresses and temporary names.
+    /// Masks a tool's output, which also holds times, counters, addresses and temporary names.
     pub fn output(&self, text: &str) -> Vec<String> {
         self.prose(text)
             .iter()
-            .map(|line| replace(VARYING_OUTPUT.as_ref(), line, "<varies>"))
+            .map(|line| replace(VARYING_OUTPUT.as_ref(), &mask_counters(line), "<varies>"))
             .collect()
     }
 
@@ -79,6 +102,13 @@ impl Mask {
             other => other.clone(),
         }
     }
+}
+
+fn mask_counters(line: &str) -> String {
+    let Some(counters) = COUNTERS.as_ref() else { return line.to_owned() };
+    counters
+        .replace_all(line, format!("${{amount}}${{id}}{COUNTER_PLACEHOLDER}${{unit}}"))
+        .into_owned()
 }
 
 fn mask_today(line: &str) -> String {
@@ -114,5 +144,21 @@ mod tests {
         ];
         assert_eq!(mask.prose(text), expected);
         assert_eq!(mask.output("Ran 3 tests in 0.001s"), ["Ran 3 tests in <varies>"]);
+    }
+
+    #[test]
+    fn counters_in_a_result_are_masked_and_other_numbers_are_not() {
+        for (output, masked) in [
+            ("<n>14978503 tokens left</n>", "<n><number> tokens left</n>"),
+            ("<duration_ms>87</duration_ms>", "<duration_ms><number></duration_ms>"),
+            ("agentId: a1b2c3d total_tokens: 9", "agentId: <number> total_tokens: <number>"),
+            (
+                r#"{"chunk_id":"44e96d","wall_time_seconds":8.6e-6,"exit_code":3}"#,
+                r#"{"chunk_id":"<number>","wall_time_seconds":<number>,"exit_code":3}"#,
+            ),
+            ("cut to 25000 tokens", "cut to 25000 tokens"),
+        ] {
+            assert_eq!(Mask::default().output(output), [masked]);
+        }
     }
 }

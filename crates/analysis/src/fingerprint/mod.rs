@@ -1,21 +1,33 @@
 //! A fingerprint records what a harness sends to the model, without the parts that vary between runs.
 //!
-//! `take` reads a fingerprint from a wire log, with the help of `mask` and `settings`. `diff` finds
-//! the changes between two fingerprints, and `blocking` says which of them are regressions.
+//! `take` reads a fingerprint from a wire log, `diff` finds the changes between two fingerprints, and
+//! `blocking` says which of them are regressions. `record` defines what a fingerprint holds.
 
 mod blocking;
+mod cache_marks;
 mod change;
 mod diff;
+mod field_diff;
 mod fields;
+mod instructions;
+mod lanes;
+mod loss;
 mod mask;
+mod record;
 mod selector;
 mod settings;
 mod take;
+mod tool_pairing;
+mod tools;
+mod word_sample;
 
 pub use blocking::BlockingRules;
 pub use change::{Difference, FingerprintChange};
-pub use diff::diff;
-pub(crate) use diff::subtract_lines;
-pub use fields::{Component, Fingerprint};
+pub(crate) use diff::diff_unrelated_scenarios;
+pub use diff::{diff, diff_scenarios};
+pub(crate) use field_diff::subtract_lines;
+pub use fields::Component;
 pub use mask::Mask;
+pub use record::Fingerprint;
+pub(crate) use record::{Details as FingerprintDetails, select_for_baseline};
 pub use selector::check_selector;

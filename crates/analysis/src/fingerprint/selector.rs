@@ -8,20 +8,29 @@ use std::collections::BTreeSet;
 
 use strsim::damerau_levenshtein;
 
-use super::fields::{Component, Fingerprint, OFFERED_TOOLS_FIELD};
+use super::cache_marks::{BREAKPOINTS_FIELD, MOVING_MARK_FIELD};
+use super::fields::{Component, OFFERED_TOOLS_FIELD, RequestGroup};
+use super::record::Fingerprint;
 use super::settings::KNOWN_SETTINGS;
 
 /// These fields have fixed names, and are not among the [`KNOWN_SETTINGS`].
-const OTHER_FIXED_FIELDS: [(Component, &str); 10] = [
+const OTHER_FIXED_FIELDS: [(Component, &str); 17] = [
     (Component::PrePrompt, "system"),
     (Component::PrePrompt, "reminders"),
     (Component::PrePrompt, "later_reminders"),
     (Component::Tools, OFFERED_TOOLS_FIELD),
-    (Component::Cache, "breakpoints"),
+    (Component::Tools, "deferred"),
+    (Component::Tools, "in_code_mode"),
+    (Component::Cache, BREAKPOINTS_FIELD),
+    (Component::Cache, MOVING_MARK_FIELD),
     (Component::Cache, "keeps_prefix"),
+    (Component::Cache, "keeps_billing_block"),
     (Component::Safety, "errors"),
     (Component::Telemetry, "header"),
+    (Component::Telemetry, "conversations"),
     (Component::Telemetry, "hosts"),
+    (Component::Telemetry, "message_roles"),
+    (Component::Telemetry, "unknown_fields"),
     (Component::Telemetry, "side_calls"),
 ];
 
@@ -37,7 +46,7 @@ pub fn check_selector(selector: &str) -> Result<(), String> {
         let nearest = find_nearest(selector, components.iter().chain(&fixed));
         format!("{problem} (the nearest name is `{nearest}`)")
     })?;
-    if selector == component.name() || fixed.iter().any(|known| known == selector) {
+    if selector == component.name() || is_fixed(selector) {
         return Ok(());
     }
 
@@ -57,7 +66,7 @@ fn correct_field(component: Component, field: &str, fixed: &[String]) -> Option<
     }
 
     let tool_fields: &[&str] = match component {
-        Component::Tools => &["description", "schema"],
+        Component::Tools => &["description", "schema", "parameters"],
         Component::Safety => &["results"],
         Component::Telemetry => &[],
         _ => return Some(find_nearest(&format!("{component_name}.{field}"), fixed)),
@@ -93,18 +102,26 @@ pub(super) fn note_unmatched_selector(
     selector: &str,
     fingerprints: &[&Fingerprint],
 ) -> Option<String> {
-    if !selector.contains('.') || list_fixed_selectors().iter().any(|known| known == selector) {
+    if !selector.contains('.') || is_fixed(selector) {
         return None;
     }
 
     let mut known = BTreeSet::new();
-    for (component, field) in fingerprints.iter().flat_map(|fingerprint| fingerprint.field_names())
-    {
+    let fields = fingerprints.iter().flat_map(|fingerprint| fingerprint.fields.iter());
+    for (component, field, _) in fields {
         let path = format!("{}.{field}", component.name());
         known.extend(path.match_indices('.').map(|(position, _)| path[..position].to_owned()));
         known.insert(path);
     }
-    if known.is_empty() || known.contains(selector) {
+    // A deferred tool has no fields of its own.
+    let details = fingerprints.iter().filter_map(|fingerprint| fingerprint.details.as_ref());
+    for name in details.flat_map(|details| details.tools.keys()) {
+        let short_name = name.rsplit("__").next().unwrap_or(name);
+        for ending in ["", ".description", ".schema", ".parameters"] {
+            known.extend([name, short_name].map(|name| format!("tools.{name}{ending}")));
+        }
+    }
+    if known.is_empty() || known.contains(RequestGroup::split(selector).0) {
         return None;
     }
 
@@ -112,6 +129,12 @@ pub(super) fn note_unmatched_selector(
     Some(format!(
         "`block_on` lists `{selector}`, which neither side has (the nearest name is `{nearest}`)"
     ))
+}
+
+/// Returns whether a selector names a fixed field, of the first request or of a group of requests.
+fn is_fixed(selector: &str) -> bool {
+    let (field, _group) = RequestGroup::split(selector);
+    list_fixed_selectors().iter().any(|known| known == field)
 }
 
 fn list_fixed_selectors() -> Vec<String> {
@@ -148,7 +171,10 @@ mod tests {
         for selector in [
             "pre_prompt",
             "sampling.top_k",
+            "sampling.effort.later",
             "tools.offered",
+            "tools.offered.subagents",
+            "tools.Bash.parameters",
             "tools.Bash",
             "tools.mcp__db__query.schema",
             "safety.Edit.results",

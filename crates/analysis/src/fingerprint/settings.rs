@@ -1,12 +1,12 @@
-//! This module adds a request's settings to a fingerprint. They are its headers, its cache
-//! breakpoints, and all the fields of its body except the conversation.
+//! This module reads a request's settings, which are its headers and all the fields of its body
+//! except the conversation.
 
 use std::collections::BTreeMap;
 
 use canarygrid_wire::Call;
 use serde_json::{Value, json};
 
-use super::fields::{Component, FieldValue, Fingerprint};
+use super::fields::{Component, FieldValue, Fields};
 use super::mask::Mask;
 
 /// Each entry gives a component, a field of it, and the names that the protocols have for the field.
@@ -38,7 +38,8 @@ pub(super) const KNOWN_SETTINGS: [(Component, &str, &[&str]); 16] = [
 ];
 
 /// These fields of a request hold the conversation, and are not settings.
-const CONVERSATION_FIELDS: [&str; 5] = ["tools", "system", "messages", "instructions", "input"];
+pub(super) const CONVERSATION_FIELDS: [&str; 5] =
+    ["tools", "system", "messages", "instructions", "input"];
 
 /// These fields of a request are objects in which each member is a setting of its own.
 const SETTING_GROUPS: [&str; 5] =
@@ -49,17 +50,17 @@ const TRANSPORT_HEADERS: [&str; 3] = ["content-length", "host", "connection"];
 
 /// Adds the settings in a request's body. An unknown one goes under `telemetry`, where a change is
 /// shown but does not block.
-pub(super) fn add_settings(fingerprint: &mut Fingerprint, body: &Value, mask: &Mask) {
+pub(super) fn add_settings(fields: &mut Fields, body: &Value, mask: &Mask) {
     let mut settings = collect_settings(body);
     for (component, field, names) in KNOWN_SETTINGS {
         for value in names.iter().filter_map(|name| settings.remove(*name)) {
             // The cache key is the only known setting that varies between runs.
             let value = if field == "key" { mask.json(value) } else { value.clone() };
-            fingerprint.set(component, field, FieldValue::Setting(value));
+            fields.set(component, field, FieldValue::Setting(value));
         }
     }
     for (name, value) in settings {
-        fingerprint.set(Component::Telemetry, name, FieldValue::Setting(mask.json(value)));
+        fields.set(Component::Telemetry, name, FieldValue::Setting(mask.json(value)));
     }
 }
 
@@ -79,7 +80,7 @@ fn collect_settings(body: &Value) -> BTreeMap<String, &Value> {
 }
 
 /// Adds a call's headers. A list of beta features gets one line for each feature.
-pub(super) fn add_headers(fingerprint: &mut Fingerprint, call: &Call, mask: &Mask) {
+pub(super) fn add_headers(fields: &mut Fields, call: &Call, mask: &Mask) {
     for (name, value) in call.headers.iter() {
         if TRANSPORT_HEADERS.contains(&name.as_str()) {
             continue;
@@ -90,22 +91,6 @@ pub(super) fn add_headers(fingerprint: &mut Fingerprint, call: &Call, mask: &Mas
         } else {
             FieldValue::Setting(json!(masked))
         };
-        fingerprint.set(Component::Telemetry, format!("header.{name}"), value);
+        fields.set(Component::Telemetry, format!("header.{name}"), value);
     }
-}
-
-/// Adds the places up to which a request asks the provider to cache it.
-pub(super) fn add_cache_breakpoints(fingerprint: &mut Fingerprint, body: &Value) {
-    let mut breakpoints = Vec::new();
-    for section in CONVERSATION_FIELDS {
-        let Some(items) = body[section].as_array() else { continue };
-        for (number, item) in (1..).zip(items) {
-            let place = if number == items.len() { "last".to_owned() } else { number.to_string() };
-            let blocks = item["content"].as_array().into_iter().flatten().chain([item]);
-            for control in blocks.filter_map(|block| block.get("cache_control")) {
-                breakpoints.push(format!("{section}[{place}]: {control}"));
-            }
-        }
-    }
-    fingerprint.set(Component::Cache, "breakpoints", FieldValue::Lines(breakpoints));
 }

@@ -1,13 +1,19 @@
 //! This module reads a fingerprint from the wire log of one trial.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
-use canarygrid_wire::{Call, Lane, Message, Mode, Part, Request, Role, WireLog};
-use serde_json::{Value, json};
+use canarygrid_wire::{
+    Call, Lane, Mode, Part, Request, Role, WireLog, find_breaks_with_billing_block, simulate_cache,
+};
+use serde_json::json;
 
-use super::fields::{Component, FieldValue, Fingerprint, OFFERED_TOOLS_FIELD};
+use super::cache_marks::add_first_breakpoints;
+use super::fields::{Component, FieldValue, Fields};
+use super::lanes::{add_pre_prompt, describe_request_groups, join_text};
 use super::mask::Mask;
-use super::settings::{add_cache_breakpoints, add_headers, add_settings};
+use super::record::{Details, Fingerprint};
+use super::settings::{add_headers, add_settings};
+use super::tools::add_tools;
 
 /// Of a long tool result, only this many lines are kept at each end.
 const RESULT_END_LINES: usize = 12;
@@ -21,82 +27,80 @@ const FORBIDDEN: u16 = 403;
 impl Fingerprint {
     /// Returns a trial's fingerprint, or `None` if the harness never began its main conversation.
     ///
-    /// Whatever follows the first request depends on the model, so it is left out of a live trial.
+    /// Most of what follows the first request depends on the model, and is left out of a live trial.
     pub fn take(log: &WireLog, prompt: &str, mode: Mode, mask: &Mask) -> Option<Self> {
         let main_calls = find_main_calls(log);
         let first = *main_calls.first()?;
         let first_request = log.request(first)?;
         let first_body = log.body(first)?;
 
-        let mut fingerprint = Self::default();
-        add_settings(&mut fingerprint, &first_body, mask);
-        add_headers(&mut fingerprint, &log.calls()[first], mask);
-        add_cache_breakpoints(&mut fingerprint, &first_body);
-        fingerprint.add_pre_prompt(&first_request, prompt, mask);
-        fingerprint.add_tools(&first_request, mask);
-        fingerprint.add_hosts(log);
+        let mut fields = Fields::default();
+        add_settings(&mut fields, &first_body, mask);
+        add_headers(&mut fields, &log.calls()[first], mask);
+        add_first_breakpoints(&mut fields, &first_body);
+        add_pre_prompt(&mut fields, &first_request, prompt, |text| mask.prose(text));
+        fields.add_hosts(log);
+
+        // The tools of a server that is slow to start may be missing from the first request.
+        let last = if mode == Mode::Live { first } else { *main_calls.last()? };
+        let tools = add_tools(&mut fields, log, &[first, last], mask);
 
         if mode != Mode::Live {
             let requests = main_calls.iter().filter_map(|&index| log.request(index));
             let keeps_prefix = json!(each_request_extends_the_last(requests, mask));
-            fingerprint.set(Component::Cache, "keeps_prefix", FieldValue::Setting(keeps_prefix));
+            fields.set(Component::Cache, "keeps_prefix", FieldValue::Setting(keeps_prefix));
 
-            let last_request = log.request(*main_calls.last()?)?;
-            fingerprint.add_tool_results(&last_request, mask);
-            fingerprint.add_later_reminders(&first_request, &last_request, mask);
-            fingerprint.add_side_calls(log, mask);
+            let last_request = log.request(last)?;
+            fields.add_tool_results(&last_request, mask);
+            fields.add_later_reminders(&first_request, &last_request, mask);
+            fields.add_side_calls(log, mask);
         }
-        Some(fingerprint)
+
+        let details = Details {
+            groups: describe_request_groups(log, mode, mask),
+            is_live: mode == Mode::Live,
+            tools,
+            unmasked_cache: if mode == Mode::Live { BTreeMap::new() } else { check_prefixes(log) },
+            invalid_masks: mask.invalid_patterns().to_vec(),
+            ..Details::default()
+        };
+        Some(Self { fields, details: Some(details) })
     }
+}
 
-    fn add_pre_prompt(&mut self, request: &Request, prompt: &str, mask: &Mask) {
-        let (system, others): (Vec<&Message>, _) =
-            request.messages.iter().partition(|message| message.role == Role::System);
-        self.set(Component::PrePrompt, "system", FieldValue::Prose(mask.prose(&join_text(system))));
-
-        let reminders = join_text(others).replace(prompt.trim(), "");
-        self.set(Component::PrePrompt, "reminders", FieldValue::Prose(mask.prose(&reminders)));
-    }
-
-    fn add_tools(&mut self, request: &Request, mask: &Mask) {
-        let names = request.tools.iter().map(|tool| tool.name.clone());
-        self.set(Component::Tools, OFFERED_TOOLS_FIELD, distinct_lines(names));
-
-        for tool in &request.tools {
-            let description = FieldValue::Prose(mask.prose(&tool.description));
-            self.set(Component::Tools, format!("{}.description", tool.name), description);
-
-            let mut schema = Vec::new();
-            flatten_json("", &mask.json(&tool.schema), &mut schema);
-            self.set(Component::Tools, format!("{}.schema", tool.name), FieldValue::Lines(schema));
-        }
-    }
-
+impl Fields {
     fn add_hosts(&mut self, log: &WireLog) {
         let hosts = log.calls().iter().filter_map(|call| {
             let note = if call.status == Some(FORBIDDEN) { " (refused)" } else { "" };
             Some(format!("{}{note}", call.host()?))
         });
-        self.set(Component::Telemetry, "hosts", distinct_lines(hosts));
+        self.set(Component::Telemetry, "hosts", FieldValue::distinct_lines(hosts));
     }
 
     /// Adds what the harness told the model about each tool call.
     fn add_tool_results(&mut self, request: &Request, mask: &Mask) {
-        let mut tools_by_call_id = HashMap::new();
-        for part in request.parts() {
-            if let Part::ToolCall(call) = part {
-                tools_by_call_id.insert(call.id.as_str(), call.name.as_str());
-            }
+        // Parallel calls end in any order, so a result goes by the position of its call.
+        let calls = request.parts().filter_map(|part| match part {
+            Part::ToolCall(call) => Some(call),
+            _ => None,
+        });
+        let mut calls_by_id: HashMap<&str, VecDeque<(usize, &str)>> = HashMap::new();
+        for (number, call) in (1..).zip(calls) {
+            calls_by_id.entry(&call.id).or_default().push_back((number, &call.name));
         }
+
+        let mut results = Vec::new();
+        for (position, result) in (1..).zip(request.tool_results()) {
+            let call = calls_by_id.get_mut(result.call_id.as_str()).and_then(VecDeque::pop_front);
+            results.push((call.unwrap_or((position, "unknown")), result));
+        }
+        results.sort_by_key(|(call, _)| *call);
 
         let mut lines_by_tool: BTreeMap<&str, Vec<String>> = BTreeMap::new();
         let mut errors = Vec::new();
-        for (number, result) in (1..).zip(request.tool_results()) {
-            let tool = tools_by_call_id.get(result.call_id.as_str()).copied().unwrap_or("unknown");
-            lines_by_tool
-                .entry(tool)
-                .or_default()
-                .extend(keep_both_ends(mask.output(&result.content)));
+        for ((number, tool), result) in results {
+            let lines = keep_both_ends(mask.output(&result.content));
+            lines_by_tool.entry(tool).or_default().extend(lines);
             if result.is_error == Some(true) {
                 errors.push(format!("call {number}, to {tool}"));
             }
@@ -128,7 +132,7 @@ impl Fingerprint {
                 descriptions.push(describe_side_call(call, log.request(index), mask));
             }
         }
-        self.set(Component::Telemetry, "side_calls", distinct_lines(descriptions));
+        self.set(Component::Telemetry, "side_calls", FieldValue::distinct_lines(descriptions));
     }
 }
 
@@ -142,29 +146,23 @@ fn find_main_calls(log: &WireLog) -> Vec<usize> {
         .collect()
 }
 
-/// Returns the lines in sorted order, each of them once.
-fn distinct_lines(lines: impl IntoIterator<Item = String>) -> FieldValue {
-    let distinct: BTreeSet<String> = lines.into_iter().collect();
-    FieldValue::Lines(distinct.into_iter().collect())
-}
-
-fn join_text<'a>(messages: impl IntoIterator<Item = &'a Message>) -> String {
-    messages.into_iter().map(|message| message.text() + "\n").collect()
-}
-
-/// Writes one `path: value` line for each leaf, so that a change to a schema names its place.
-fn flatten_json(path: &str, value: &Value, lines: &mut Vec<String>) {
-    match value {
-        Value::Object(fields) if !fields.is_empty() => {
-            for (name, field) in fields {
-                flatten_json(format!("{path}.{name}").trim_start_matches('.'), field, lines);
-            }
-        }
-        leaf => lines.push(format!("{path}: {leaf}")),
+/// Says whether the main lane resends its prefix byte for byte. An id that the mask hides from a
+/// reader still breaks a provider's cache.
+fn check_prefixes(log: &WireLog) -> BTreeMap<String, bool> {
+    let simulation = simulate_cache(log, |_model| None);
+    if simulation.calls.is_empty() {
+        return BTreeMap::new();
     }
+    let [breaks, breaks_with_block] = [simulation.breaks, find_breaks_with_billing_block(log)]
+        .map(|breaks| breaks.into_iter().filter(|found| found.lane == Lane::Main))
+        .map(|breaks| breaks.map(|found| (found.call, found.place)).collect::<Vec<_>>());
+    BTreeMap::from([
+        ("keeps_prefix".to_owned(), breaks.is_empty()),
+        ("keeps_billing_block".to_owned(), breaks == breaks_with_block),
+    ])
 }
 
-/// A provider's cache helps only while each request begins with the whole of the one before it.
+/// This is how the first release checked the prefix, so its baselines are compared with this.
 fn each_request_extends_the_last(requests: impl Iterator<Item = Request>, mask: &Mask) -> bool {
     let mask_part = |part: &Part| match part {
         Part::Text(text) => Part::Text(mask.value(text)),

@@ -6,12 +6,15 @@
 use std::cmp::Reverse;
 
 use canarygrid_analysis::{
-    Comparison, Judgement, LeftOut, Metric, MetricChange, ScenarioTiers, Tier, Verdict,
+    Comparison, FingerprintChange, Judgement, LeftOut, Metric, MetricChange, ScenarioTiers, Tier,
+    Verdict,
 };
 use canarygrid_wire::Mode;
 
 use super::gate::build_gate_section;
-use super::harness_changes::build_change_summary;
+use super::harness_changes::{
+    build_change_summary, build_other_instructions, quote_new_instructions,
+};
 use super::probes::{build_probe_evidence, build_probe_summary};
 use super::scenario_cells::{build_cells, list_column_titles};
 use crate::document::{Cell, Document};
@@ -85,12 +88,22 @@ pub(crate) fn list_key_points(comparison: &Comparison) -> Vec<String> {
         points.extend(describe_suite_changes(comparison));
     }
 
+    points.extend(quote_new_instructions(select_changes_to_quote(comparison)));
+
     if !comparison.left_out.is_empty() {
         let scenarios = format_count(comparison.left_out.len(), "scenario");
         points.push(format!("{scenarios} left out, as listed below"));
     }
     points.extend(comparison.caveats.clone());
     points
+}
+
+/// Two harnesses have prompts with nothing in common, so nothing of them is quoted.
+fn select_changes_to_quote(comparison: &Comparison) -> &[FingerprintChange] {
+    match &comparison.changes {
+        Some(changes) if comparison.baseline.harness == comparison.candidate.harness => changes,
+        _ => &[],
+    }
 }
 
 /// Names the metrics that are yellow or red over the whole suite. It leaves out latency, and the
@@ -132,6 +145,7 @@ fn build_details(comparison: &Comparison) -> Document {
         Some(changes) => document.append(build_change_summary(changes)),
         None => {}
     }
+    document.append(build_other_instructions(select_changes_to_quote(comparison)));
 
     document.append(build_scenario_table(comparison));
     document.list(comparison.left_out.iter().take(MAX_SCENARIO_ROWS).map(describe_left_out));

@@ -13,6 +13,10 @@ const MAX_CHANGES_PER_COMPONENT: usize = 6;
 const MAX_NAMES_PER_CHANGE: usize = 6;
 /// A longer name or value is shortened in the summary.
 const MAX_VALUE_CHARS: usize = 70;
+/// This many new instructions are quoted beside the verdict, and then this many among the details.
+const MAX_LEADING_INSTRUCTIONS: usize = 3;
+const MAX_OTHER_INSTRUCTIONS: usize = 30;
+const MAX_INSTRUCTION_CHARS: usize = 160;
 
 /// Builds the report of the changes between two arms. It always has a summary. If `full` is true,
 /// it also has every changed line.
@@ -39,6 +43,8 @@ fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Docum
 
     let count = format_count(changes.len(), "change").to_uppercase();
     document.heading(Cell::from(format!("{count}  {title}")).tinted(Tier::Yellow));
+    let losses = changes.iter().filter_map(FingerprintChange::describe_loss);
+    document.list(losses.chain(quote_new_instructions(changes)));
     document.append(build_change_summary(changes));
 
     if full {
@@ -47,6 +53,7 @@ fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Docum
             document.diff(build_diff_lines(&change.difference));
         }
     } else {
+        document.append(build_other_instructions(changes));
         document.paragraph("--full shows every change, with its text.");
     }
     document
@@ -66,6 +73,35 @@ fn build_diff_lines(difference: &Difference) -> Vec<String> {
             lines
         }
     }
+}
+
+/// Quotes the first few instructions that the system prompt gained. No metric of a scripted trial
+/// shows what an instruction does, so a person has to read it.
+pub(super) fn quote_new_instructions(changes: &[FingerprintChange]) -> Vec<String> {
+    let leading = list_quoted_instructions(changes).take(MAX_LEADING_INSTRUCTIONS);
+    leading.map(|quote| format!("the system prompt gains {quote}")).collect()
+}
+
+/// Builds the list of the instructions that [`quote_new_instructions`] leaves out.
+pub(super) fn build_other_instructions(changes: &[FingerprintChange]) -> Document {
+    let mut quotes: Vec<String> =
+        list_quoted_instructions(changes).skip(MAX_LEADING_INSTRUCTIONS).collect();
+    if quotes.len() > MAX_OTHER_INSTRUCTIONS {
+        let hidden = quotes.split_off(MAX_OTHER_INSTRUCTIONS).len();
+        quotes.push(format!("and {hidden} more, which are in --format json"));
+    }
+
+    let mut document = Document::default();
+    if !quotes.is_empty() {
+        document.paragraph("The system prompt also gains:");
+        document.list(quotes);
+    }
+    document
+}
+
+fn list_quoted_instructions(changes: &[FingerprintChange]) -> impl Iterator<Item = String> {
+    let instructions = changes.iter().flat_map(FingerprintChange::list_new_instructions);
+    instructions.map(|text| format!("\"{}\"", shorten_to(&text, MAX_INSTRUCTION_CHARS)))
 }
 
 /// Builds a table with the first few changes to each component of the fingerprint.
@@ -102,8 +138,24 @@ pub fn describe_change(change: &FingerprintChange) -> String {
             let after = shorten(&Difference::format_value(after));
             format!("{before} → {after}")
         }
-        Difference::Text { added, removed, moved } => describe_text_change(added, removed, moved),
+        Difference::Text { added, removed, moved } => match change.renamed_tools().as_slice() {
+            [] => describe_text_change(added, removed, moved),
+            renamed => describe_renaming(added, removed, renamed),
+        },
     }
+}
+
+/// Describes a change to a list of tools, in which `renamed` has some old and new names.
+fn describe_renaming(added: &[String], removed: &[String], renamed: &[(&str, &str)]) -> String {
+    let [added, removed] = [added, removed].map(|names| {
+        let mut names = names.to_vec();
+        names.retain(|name| renamed.iter().all(|(old, new)| name != old && name != new));
+        names
+    });
+    let mut parts = vec![describe_text_change(&added, &removed, &[])];
+    parts.retain(|part| !part.is_empty());
+    parts.extend(renamed.iter().map(|(old, new)| format!("renamed {old} to {new}")));
+    parts.join("; ")
 }
 
 /// Quotes the changed lines if they are names, or if there is only one. Otherwise it counts them.
@@ -159,8 +211,12 @@ fn join_names(names: &[String]) -> String {
 }
 
 fn shorten(text: &str) -> String {
-    if text.chars().count() > MAX_VALUE_CHARS {
-        format!("{text:.MAX_VALUE_CHARS$}…")
+    shorten_to(text, MAX_VALUE_CHARS)
+}
+
+fn shorten_to(text: &str, max_chars: usize) -> String {
+    if text.chars().count() > max_chars {
+        format!("{text:.max_chars$}…")
     } else {
         text.to_owned()
     }
@@ -189,5 +245,33 @@ mod tests {
             describe_change(&change),
             "added A, B, C, D, E, F; removed G, H, I, J, K, L and 2 more"
         );
+    }
+
+    fn change_text(
+        component: Component,
+        field: &str,
+        lines: [Vec<String>; 3],
+    ) -> FingerprintChange {
+        let [added, removed, moved] = lines;
+        let difference = Difference::Text { added, removed, moved };
+        FingerprintChange { component, field: field.into(), difference }
+    }
+
+    #[test]
+    fn a_renamed_tool_is_neither_added_nor_removed() {
+        let lines = [split_names("Agent"), split_names("Grep Task"), vec!["Task → Agent".into()]];
+        let change = change_text(Component::Tools, "offered", lines);
+        assert_eq!(describe_change(&change), "removed Grep; renamed Task to Agent");
+    }
+
+    #[test]
+    fn a_new_limit_is_quoted_beside_the_verdict_although_it_comes_last() {
+        let mut added = split_names("One. Two. Three. Four.");
+        added.push("Reply in 9 words.".into());
+        let change = change_text(Component::PrePrompt, "system", [added, Vec::new(), Vec::new()]);
+
+        let points = quote_new_instructions(&[change]);
+        assert_eq!(points.len(), MAX_LEADING_INSTRUCTIONS);
+        assert_eq!(points[0], "the system prompt gains \"Reply in 9 words.\"");
     }
 }

@@ -1,9 +1,12 @@
 //! This module surveys two arms and lists the differences between their fingerprints.
 
-use canarygrid_analysis::{FingerprintChange, Side, diff};
+use canarygrid_analysis::{FingerprintChange, Side};
 use canarygrid_wire::{Mode, Route};
 
-use super::survey::{SurveyError, build_survey_scenario, find_fingerprint, run_for_sides};
+use super::survey::{
+    DELEGATION_SCENARIO, SurveyError, build_delegation_scenario, build_survey_scenario,
+    find_changes, run_for_sides,
+};
 use crate::arms::ArmChooser;
 use crate::planning::{PlanError, RunRequest};
 use crate::session::Session;
@@ -30,20 +33,32 @@ impl<'a> DiffExperiment<'a> {
         settings: &'a Settings,
     ) -> Result<Self, PlanError> {
         let chooser = ArmChooser::new(settings, Mode::Scripted).with_model(model).with_route(route);
-        let request = RunRequest::new(Mode::Scripted, 1, settings, chooser.choose_all(arms)?)
+        let arms = chooser.choose_all(arms)?;
+
+        let mut scenarios = vec![build_survey_scenario()?];
+        if arms.iter().all(|arm| arm.manifest.steps.delegate.is_some()) {
+            scenarios.push(build_delegation_scenario()?);
+        }
+        let request = RunRequest::new(Mode::Scripted, 1, settings, arms)
             .on_both_routes(None)
-            .with_scenarios(&[build_survey_scenario()?])?;
+            .with_scenarios(&scenarios)?;
         Ok(Self { request })
     }
 
-    /// Runs one trial of each arm on each route, and compares what they sent to the model. There is
+    /// Surveys each arm on each route, and compares what they sent to the model. There is
     /// one result for each route, and that of the arms themselves comes first.
     pub async fn run(self, session: &Session) -> Result<Vec<DiffResult>, SurveyError> {
-        let mut sides = run_for_sides(session, self.request).await?.into_iter();
+        let mut sides = run_for_sides(session, self.request).await?;
+        // Tokens and dollars are those of the survey's own trial, which every harness can play.
+        for side in &mut sides {
+            side.trials.retain(|trial| trial.scenario != DELEGATION_SCENARIO);
+        }
+
+        let mut sides = sides.into_iter();
         let mut results = Vec::new();
         while let Some(before) = sides.next() {
             let after = sides.next().ok_or(SurveyError::ArmMissing)?;
-            let changes = diff(find_fingerprint(&before)?, find_fingerprint(&after)?);
+            let changes = find_changes(&before, &after)?;
             results.push(DiffResult { before, after, changes });
         }
         Ok(results)

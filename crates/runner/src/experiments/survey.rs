@@ -1,7 +1,7 @@
 //! This module runs a survey, which is one scripted trial for each arm. That is enough to take a
 //! harness's fingerprint, so the `diff` and `bisect` experiments are built on it.
 
-use canarygrid_analysis::{Fingerprint, Side};
+use canarygrid_analysis::{Fingerprint, FingerprintChange, Side, diff, diff_scenarios};
 use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_scenarios::{Scenario, ScenarioError};
 use canarygrid_wire::Mode;
@@ -11,6 +11,9 @@ use crate::error::{Classify, ErrorKind};
 use crate::planning::{PlanError, RunRequest};
 use crate::session::{Session, SessionError};
 use crate::settings::Settings;
+
+/// This name sorts after that of the survey's own scenario, which is therefore compared first.
+pub(super) const DELEGATION_SCENARIO: &str = "survey_delegation";
 
 /// A survey could not run, or it produced no fingerprint.
 #[derive(Debug, thiserror::Error)]
@@ -48,6 +51,12 @@ pub(super) fn build_survey_scenario() -> Result<Scenario, ScenarioError> {
     Scenario::of("survey", include_str!("survey.yaml"), &workspace)
 }
 
+/// Builds a scenario that only starts a subagent. That is no step of the survey's own scenario,
+/// because a subagent may end at any time, and so change what the main conversation sends.
+pub(super) fn build_delegation_scenario() -> Result<Scenario, ScenarioError> {
+    Scenario::of(DELEGATION_SCENARIO, include_str!("survey_delegation.yaml"), &[])
+}
+
 /// Runs each arm once on each scenario in a temporary folder, and returns one side for each arm.
 pub(super) async fn run_survey<const ARMS: usize>(
     session: &Session,
@@ -68,6 +77,17 @@ pub(super) async fn run_for_sides(
     let temporary = tempfile::tempdir().map_err(SessionError::Folder)?;
     let folder = session.run_experiment(request, temporary.path()).await?;
     Ok(Run::open(folder)?.sides(prices)?)
+}
+
+/// Returns the changes between two sides, over the scenarios in which both have a fingerprint.
+pub(super) fn find_changes(
+    before: &Side,
+    after: &Side,
+) -> Result<Vec<FingerprintChange>, SurveyError> {
+    let [old, new] = [find_fingerprint(before)?, find_fingerprint(after)?];
+    let pairs = before.fingerprints.iter();
+    let pairs = pairs.filter_map(|(scenario, old)| Some((old, after.fingerprints.get(scenario)?)));
+    Ok(diff_scenarios(pairs).unwrap_or_else(|| diff(old, new)))
 }
 
 /// Returns the side's fingerprint, or the reason that its harness produced none.

@@ -48,6 +48,7 @@ arms:
 
 gate:
   ## A change inside the harness that is a regression by itself, until you accept it.
+  ## A loss, such as a tool that is gone, is one too, unless this list is empty.
   block_on: [sampling]
   # accept: [sampling.effort=high]
   ## The evidence that a pass may lack: any of scenarios, trials, grades and metrics.

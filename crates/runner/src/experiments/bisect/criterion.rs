@@ -2,13 +2,13 @@
 
 use canarygrid_analysis::{
     Comparison, FingerprintChange, Metric, PROBE_PREFIX, Policy, ProbeFinding, Side, Tier,
-    check_selector, diff, judge,
+    check_selector, judge,
 };
 use canarygrid_report::describe_change;
 
 use super::error::BisectError;
 use super::probe_change::find_probe_change;
-use crate::experiments::survey::find_fingerprint;
+use crate::experiments::survey::find_changes;
 use crate::probes::ProbeSuite;
 use crate::settings::Settings;
 
@@ -117,7 +117,7 @@ fn compare_fingerprints(
     good: &Side,
     other: &Side,
 ) -> Result<ReleaseDifference, BisectError> {
-    let mut changes = diff(find_fingerprint(good)?, find_fingerprint(other)?);
+    let mut changes = find_changes(good, other)?;
     changes.retain(|change| change.is_under(selector));
     let summary = changes
         .iter()

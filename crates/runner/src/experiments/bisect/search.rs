@@ -12,7 +12,9 @@ use super::result::BisectResult;
 use crate::arms::{ArmChooser, ChosenArm};
 use crate::error::{Classify, ErrorKind};
 use crate::events::ProgressEvent;
-use crate::experiments::survey::{build_survey_scenario, find_fingerprint, run_survey};
+use crate::experiments::survey::{
+    build_delegation_scenario, build_survey_scenario, find_fingerprint, run_survey,
+};
 use crate::probes::compare_with_stored;
 use crate::scenarios::{ScenarioChoiceError, choose_scenarios};
 use crate::session::{Session, SessionError};
@@ -56,10 +58,12 @@ impl<'a> BisectExperiment<'a> {
             .with_model(options.model.as_deref())
             .with_route(options.route)
             .choose(&options.harness)?;
-        let scenarios = if options.scenarios.is_empty() {
-            vec![build_survey_scenario().map_err(ScenarioChoiceError::from)?]
-        } else {
+        let scenarios = if !options.scenarios.is_empty() {
             choose_scenarios(&options.scenarios, settings)?
+        } else if criterion.name().ends_with(".subagents") {
+            vec![build_delegation_scenario().map_err(ScenarioChoiceError::from)?]
+        } else {
+            vec![build_survey_scenario().map_err(ScenarioChoiceError::from)?]
         };
         Ok(Self { options, settings, arm, scenarios, criterion })
     }

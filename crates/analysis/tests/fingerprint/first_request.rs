@@ -1,24 +1,11 @@
-//! These tests take fingerprints of small wire logs, and compare them.
-
-#![cfg(test)]
+//! These tests compare what a first request holds, and check the settings that name its fields.
 
 use canarygrid_analysis::*;
-use canarygrid_wire::{Call, Mode, WireLog};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-fn take(bodies: &[Value]) -> Fingerprint {
-    let call = json!({
-        "method": "POST", "target": "/v1/messages", "headers": {}, "lane": "main", "response": "",
-        "started_at": "2026-01-01T00:00:00Z", "ended_at": "2026-01-01T00:00:00Z",
-    });
-    let mut log = WireLog::default();
-    for body in bodies {
-        log.push(serde_json::from_value::<Call>(call.clone()).unwrap(), body);
-    }
-    Fingerprint::take(&log, "the task", Mode::Scripted, &Mask::default()).unwrap()
-}
+use crate::support::take;
 
 fn prompted(system: &str, reminder: &str) -> Value {
     json!({"system": system, "messages": [{"role": "user", "content": format!("{reminder}\nthe task")}]})
@@ -108,7 +95,8 @@ fn take_with_one_tool() -> Fingerprint {
 
 #[test]
 fn every_field_of_a_fingerprint_can_be_named_in_the_settings() {
-    let components = json!(take_with_one_tool());
+    let mut components = json!(take_with_one_tool());
+    components.as_object_mut().unwrap().remove("details");
     let mut paths = Vec::new();
     for (component, fields) in components.as_object().unwrap() {
         paths
