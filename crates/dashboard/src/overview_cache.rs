@@ -187,7 +187,8 @@ fn read_run_state(context: &ViewContext, folder: &RunFolder) -> Result<StoredRun
 
     // The overview changes if the run is resumed, stopped early or probed, or is judged by another
     // release of canarygrid or with other settings.
-    let progress = (submission.map(|submission| submission.number), folder.stopped_after()?);
+    let looks = (folder.stopped_after()?, folder.last_look()?);
+    let progress = (submission.map(|submission| submission.number), looks);
     let probes = folder.probes().latest_number()?;
     let inputs = (env!("CARGO_PKG_VERSION"), progress, probes, &context.policy, &context.prices);
     let cache_key = Digest::of(format!("{inputs:?}").as_bytes()).to_string();

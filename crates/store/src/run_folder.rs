@@ -3,6 +3,7 @@
 //! ```text
 //! plan.json                           what the run will do
 //! stop.json                           the round after which a gate had its verdict
+//! look.json                           the round after which a gate ended, with any verdict
 //! inputs/<digest>.tar                 the file trees that the plan refers to
 //! pins/<arm>.json                     the bundle that every worker must install for an arm
 //! sittings/<n>/                       one folder for each submission
@@ -26,6 +27,7 @@ use crate::{Bundle, Features, Plan, StoreError, SubmissionFolder, Trial, TrialFo
 
 const PLAN: &str = "plan.json";
 const STOP: &str = "stop.json";
+const LOOK: &str = "look.json";
 const INPUTS: &str = "inputs";
 const PINS: &str = "pins";
 const SUBMISSIONS: &str = "sittings";
@@ -40,7 +42,7 @@ pub struct RunFolder {
     pub(crate) supported: Features,
 }
 
-/// The contents of `stop.json`.
+/// The contents of `stop.json` and of `look.json`.
 #[derive(Serialize, Deserialize)]
 struct StopRecord {
     rounds: u32,
@@ -104,6 +106,7 @@ impl RunFolder {
         }
         // A gate's earlier stop would hide the new trials from every reader.
         self.location.join(STOP).remove()?;
+        self.location.join(LOOK).remove()?;
         plan.trials = trials;
         self.location.join(PLAN).replace_record(&plan)
     }
@@ -118,6 +121,17 @@ impl RunFolder {
     /// Reads the number of rounds that [`RunFolder::stop_after`] recorded.
     pub fn stopped_after(&self) -> Result<Option<u32>, StoreError> {
         let record: Option<StopRecord> = self.location.join(STOP).read_record()?;
+        Ok(record.map(|record| record.rounds))
+    }
+
+    /// Records that a gate has ended after `rounds` rounds, whatever its verdict was.
+    pub fn note_look(&self, rounds: u32) -> Result<(), StoreError> {
+        self.location.join(LOOK).replace_record(&StopRecord { rounds })
+    }
+
+    /// Reads the number of rounds that [`RunFolder::note_look`] last recorded.
+    pub fn last_look(&self) -> Result<Option<u32>, StoreError> {
+        let record: Option<StopRecord> = self.location.join(LOOK).read_record()?;
         Ok(record.map(|record| record.rounds))
     }
 

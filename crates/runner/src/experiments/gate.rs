@@ -83,6 +83,9 @@ impl Gate {
     ) -> Result<GateReview, EvidenceError> {
         let review = self.judge(run.sides(prices)?, rounds);
 
+        if matches!(review.decision, GateDecision::Final | GateDecision::GiveUp) {
+            run.folder.note_look(rounds)?;
+        }
         // An inconclusive run stays open, because resuming it may fill in what it lacks.
         let verdict = review.findings.judgement.verdict;
         if review.decision == GateDecision::Final && verdict != Verdict::Inconclusive {
@@ -291,6 +294,7 @@ mod tests {
         let nothing_ran = gate.review(&run, 10, &settings.prices).unwrap();
         assert_eq!(nothing_ran.decision, GateDecision::Final);
         assert_eq!(run.folder.stopped_after().unwrap(), None);
+        assert_eq!(run.deciding_look().unwrap().map(|look| look.alpha_scale), Some(0.5));
 
         record_results(&run.folder, "oracle", 3, &Outcome::Passed);
         record_results(&run.folder, "nop", 3, &failed());
