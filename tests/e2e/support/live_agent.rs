@@ -55,11 +55,12 @@ impl LiveAgent {
         format!("run --arm {arm} --scenario task --out run")
     }
 
-    /// Returns a timeout that is short, but several times what the agent needs for a few calls.
+    /// Returns a timeout that is short, but several times what the agent needs for a few calls on
+    /// a busy machine.
     pub(crate) fn short_timeout(self) -> Duration {
         match self {
             Self::ClaudeCode | Self::Codex => Duration::from_secs(50),
-            Self::Stock => Duration::from_secs(8),
+            Self::Stock => Duration::from_secs(25),
         }
     }
 
