@@ -8,6 +8,7 @@ mod agent_time;
 mod bad_input;
 mod bisect;
 mod budget;
+mod cache;
 mod chaos;
 mod ci;
 mod codex;

@@ -83,6 +83,7 @@ fn stored_settings_manifests_and_scenarios_still_mean_the_same_run() {
     project.run("run --arm old --out only-old").expect_code(0);
     let comparison = project.run("compare baseline.json only-old --format json").expect_code(0);
     assert_eq!(comparison.json()["verdict"], "pass");
+    comparison.expect_stdout("dollars went unchecked, because old (baseline) has");
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use canarygrid_analysis::{ArmSummary, Side, TrialRow, write_table};
-use canarygrid_evidence::sources::check_logs;
+use canarygrid_analysis::{ArmSummary, Side, TrialTable};
+use canarygrid_evidence::sources::{check_logs, read_cache_tokens};
 use canarygrid_runner::results::read_replays;
 use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
@@ -62,15 +62,16 @@ pub(super) fn execute(args: &MetricsArgs, settings: &Settings) -> Result<Exit> {
 
 fn list_trials(args: &MetricsArgs, settings: &Settings) -> Result<()> {
     let sides = args.selection.read_sides(&args.sources, settings)?;
-    let trials: Vec<TrialRow> = sides.iter().flat_map(|side| side.trials.clone()).collect();
+    let rows = sides.iter().flat_map(|side| side.trials.clone()).collect();
+    let trials = TrialTable::new(rows, read_cache_tokens(&args.sources)?);
     let Some(format) = args.format.as_output_format() else {
-        return print_result(&write_table(&trials).map_err(CommandError::infrastructure)?);
+        return print_result(&trials.to_csv().map_err(CommandError::infrastructure)?);
     };
 
     let arms: Vec<ArmSummary> = sides.iter().map(Side::summary).collect();
     let replays = read_replays(&args.sources)?;
     format.print(&json!({"format": 1, "arms": arms, "trials": trials, "replays": replays}), || {
-        let mut document = canarygrid_report::trial_list(&sides);
+        let mut document = canarygrid_report::trial_list_with_cache(&sides, &trials.cache_tokens);
         document.append(canarygrid_report::replays(&replays));
         document
     })

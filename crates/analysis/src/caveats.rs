@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use canarygrid_wire::Mode;
 
+use crate::dollar_basis::note_mixed_dollars;
 use crate::routes::find_different_routes;
 use crate::{ArmSummary, Fingerprint, Metric, Rule, ScenarioTiers, Side, Status, TrialRow};
 
@@ -27,6 +28,7 @@ pub(crate) fn list_caveats(
     caveats.extend(note_different_work(scenarios));
     let notes: BTreeSet<&String> = baseline_side.notes().chain(candidate_side.notes()).collect();
     caveats.extend(notes.into_iter().cloned());
+    caveats.extend(note_mixed_dollars([baseline_side, candidate_side]));
     // The gate has its own list of what was not checked.
     if rule == Rule::Tiers {
         caveats.extend(note_unknown_tokens(scenarios));

@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 use crate::allowance::MissingEvidence;
 use crate::arm_probes::ProbesByArm;
 use crate::caveats::list_caveats;
+use crate::dollar_basis::DollarBasis;
 use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios};
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
@@ -183,8 +184,11 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     let rule = policy.choose_rule(mode);
 
     let ScenarioPairing { paired, left_out } = pair_scenarios(baseline_side, candidate_side);
-    let scenarios: Vec<ScenarioTiers> =
-        paired.iter().map(|pair| compare_scenario(pair, &policy.thresholds, mode)).collect();
+    let dollars = DollarBasis::of(sides);
+    let scenarios: Vec<ScenarioTiers> = paired
+        .iter()
+        .map(|pair| compare_scenario(pair, &policy.thresholds, mode, dollars))
+        .collect();
 
     let mut caveats = list_caveats(sides, [&baseline, &candidate], &scenarios, rule);
     let fingerprints: Vec<_> = sides.iter().flat_map(|side| side.fingerprints.values()).collect();
@@ -205,7 +209,7 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
         caveats,
         gate: (rule == Rule::Gate).then(|| gate.judge_trials(&paired)),
         changes: compare_fingerprints(baseline_side, candidate_side, &paired),
-        suite: compare_suite(&scenarios, &policy.thresholds, mode),
+        suite: compare_suite(&scenarios, &policy.thresholds, mode, dollars),
         baseline,
         candidate,
         scenarios,

@@ -19,6 +19,7 @@ mod caveats;
 mod compare;
 mod compat;
 mod divergence;
+mod dollar_basis;
 mod fingerprint;
 mod gaps;
 mod gate;
@@ -83,7 +84,10 @@ pub use probes::{
 };
 pub use routes::{name_copied_arm, name_direct_copy};
 pub use side::{ArmSummary, Side};
-pub use table::{TableError, read_table, read_table_with_warnings, write_table};
+pub use table::{
+    CacheTokens, CacheTokensByTrial, TableError, TrialTable, read_table, read_table_with_warnings,
+    write_table,
+};
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};
 pub use trial::{DiscardedAttempts, Status, TrialRow};
 pub use unprintable::{escape_unprintable, escape_unprintable_in_json};

@@ -9,7 +9,7 @@ use canarygrid_wire::Route;
 use crate::{Comparison, Side};
 
 const DIRECT_COPY_SUFFIX: &str = "+direct";
-const DIRECT_LABEL_ENDING: &str = " runs on the direct route";
+pub(crate) const DIRECT_LABEL_ENDING: &str = " runs on the direct route";
 const DIRECT_NOTE: &str = "on the direct route: the harness calls its vendor's own address";
 const PROXY_NOTE: &str =
     "on the proxy route: the harness is given a base URL, as behind a company's gateway";
@@ -40,11 +40,6 @@ impl Side {
         } else {
             name_copied_arm(&self.name).map(|_| Route::Direct)
         }
-    }
-
-    /// Returns the labels other than the one for the route, which reports show in their own way.
-    pub fn notes(&self) -> impl Iterator<Item = &String> {
-        self.labels.iter().filter(|label| !label.ends_with(DIRECT_LABEL_ENDING))
     }
 }
 

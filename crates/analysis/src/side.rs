@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use canarygrid_wire::{Mode, UsageSource};
 use serde::Serialize;
 
+use crate::dollar_basis::SIMULATED_CACHE_LABEL;
+use crate::routes::DIRECT_LABEL_ENDING;
 use crate::statistics::sorted_mean;
 use crate::{Fingerprint, Metric, Status, TrialRow};
 
@@ -92,6 +94,15 @@ impl Side {
             *count += 1;
             row.trial = *count;
         }
+    }
+
+    /// Returns the labels that a report lists. It shows the route and the simulated cache in its
+    /// own way.
+    pub fn notes(&self) -> impl Iterator<Item = &String> {
+        let labels = self.labels.iter();
+        labels.filter(|label| {
+            !label.ends_with(DIRECT_LABEL_ENDING) && *label != SIMULATED_CACHE_LABEL
+        })
     }
 
     /// Counts the trials that have a status.

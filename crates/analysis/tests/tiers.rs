@@ -127,7 +127,7 @@ fn with_fixed_replies_a_fall_in_tokens_is_red_but_blocks_only_under_the_tiers_by
 }
 
 #[test]
-fn money_is_compared_and_changes_no_scenarios_tier() {
+fn money_with_no_simulated_cache_is_compared_and_changes_no_scenarios_tier() {
     let comparison = compare(
         trial(&[(Metric::CostUsd, 0.5), (Metric::CacheHitRate, 0.8)]),
         trial(&[(Metric::CostUsd, 2.0), (Metric::CacheHitRate, 0.0)]),

@@ -69,7 +69,9 @@ impl Run {
     /// Returns the look at which a gate stopped this run or left it inconclusive, so that the run
     /// can be judged again as strictly as it was then. Returns `None` if there was no such look.
     pub fn deciding_look(&self) -> Result<Option<InterimAnalysis>> {
-        let Some(rounds) = self.folder.stopped_after()?.or(self.folder.last_look()?) else { return Ok(None) };
+        let Some(rounds) = self.folder.stopped_after()?.or(self.folder.last_look()?) else {
+            return Ok(None);
+        };
         Ok(InterimAnalysis::schedule(self.plan.trials)
             .into_iter()
             .find(|look| look.trials == rounds))

@@ -1,6 +1,8 @@
 //! This module turns the arms of a stored run into the sides that `canarygrid-analysis` compares,
 //! with their fingerprints, labels and probes.
 
+use std::collections::BTreeSet;
+
 use canarygrid_analysis::{Fingerprint, Prices, ProbesByArm, Side};
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Arm, Resources, Trial};
@@ -17,14 +19,22 @@ impl Run {
     /// Returns one side for each arm. A side's fingerprint in a scenario is that of its first
     /// result there.
     pub fn sides(&self, prices: &Prices) -> Result<Vec<Side>> {
+        // A worker of the first release simulates no cache, and may have run any of the trials.
+        let mut unsimulated_arms = BTreeSet::new();
+        let rows = self.measure_trials(prices, |row, transcript| {
+            if !transcript.has_simulated_cache() {
+                unsimulated_arms.insert(row.arm.clone());
+            }
+        })?;
         // The rows come arm by arm, so the sides are in the order of the plan's arms.
-        let mut sides = Side::group(self.rows(prices)?);
+        let mut sides = Side::group(rows);
 
         let Resources { cpus, memory_mb, processes } = self.plan.resources;
         for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
             side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
             side.run = Some(self.plan.id.to_string());
             side.labels.extend(self.list_labels(arm));
+            side.set_simulated_cache(!unsimulated_arms.contains(&arm.name));
             if arm.manifest.active_direct_route().is_some() {
                 side.mark_as_direct();
             }

@@ -5,8 +5,10 @@
 use canarygrid_analysis::{DiscardedAttempts, Prices, Status, TrialRow, extract};
 use canarygrid_scenarios::{Digest, Scenario, TreeError};
 use canarygrid_store::{Arm, Attempt, Outcome, PlannedScenario, Trial, TrialFolder};
-use canarygrid_transcript::{Agent, ModelSpend, ToolFamilies, Trajectory, from_wire};
-use canarygrid_wire::{Spend, Usage};
+use canarygrid_transcript::{
+    Agent, ModelSpend, ToolFamilies, Trajectory, from_wire, from_wire_with_simulated_cache,
+};
+use canarygrid_wire::{Mode, Spend, Usage};
 
 use crate::error::Result;
 use crate::run::Run;
@@ -26,10 +28,22 @@ pub struct StoredTrial {
 impl Run {
     /// Returns a measured row for every planned trial, arm by arm.
     pub fn rows(&self, prices: &Prices) -> Result<Vec<TrialRow>> {
+        self.measure_trials(prices, |_row, _transcript| {})
+    }
+
+    /// Does the same as [`Run::rows`], and shows each transcript to `inspect` on the way.
+    pub(crate) fn measure_trials(
+        &self,
+        prices: &Prices,
+        mut inspect: impl FnMut(&TrialRow, &Trajectory),
+    ) -> Result<Vec<TrialRow>> {
         let mut rows = Vec::new();
         for trial in self.stored_trials()? {
             let trial = trial?;
             let transcript = trial.transcript()?;
+            if let Some(transcript) = &transcript {
+                inspect(&trial.row, transcript);
+            }
             rows.push(trial.into_measured_row(transcript.as_ref(), prices));
         }
         Ok(rows)
@@ -136,9 +150,8 @@ impl StoredTrial {
 
         if !discarded.is_empty() {
             let spend: Spend = discarded.iter().map(|stored| stored.attempt.spend).sum();
-            let model = row.model.as_deref();
             let cost_usd: Option<f64> =
-                discarded.iter().map(|stored| price_attempt(stored, model, prices)).sum();
+                discarded.iter().map(|stored| price_attempt(stored, &row, prices)).sum();
             row.discarded = DiscardedAttempts {
                 attempts: discarded.len() as u32,
                 tokens: spend.known().map(|usage| usage.input() as f64 + usage.output as f64),
@@ -162,16 +175,17 @@ fn shorten_digest(digest: &Digest) -> String {
 
 /// Returns what the agent spent in an attempt that may have ended before it wrote a transcript.
 /// Without a record of each call, all its tokens are priced as the arm's model.
-fn price_attempt(stored: &StoredAttempt, arm_model: Option<&str>, prices: &Prices) -> Option<f64> {
+fn price_attempt(stored: &StoredAttempt, row: &TrialRow, prices: &Prices) -> Option<f64> {
     let spend = stored.attempt.spend;
     if spend.known()? != Usage::default()
         && let Ok(wire_log) = stored.wire()
         && wire_log.spend() == spend
     {
-        let transcript = from_wire(&Agent::default(), "", &wire_log, &ToolFamilies::default());
+        let build = if row.mode == Mode::Live { from_wire } else { from_wire_with_simulated_cache };
+        let transcript = build(&Agent::default(), "", &wire_log, &ToolFamilies::default());
         return prices.cost_of_transcript(&transcript);
     }
-    prices.total(&[ModelSpend { model: arm_model.map(String::from), spend }])
+    prices.total(&[ModelSpend { model: row.model.clone(), spend }])
 }
 
 fn copy_outcome(attempt: &Attempt, row: &mut TrialRow) {

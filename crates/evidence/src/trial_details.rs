@@ -1,6 +1,6 @@
 //! This module gathers everything that a report or the dashboard shows about one trial.
 
-use canarygrid_analysis::{Mask, Prices, TrialRow};
+use canarygrid_analysis::{CacheTokens, Mask, Prices, TrialRow};
 use canarygrid_store::{Attempt, CHECK_LOG, PATCH, TRANSCRIPT, Trial, WIRE_LOG};
 use canarygrid_transcript::Trajectory;
 use canarygrid_wire::WireLog;
@@ -19,6 +19,8 @@ use crate::timeline::build_timeline;
 pub struct TrialDetails {
     /// This is the trial's row, with its measures.
     pub trial: TrialRow,
+    /// These tokens of the attempt that counts went through the cache.
+    pub cache_tokens: Option<CacheTokens>,
     /// These are all the attempts that ended.
     pub attempts: Vec<Attempt>,
     /// The events are not serialized here, because a page sends only those that it shows.
@@ -41,6 +43,7 @@ impl TrialDetails {
     pub(crate) fn without_attempts(trial: TrialRow, mask: Mask) -> Self {
         Self {
             trial,
+            cache_tokens: None,
             attempts: Vec::new(),
             events: Vec::new(),
             patch: None,
@@ -64,6 +67,9 @@ impl Run {
         let mask = self.plan.arm(&trial.arm).map(build_noise_mask).unwrap_or_default();
 
         let mut details = TrialDetails::without_attempts(row, mask);
+        if let Some(transcript) = &result_transcript {
+            details.cache_tokens = CacheTokens::of(transcript, self.plan.mode);
+        }
         details.attempts = self.folder.trial(trial).ended()?;
         let Some(attempt) = self.final_attempt(trial)? else { return Ok(Some(details)) };
 

@@ -20,14 +20,14 @@ pub struct MetricValue {
     pub metric: Metric,
     /// An unknown value is `None`, and is displayed as `?`.
     pub value: Option<f64>,
-    /// This says where the token counts came from, and so whether tokens and cost are estimates.
+    /// This says where the token counts came from, and so whether tokens and money are estimates.
     pub tokens_source: UsageSource,
 }
 
 impl MetricValue {
     fn is_estimate(self) -> bool {
         let depends_on_tokens =
-            matches!(self.metric, Metric::TokensIn | Metric::TokensOut | Metric::CostUsd);
+            matches!(self.metric, Metric::TokensIn | Metric::TokensOut) || self.metric.is_money();
         depends_on_tokens && self.tokens_source == UsageSource::Estimated
     }
 }

@@ -25,7 +25,7 @@ pub use classify::ToolFamilies;
 pub use compat::*;
 pub use edits::{EditKind, FileEdit};
 pub use family::Family;
-pub use from_wire::from_wire;
+pub use from_wire::{from_wire, from_wire_with_simulated_cache};
 pub use logs::{
     CopiedReplies, History, LogWarning, ParseLogError, ParsedLog, Session, SubagentSearch,
     parse_log, paths,

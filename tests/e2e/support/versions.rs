@@ -12,6 +12,9 @@ pub(crate) const CLAUDE_CODE_NOT_ON_THE_INDEX: &str = "claude-code@2.1.60";
 /// This Claude Code asks for medium effort, and refuses to edit a file that only `cat` has read.
 pub(crate) const CLAUDE_CODE_2_1_71: &str = "claude-code@2.1.71";
 
+/// Public live runs of this Claude Code show its cache hits. Only ignored tests install it.
+pub(crate) const CLAUDE_CODE_2_1_77: &str = "claude-code@2.1.77";
+
 /// This Claude Code sends a longer prompt than 2.1.59, and allows more output tokens than 2.1.71.
 pub(crate) const CLAUDE_CODE_2_1_92: &str = "claude-code@2.1.92";
 

@@ -2,8 +2,10 @@
 //! completes it from the harness's own log.
 
 use canarygrid_store::TurnRecord;
-use canarygrid_transcript::{Agent, Speaker, Trajectory, from_wire};
-use canarygrid_wire::WireLog;
+use canarygrid_transcript::{
+    Agent, Speaker, Trajectory, from_wire, from_wire_with_simulated_cache,
+};
+use canarygrid_wire::{Mode, WireLog};
 use regex::RegexSet;
 
 use super::prepare::PreparedTrial;
@@ -23,7 +25,11 @@ pub(super) fn build_transcript(
         model_name: trial.arm.model.clone(),
     };
     let prompt = &trial.scenario.definition.prompt;
-    let mut transcript = from_wire(&agent, prompt, wire_log, &manifest.tools);
+    let mut transcript = if trial.plan.mode == Mode::Live {
+        from_wire(&agent, prompt, wire_log, &manifest.tools)
+    } else {
+        from_wire_with_simulated_cache(&agent, prompt, wire_log, &manifest.tools)
+    };
 
     // Some harnesses show that a tool call failed only in the text of its result.
     if let Ok(patterns) = RegexSet::new(&manifest.failed_results)

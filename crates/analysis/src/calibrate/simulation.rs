@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::pool::{Pool, PooledTrial};
 use super::resampling::{ComparisonSize, SimulatedChange};
+use crate::dollar_basis::DollarBasis;
 use crate::gate::{Gate, Observation, ScenarioSample, tested_metrics};
 use crate::pairing::PairedScenario;
 use crate::statistics::{Proportion, SplitMix64, sorted_mean};
@@ -186,7 +187,7 @@ impl<'a> DrawnScenario<'a> {
             baseline: self.baseline.iter().map(|trial| &trial.row).collect(),
             candidate: self.candidate.iter().map(|trial| &trial.row).collect(),
         };
-        compare_scenario(&pair, thresholds, Mode::Live).tier == Tier::Red
+        compare_scenario(&pair, thresholds, Mode::Live, DollarBasis::Cached).tier == Tier::Red
     }
 }
 

@@ -189,9 +189,13 @@ impl Metric {
     }
 
     /// Returns whether the metric's tier counts towards a verdict in this mode. Without a live
-    /// model, latency is mostly the noise of the machine. Only the gate judges money.
+    /// model, latency is mostly the noise of the machine. Live dollars are left to the gate.
     pub fn affects_verdict_in(self, mode: Mode) -> bool {
-        !self.is_money() && (mode == Mode::Live || !self.is_latency())
+        match self {
+            Self::CostUsd => mode != Mode::Live,
+            Self::CacheHitRate => false,
+            _ => mode == Mode::Live || !self.is_latency(),
+        }
     }
 
     /// Returns whether the metric is the dollars of a trial, or the cache hits that decide them.

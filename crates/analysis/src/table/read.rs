@@ -9,6 +9,7 @@ use jiff::Timestamp;
 
 use super::cells::Cells;
 use super::repeats::{SourceRow, check_repeats};
+use super::{CacheTokens, TrialTable};
 use crate::metrics::MetricKind;
 use crate::{DiscardedAttempts, Measures, Metric, Status, TrialRow, parse_time};
 
@@ -56,6 +57,27 @@ pub fn read_table_with_warnings(
     text: &str,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<TrialRow>, TableError> {
+    Ok(TrialTable::read(text, on_warning)?.rows)
+}
+
+impl TrialTable {
+    /// Reads a table, and tells `on_warning` about rows that repeat others.
+    pub fn read(text: &str, on_warning: &mut dyn FnMut(&str)) -> Result<Self, TableError> {
+        let mut table = Self::default();
+        for SourceRow { row, cache_tokens, .. } in read_source_rows(text, on_warning)? {
+            if let Some(tokens) = cache_tokens {
+                table.cache_tokens.insert(&row, tokens);
+            }
+            table.rows.push(row);
+        }
+        Ok(table)
+    }
+}
+
+fn read_source_rows(
+    text: &str,
+    on_warning: &mut dyn FnMut(&str),
+) -> Result<Vec<SourceRow>, TableError> {
     let table = SEPARATORS.into_iter().find_map(|separator| open_table(text, separator));
     let OpenTable { separator, header, records } = table.ok_or(TableError::NoHeader)?;
     let positions = find_column_positions(&header).map_err(|problem| error_at(&header, problem))?;
@@ -94,6 +116,8 @@ pub fn read_table_with_warnings(
         let row = read_row(&cells, rows.len() as u32 + 1);
         rows.push(SourceRow {
             row: row.map_err(|problem| error_at(&record, problem))?,
+            cache_tokens: CacheTokens::read_cells(&cells)
+                .map_err(|problem| error_at(&record, problem))?,
             line: find_line(&record),
             content: hash_named_cells(&record, &header),
             has_trial_number: cells.known_text("trial").is_some(),
@@ -103,7 +127,7 @@ pub fn read_table_with_warnings(
 
     check_repeats(&mut rows, on_warning)
         .map_err(|repeat| TableError::Line { line: repeat.line, problem: repeat.problem })?;
-    Ok(rows.into_iter().map(|source| source.row).collect())
+    Ok(rows)
 }
 
 /// A column with no name is left out, because it is usually a count of the rows.

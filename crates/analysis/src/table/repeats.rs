@@ -6,7 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::TrialRow;
+use crate::{CacheTokens, TrialRow};
 
 /// A message names this many pairs of lines after the first.
 const MAX_FURTHER_EXAMPLES: usize = 2;
@@ -16,6 +16,7 @@ const CURE: &str = "remove the copies, or give each trial its own `trial_id`";
 /// A row with what is known about its place in the file.
 pub(super) struct SourceRow {
     pub(super) row: TrialRow,
+    pub(super) cache_tokens: Option<CacheTokens>,
     pub(super) line: u64,
     /// Rows whose cells are all equal have the same hash, including cells that we do not read.
     pub(super) content: blake3::Hash,

@@ -4,7 +4,8 @@ use canarygrid_transcript::Family;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::FORMULA_STARTS;
+use super::cache_tokens::{READ_COLUMN, WRITE_COLUMN};
+use super::{CacheTokensByTrial, FORMULA_STARTS, TrialTable};
 use crate::{Metric, TrialRow, escape_unprintable, escape_unprintable_in_json};
 
 /// The columns of this many metrics come before those of the tool families. The others come near the
@@ -77,15 +78,39 @@ fn json_number(value: Option<f64>) -> Value {
 
 /// Returns the rows as CSV, with a header.
 pub fn write_table(rows: &[TrialRow]) -> csv::Result<String> {
-    let mut bytes = Vec::new();
-    let mut table = csv::Writer::from_writer(&mut bytes);
-    table.write_record(TrialRow::new("", "", 0).cells().iter().map(|(column, _)| column))?;
-    for row in rows {
-        table.write_record(row.cells().into_iter().map(|(_, cell)| format_cell(cell)))?;
+    TrialTable::new(rows.to_vec(), CacheTokensByTrial::default()).to_csv()
+}
+
+impl TrialTable {
+    /// Returns the table as CSV, with a header.
+    pub fn to_csv(&self) -> csv::Result<String> {
+        let mut bytes = Vec::new();
+        let mut table = csv::Writer::from_writer(&mut bytes);
+        let header = self.list_cells(&TrialRow::new("", "", 0));
+        table.write_record(header.iter().map(|(column, _)| column))?;
+        for row in &self.rows {
+            let cells = self.list_cells(row).into_iter();
+            table.write_record(cells.map(|(_, cell)| format_cell(cell)))?;
+        }
+        table.flush()?;
+        drop(table);
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
-    table.flush()?;
-    drop(table);
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+
+    fn list_cells(&self, row: &TrialRow) -> Vec<(&'static str, Value)> {
+        let tokens = self.cache_tokens.get(row);
+        let mut cells = row.cells();
+        cells.push((READ_COLUMN, json!(tokens.map(|tokens| tokens.read))));
+        cells.push((WRITE_COLUMN, json!(tokens.map(|tokens| tokens.written))));
+        cells
+    }
+}
+
+impl Serialize for TrialTable {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let rows = self.rows.iter().map(|row| self.list_cells(row).into_iter().collect::<Value>());
+        serializer.collect_seq(rows)
+    }
 }
 
 fn format_cell(cell: Value) -> String {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::thresholds::{Thresholds, Tier};
 use super::tool_shift::{ToolShift, measure_tool_shift};
+use crate::dollar_basis::DollarBasis;
 use crate::pairing::PairedScenario;
 use crate::statistics::{percent_change, sorted_mean};
 use crate::{Metric, TrialRow};
@@ -61,16 +62,18 @@ pub(crate) fn compare_scenario(
     pair: &PairedScenario,
     thresholds: &Thresholds,
     mode: Mode,
+    dollars: DollarBasis,
 ) -> ScenarioTiers {
     let success = compare_success(pair);
-    let metrics = compare_metrics(thresholds, mode, |metric| {
+    let metrics = compare_metrics(thresholds, mode, dollars, |metric| {
         SideMeans::over_trials(pair, |trial| trial.measures.get(metric))
     });
     let tool_distribution = measure_tool_shift(pair, thresholds.tool_distribution);
 
     let mut tier = success.map_or(Tier::Green, |change| change.tier);
     for (metric, change) in &metrics {
-        if metric.affects_verdict_in(mode) {
+        let is_unjudged_money = metric.is_money() && dollars != DollarBasis::Cached;
+        if metric.affects_verdict_in(mode) && !is_unjudged_money {
             tier = tier.max(change.tier);
         }
     }
@@ -86,8 +89,11 @@ pub(crate) fn compare_suite(
     scenarios: &[ScenarioTiers],
     thresholds: &Thresholds,
     mode: Mode,
+    dollars: DollarBasis,
 ) -> BTreeMap<Metric, MetricChange> {
-    compare_metrics(thresholds, mode, |metric| SideMeans::over_scenarios(scenarios, metric))
+    compare_metrics(thresholds, mode, dollars, |metric| {
+        SideMeans::over_scenarios(scenarios, metric)
+    })
 }
 
 fn compare_success(pair: &PairedScenario) -> Option<MetricChange> {
@@ -99,12 +105,13 @@ fn compare_success(pair: &PairedScenario) -> Option<MetricChange> {
 fn compare_metrics(
     thresholds: &Thresholds,
     mode: Mode,
+    dollars: DollarBasis,
     compute_means: impl Fn(Metric) -> Option<SideMeans>,
 ) -> BTreeMap<Metric, MetricChange> {
     let mut changes = BTreeMap::new();
     for metric in Metric::ALL {
         if let Some(means) = compute_means(metric)
-            && let Some(tier) = assign_tier(metric, means, thresholds, mode)
+            && let Some(tier) = assign_tier(metric, means, thresholds, mode, dollars)
         {
             changes.insert(metric, means.into_change(tier));
         }
@@ -118,6 +125,7 @@ fn assign_tier(
     means: SideMeans,
     thresholds: &Thresholds,
     mode: Mode,
+    dollars: DollarBasis,
 ) -> Option<Tier> {
     let SideMeans { baseline, candidate } = means;
 
@@ -136,7 +144,12 @@ fn assign_tier(
             Metric::CacheHitRate => 100.0 * (baseline - candidate),
             _ => means.percent_change().unwrap_or(f64::INFINITY),
         };
-        return Some(thresholds.tokens_in.classify(harm.max(0.0)));
+        let tier = thresholds.tokens_in.classify(harm.max(0.0));
+        return match dollars {
+            DollarBasis::Cached => Some(tier),
+            DollarBasis::Uncached => Some(tier.min(Tier::Yellow)),
+            DollarBasis::Mixed => None,
+        };
     }
 
     let limits = thresholds.percent_limits(metric)?;

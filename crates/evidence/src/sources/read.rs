@@ -4,8 +4,8 @@ use std::convert::identity;
 use std::path::Path;
 
 use canarygrid_analysis::{
-    Measures, Prices, ProbesByArm, Side, TableError, TrialRow, extract, is_baseline,
-    read_baseline_with_probes, read_table_with_warnings,
+    CacheTokensByTrial, Measures, Prices, ProbesByArm, Side, TableError, TrialRow, TrialTable,
+    extract, is_baseline, read_baseline_with_probes,
 };
 use canarygrid_store::RunFolder;
 use canarygrid_transcript::{ParseLogError, ParsedLog, Trajectory};
@@ -119,8 +119,8 @@ fn read_source(
     match parse_log_bytes(&bytes) {
         Ok(log) => Ok(SourceContent::Sessions(read_log_file(source, log, &measure, on_warning)?)),
         Err(ParseLogError::Unrecognized) => {
-            let rows = parse_trial_table(source, &bytes, on_warning)?;
-            Ok(SourceContent::Sides(Side::group(rows), ProbesByArm::new()))
+            let table = parse_trial_table(source, &bytes, on_warning)?;
+            Ok(SourceContent::Sides(table.into_sides(), ProbesByArm::new()))
         }
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }
@@ -188,7 +188,7 @@ fn parse_trial_table(
     path: &Path,
     bytes: &[u8],
     on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<TrialRow>, SourceError> {
+) -> Result<TrialTable, SourceError> {
     let path = path.to_owned();
     let text = match str::from_utf8(bytes) {
         Ok(text) => text,
@@ -196,9 +196,9 @@ fn parse_trial_table(
         Err(error) => return Err(SourceError::NotUtf8 { path, error }),
     };
     let mut warn = |warning: &str| on_warning(&format!("{}: {warning}", path.display()));
-    match read_table_with_warnings(text, &mut warn) {
-        Ok(rows) if rows.is_empty() => Err(SourceError::NoTrials(path)),
-        Ok(rows) => Ok(rows),
+    match TrialTable::read(text, &mut warn) {
+        Ok(table) if table.rows.is_empty() => Err(SourceError::NoTrials(path)),
+        Ok(table) => Ok(table),
         Err(TableError::NoHeader) if text.trim().is_empty() => Err(SourceError::EmptyFile(path)),
         Err(TableError::NoHeader) if has_spreadsheet_name(&path) => {
             Err(SourceError::Spreadsheet(path))
@@ -210,5 +210,5 @@ fn parse_trial_table(
 
 fn group_into_sides(trials: Vec<LoggedTrial<Measures>>) -> Vec<Side> {
     let rows = trials.into_iter().map(|trial| TrialRow { measures: trial.content, ..trial.row });
-    Side::group(rows)
+    TrialTable::new(rows.collect(), CacheTokensByTrial::default()).into_sides()
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use canarygrid_analysis::{Grouping, Prices, ProbesByArm, Side, Status, TrialRow, name_copied_arm};
+use canarygrid_wire::Mode;
 
 use super::error::SourceError;
 use super::read::read_sources;
@@ -52,6 +53,7 @@ pub fn read_sides_with_probes(
     let (sides_by_source, mut probes) = read_sources(sources, prices, on_warning)?;
     let mut source_sides = Vec::new();
     let mut rows = Vec::new();
+    let mut unsimulated_arms = BTreeSet::new();
     for (source, sides) in sources.iter().zip(sides_by_source) {
         for mut side in sides {
             if is_uncounted_copy(&side, &rows) {
@@ -69,6 +71,10 @@ pub fn read_sides_with_probes(
                     source.as_ref().display(),
                     side.name
                 ));
+            }
+            if !side.has_simulated_cache() {
+                let fixed = side.trials.iter().filter(|row| row.mode != Mode::Live);
+                unsimulated_arms.extend(fixed.map(|row| row.arm.clone()));
             }
             rows.append(&mut side.trials);
             source_sides.push(side);
@@ -93,6 +99,11 @@ pub fn read_sides_with_probes(
             let trials = std::mem::take(&mut side.trials);
             *side = Side { trials, ..original.clone() };
         }
+        // After a regrouping, a side may hold trials of any arm.
+        side.set_simulated_cache(match selection.grouping {
+            Some(_) => unsimulated_arms.is_empty(),
+            None => !unsimulated_arms.contains(&side.name),
+        });
         if selection.ignore_scenarios || selection.grouping.is_some() {
             side.renumber_trials();
         }

@@ -90,7 +90,7 @@ impl SideBySide<'_> {
                 p.eyebrow { (title) ", trial " (trial.trial) }
                 h3 { (render_link(address.as_deref(), &trial.arm)) }
                 (render_outcome(trial))
-                (render_metrics(trial))
+                (render_metrics(details))
             }
         }
     }

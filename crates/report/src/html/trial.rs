@@ -13,6 +13,7 @@ use super::widgets::{badge, mode_label, render_note, render_truncated};
 use super::window::Window;
 use crate::numbers::format_metric;
 use crate::reports::run_summary::{MAIN_METRICS, describe_outcome};
+use crate::reports::trial_list::{CACHE_TOKEN_TITLES, format_cache_tokens};
 
 /// A longer patch is truncated. The attempt's own file has all of it.
 const MAX_PATCH_BYTES: usize = 100_000;
@@ -24,7 +25,7 @@ const MAX_LISTED_FILES: usize = 100;
 pub fn trial(details: &TrialDetails, window: Window, links: Links) -> Markup {
     html! {
         (render_outcome(&details.trial))
-        (render_metrics(&details.trial))
+        (render_metrics(details))
         section { h2 { "Timeline" } (render_timeline(details, window, links)) }
         @if !details.attempts.is_empty() {
             section { h2 { "Patch" } (render_trial_patch(details)) }
@@ -55,12 +56,13 @@ pub(super) fn render_outcome(trial: &TrialRow) -> Markup {
 }
 
 /// Renders the trial's main metrics, or nothing if the trial was not measured.
-pub(super) fn render_metrics(trial: &TrialRow) -> Markup {
-    let measures = &trial.measures;
+pub(super) fn render_metrics(details: &TrialDetails) -> Markup {
+    let measures = &details.trial.measures;
     if measures.values.is_empty() {
         return html! {};
     }
     let metrics = MAIN_METRICS.into_iter().chain([(Metric::ToolErrors, "tool errors")]);
+    let cache_tokens = format_cache_tokens(details.cache_tokens, &details.trial);
     html! {
         dl.figures {
             @for (metric, title) in metrics {
@@ -68,6 +70,9 @@ pub(super) fn render_metrics(trial: &TrialRow) -> Markup {
                     dt { (title) }
                     dd { (format_metric(metric, measures.get(metric), measures.tokens_source)) }
                 }
+            }
+            @for (title, count) in CACHE_TOKEN_TITLES.iter().zip(cache_tokens) {
+                div { dt { (title) } dd { (count) } }
             }
         }
     }

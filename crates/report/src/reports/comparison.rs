@@ -51,7 +51,8 @@ pub fn comparison(judgement: &Judgement) -> Document {
              mechanics, never its skill.",
         );
         document.paragraph(
-            "A ~ marks an estimate. Tool latency (p50, p95) is shown and does not count, and the same goes for dollars.",
+            "A ~ marks an estimate. Cache hits and dollars come from a simulation of the provider's \
+             cache. Tool latency (p50, p95) is shown and does not count.",
         );
     }
     document

@@ -12,10 +12,11 @@ use crate::numbers::{format_count, format_dollars, format_metric, format_number}
 const MAX_LISTED_PROBLEMS: usize = 12;
 
 /// These metrics are shown for every arm and every trial, under these titles.
-pub(crate) const MAIN_METRICS: [(Metric, &str); 5] = [
+pub(crate) const MAIN_METRICS: [(Metric, &str); 6] = [
     (Metric::ToolCallCount, "calls"),
     (Metric::TokensIn, "tokens in"),
     (Metric::TokensOut, "tokens out"),
+    (Metric::CacheHitRate, "cache hits"),
     (Metric::CostUsd, "cost"),
     (Metric::DurationMs, "time"),
 ];
@@ -73,11 +74,8 @@ pub(crate) fn build_means_section(sides: &[Side]) -> Document {
 
     let mut document = Document::default();
     document.table(header, rows);
-    if list_trials(sides).any(has_unpaid_cost) {
-        document.paragraph(
-            "Only live trials spend money. The others' cost is what the same tokens would have \
-             cost.",
-        );
+    if let Some(note) = explain_unpaid_cost(sides) {
+        document.paragraph(note);
     }
     document.list(labels(sides).chain(sides.iter().filter_map(describe_discarded_attempts)));
     document
@@ -105,6 +103,25 @@ fn build_means_row(arm: &ArmSummary) -> Vec<Cell> {
 /// Builds the cell for an arm's mean per trial of one metric.
 pub(super) fn build_mean_cell(arm: &ArmSummary, metric: Metric) -> Cell {
     Cell::number(format_metric(metric, arm.means.get(&metric).copied(), arm.tokens_source))
+}
+
+/// Says how the trials that called no provider were priced, if there are any.
+fn explain_unpaid_cost(sides: &[Side]) -> Option<String> {
+    let unpaid: Vec<&Side> =
+        sides.iter().filter(|side| side.trials.iter().any(has_unpaid_cost)).collect();
+    if unpaid.is_empty() {
+        return None;
+    }
+    let unsimulated = unpaid.iter().filter(|side| !side.has_simulated_cache());
+    let names: Vec<&str> = unsimulated.map(|side| side.name.as_str()).collect();
+    let basis = if names.is_empty() {
+        "the provider's cache simulated".to_owned()
+    } else {
+        format!("no cache simulated for {}", names.join(", "))
+    };
+    Some(format!(
+        "Only live trials spend money. The others' cost is what a user would have paid, with {basis}."
+    ))
 }
 
 /// Returns whether the trial shows a cost although it called no provider.

@@ -129,7 +129,7 @@ fn list_drift(comparison: &Comparison) -> Vec<String> {
         };
         if is_unreported
             && !metric.is_latency()
-            && !metric.is_money()
+            && metric.affects_verdict_in(comparison.baseline.mode)
             && let Some(percent) = change.percent
         {
             drift.push(format!("{} {percent:+.1}%", metric.name()));

@@ -217,6 +217,14 @@ impl Trajectory {
         }
     }
 
+    /// Returns whether a simulation gave the cache's reads and writes for all the tokens that are
+    /// known. That also holds for an agent that never called a model.
+    pub fn has_simulated_cache(&self) -> bool {
+        let metrics = self.all_steps().filter_map(|step| step.metrics.as_ref());
+        let mut known = metrics.filter(|metrics| metrics.spend().known().is_some());
+        self.extra.reported_usage.is_empty() && known.all(Metrics::has_simulated_cache)
+    }
+
     /// Returns every bill, subagents included, with the model that was requested. Returns `None` if
     /// any part of the spend is unknown.
     pub(crate) fn list_bills(&self) -> Option<Vec<(Option<&str>, Bill)>> {

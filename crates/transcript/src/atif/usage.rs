@@ -30,6 +30,9 @@ struct MetricsExtra {
     /// This is left out if the counts alone decide the price.
     #[serde(skip_serializing_if = "Option::is_none")]
     bill: Option<Bill>,
+    /// This is true if the cache's reads and writes come from a simulation.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    cache_is_simulated: bool,
 }
 
 /// These are the totals of a whole transcript. They are written for other tools to read.
@@ -81,6 +84,16 @@ impl Metrics {
         Self::from_bill(bill, self.spend().source)
     }
 
+    /// Records that the cache's reads and writes come from a simulation.
+    pub(crate) fn mark_cache_as_simulated(mut self) -> Self {
+        self.extra.cache_is_simulated = true;
+        self
+    }
+
+    pub(super) fn has_simulated_cache(&self) -> bool {
+        self.extra.cache_is_simulated
+    }
+
     /// Returns the details of the tokens, or `None` if those are unknown.
     pub(crate) fn bill(&self) -> Option<Bill> {
         let usage = self.spend().known()?;
@@ -122,7 +135,7 @@ impl From<Spend> for Metrics {
             extra: MetricsExtra {
                 cache_write_tokens: usage.map(|usage| usage.cache_write),
                 source: Some(spend.source),
-                bill: None,
+                ..MetricsExtra::default()
             },
         }
     }

@@ -97,7 +97,13 @@ impl LaneBuilder {
     }
 
     /// Records the model's reply to `request`, with its tool calls.
-    pub(super) fn add_reply(&mut self, request: &Request, call: &Call, families: &ToolFamilies) {
+    pub(super) fn add_reply(
+        &mut self,
+        request: &Request,
+        call: &Call,
+        metrics: Metrics,
+        families: &ToolFamilies,
+    ) {
         let reply = call.reply().unwrap_or_default();
         if request.parts().any(|part| part.to_tool_result().is_some()) {
             self.steps_in_tool_loops.insert(self.transcript.steps.len());
@@ -106,10 +112,7 @@ impl LaneBuilder {
         let step = self.transcript.add_step(Speaker::Agent, reply.text());
         step.timestamp = Some(call.ended_at.to_string());
         step.model_name = Some(request.model.clone());
-        step.metrics = call.spend.map(|spend| match call.bill() {
-            Some(bill) => Metrics::from_bill(bill, spend.source).without_model(&request.model),
-            None => spend.into(),
-        });
+        step.metrics = Some(metrics);
         step.reasoning_content = reply.parts.iter().find_map(|part| match part {
             Part::Thinking { text, .. } => Some(text.clone()),
             _ => None,

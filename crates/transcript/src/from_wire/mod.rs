@@ -4,13 +4,17 @@
 mod lane;
 mod results;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use canarygrid_wire::{Call, Lane, Role, UsageSource, WireLog};
+use canarygrid_wire::{Bill, Call, Lane, Role, UsageSource, WireLog, simulate_cache};
 
 use self::lane::{LaneBuilder, SentRequest};
-use crate::atif::{Agent, Speaker, Trajectory};
+use crate::atif::{Agent, Metrics, Speaker, Trajectory};
 use crate::classify::ToolFamilies;
+use crate::prices::find_cache_min_tokens;
+
+/// This holds the bills that replace those in the log, by the index of their call.
+type SimulatedBills = HashMap<usize, Bill>;
 
 /// Returns the transcript of the main conversation. Every other lane is embedded in it, so that all
 /// spend is accounted for.
@@ -22,7 +26,30 @@ pub fn from_wire(
     log: &WireLog,
     families: &ToolFamilies,
 ) -> Trajectory {
-    let mut lanes = build_lanes(agent, log, families);
+    build_transcript(agent, prompt, log, families, &SimulatedBills::new())
+}
+
+/// Does the same as [`from_wire()`] for calls that no provider answered. Each reply gets the cache
+/// reads and writes that a provider would have billed.
+pub fn from_wire_with_simulated_cache(
+    agent: &Agent,
+    prompt: &str,
+    log: &WireLog,
+    families: &ToolFamilies,
+) -> Trajectory {
+    let calls = simulate_cache(log, find_cache_min_tokens).calls;
+    let bills = calls.into_iter().map(|call| (call.index, call.bill)).collect();
+    build_transcript(agent, prompt, log, families, &bills)
+}
+
+fn build_transcript(
+    agent: &Agent,
+    prompt: &str,
+    log: &WireLog,
+    families: &ToolFamilies,
+    simulated_bills: &SimulatedBills,
+) -> Trajectory {
+    let mut lanes = build_lanes(agent, log, families, simulated_bills);
 
     let mut root = lanes.remove(&Lane::Main).unwrap_or_else(|| {
         let mut unanswered = Trajectory::new(agent.clone());
@@ -52,6 +79,7 @@ fn build_lanes(
     agent: &Agent,
     log: &WireLog,
     families: &ToolFamilies,
+    simulated_bills: &SimulatedBills,
 ) -> BTreeMap<Lane, Trajectory> {
     let is_main_lane_missed = is_main_lane_missed(log);
 
@@ -63,16 +91,27 @@ fn build_lanes(
             lane = Lane::Main;
         }
 
-        if call.spend.is_some() {
+        if let Some(metrics) = measure_call(call, &sent.request.model, simulated_bills.get(&index))
+        {
             let builder = builders.entry(lane).or_insert_with(|| LaneBuilder::new(agent, lane));
             builder.add_request(&sent);
-            builder.add_reply(&sent.request, call, families);
+            builder.add_reply(&sent.request, call, metrics, families);
         } else if let Some(builder) = builders.get_mut(&lane) {
             // A tool had ended when its result was first sent, even if the provider refused that.
             builder.add_tool_results(&sent);
         }
     }
     builders.into_iter().map(|(lane, builder)| (lane, builder.finish(families))).collect()
+}
+
+/// Returns the tokens of a call to `model`, or `None` if it was not billed.
+fn measure_call(call: &Call, model: &str, simulated_bill: Option<&Bill>) -> Option<Metrics> {
+    let spend = call.spend?;
+    let build_metrics = |bill| Metrics::from_bill(bill, spend.source).without_model(model);
+    Some(match simulated_bill {
+        Some(bill) => build_metrics(bill.clone()).mark_cache_as_simulated(),
+        None => call.bill().map_or_else(|| spend.into(), build_metrics),
+    })
 }
 
 fn read_request(log: &WireLog, index: usize) -> Option<SentRequest> {

@@ -4,7 +4,7 @@ use canarygrid_analysis::{
     Comparison, FingerprintChange, Metric, PROBE_PREFIX, Policy, ProbeFinding, Side, Tier,
     check_selector, judge,
 };
-use canarygrid_report::describe_change;
+use canarygrid_report::{describe_change, format_dollars};
 
 use super::error::BisectError;
 use super::probe_change::find_probe_change;
@@ -13,12 +13,13 @@ use crate::probes::ProbeSuite;
 use crate::settings::Settings;
 
 /// A scripted trial measures these metrics without noise.
-const METRICS: [Metric; 5] = [
+const METRICS: [Metric; 6] = [
     Metric::TokensIn,
     Metric::TokensOut,
     Metric::ToolCallCount,
     Metric::RetryCount,
     Metric::ToolErrors,
+    Metric::CostUsd,
 ];
 
 /// The change that the search looks for.
@@ -134,7 +135,11 @@ fn compare_metric(
         let arm = comparison.candidate.name.clone();
         return Err(BisectError::MetricUnknown { metric: metric.name(), arm });
     };
-    let summary = format!("{}: {:.0} → {:.0}", metric.name(), change.baseline, change.candidate);
+    let [before, after] = [change.baseline, change.candidate].map(|value| match metric {
+        Metric::CostUsd => format_dollars(value),
+        _ => format!("{value:.0}"),
+    });
+    let summary = format!("{}: {before} → {after}", metric.name());
     Ok(ReleaseDifference { severity: change.tier, summary: vec![summary], changes: Vec::new() })
 }
 
