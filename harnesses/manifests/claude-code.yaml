@@ -142,10 +142,74 @@ conventions:
     deny_mcp_tool:
       parameters: [name, tool]
       files: { ~/.claude/settings.json: { permissions: { deny: ["mcp__{name}__{tool}"] } } }
+    text_output: { without_args: [--output-format, --verbose] }
+    json_output: { without_args: [--output-format, --verbose], args: [--output-format=json] }
+    output_schema: { parameters: [schema], args: ["--json-schema={schema}"] }
+    turn_limit: { parameters: [turns], args: ["--max-turns={turns}"] }
+    budget: { parameters: [dollars], args: ["--max-budget-usd={dollars}"] }
+    no_history: { args: [--no-session-persistence] }
+    effort: { parameters: [level], args: ["--effort={level}"] }
+    fallback_model: { parameters: [model], args: ["--fallback-model={model}"] }
+    one_retry: { env: { CLAUDE_CODE_MAX_RETRIES: "1" } }
+    context_window: { parameters: [tokens], env: { CLAUDE_CODE_AUTO_COMPACT_WINDOW: "{tokens}" } }
+    compaction_limit:
+      parameters: [tokens, percent_of_200k]
+      env: { CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: "{percent_of_200k}" }
+    bearer_token:
+      parameters: [token]
+      env: { ANTHROPIC_API_KEY: null, ANTHROPIC_AUTH_TOKEN: "{token}" }
+    custom_header:
+      parameters: [name, value]
+      env: { ANTHROPIC_CUSTOM_HEADERS: "{name}: {value}" }
+    key_helper:
+      parameters: [path]
+      env: { ANTHROPIC_API_KEY: null }
+      files: { ~/.claude/settings.json: { apiKeyHelper: "~/{path}" } }
+    custom_subagent:
+      parameters: [name, description, instructions, model]
+      files:
+        .claude/agents/{name}.md: "---\nname: {name}\ndescription: {description}\nmodel: {model}\n---\n\n{instructions}"
+    flag_list:
+      env:
+        HARNESS_COMMAND: "{bundle}/packages/claude_agent_sdk/_bundled/claude --print"
+        DOCUMENTED_FLAGS: >-
+          --add-dir=. --agent=a --agents={} --allow-dangerously-skip-permissions --allowedTools=Read
+          --allowed-tools=Read --append-system-prompt=a --append-system-prompt-file=a --bare --betas=a
+          --continue --dangerously-skip-permissions --debug --debug-file=a --disable-slash-commands
+          --disallowedTools=Read --disallowed-tools=Read --effort=low --effort=medium --effort=high
+          --exclude-dynamic-system-prompt-sections --fallback-model=a --fork-session
+          --forward-subagent-text --include-hook-events --include-partial-messages --init --init-only
+          --input-format=stream-json --json-schema={} --maintenance --max-budget-usd=1 --max-turns=1
+          --mcp-config=a --model=a --name=a --no-chrome --no-session-persistence --output-format=json
+          --permission-mode=default --permission-prompt-tool=a --plugin-dir=a --replay-user-messages
+          --resume=a --safe-mode --session-id=a --setting-sources=user --settings={} --strict-mcp-config
+          --system-prompt=a --system-prompt-file=a --tools=Read --verbose --worktree=a
   actions:
     skill: { call: { tool: Skill, arguments: { skill: "{name}" } } }
     read_mcp_resource:
       call: { tool: ReadMcpResourceTool, aliases: [ReadMcpResource], arguments: { server: "{server}", uri: "{uri}" } }
+    read_start: { call: { tool: Read, arguments: { file_path: "/workspace/{path}", limit: 10 } } }
+    view_image: { read: "{path}" }
+    edit_cell:
+      call:
+        tool: NotebookEdit
+        arguments: { notebook_path: "/workspace/{path}", cell_id: "{cell}", new_source: "{source}" }
+    run_briefly: { call: { tool: Bash, arguments: { command: "{command}", timeout: 3000 } } }
+    run_in_background: { call: { tool: Bash, arguments: { command: "{command}", run_in_background: true } } }
+    start_subagent: { delegate: "{prompt}" }
+    start_subagent_on:
+      call:
+        tool: Agent
+        aliases: [Task]
+        arguments: { description: Delegated work, prompt: "{prompt}", subagent_type: general-purpose, model: "{model}" }
+    start_subagent_of_kind:
+      call:
+        tool: Agent
+        aliases: [Task]
+        arguments: { description: Delegated work, prompt: "{prompt}", subagent_type: "{kind}" }
+    # It has no tool that waits, because it hands a subagent's answer over by itself.
+    wait_for_subagent: { say: Done. }
+    give_structured_answer: { call: { tool: StructuredOutput, arguments: { answer: "{answer}" } } }
   terms:
     instructions: CLAUDE.md
     user_instructions: ~/.claude/CLAUDE.md
@@ -153,3 +217,18 @@ conventions:
     user_skills: ~/.claude/skills
     skill_sign: /
     result_block_types: /messages/*/content/*/content/*/type
+    small_model: haiku
+    older_model: claude-sonnet-4-5-20250929
+    exploring_subagent: Explore
+    usual_roles: [user, assistant]
+    # These are JSON pointers into a request.
+    messages: /messages/*
+    effort: /output_config/effort
+    output_schema: /tools/*/input_schema
+    # These describe the events on standard output.
+    documented_events: ^(system|assistant|user|result)$
+    documented_fields: ^(type|subtype|session_id|uuid|cwd|model|tools|mcp_servers|permissionMode|slash_commands|apiKeySource|message|parent_tool_use_id|result|is_error|num_turns|duration_ms|duration_api_ms|stop_reason|total_cost_usd|usage|modelUsage|permission_denials)$
+    final_event: result
+    failure_event: '"is_error":true'
+    answer: /result
+    structured_answer: /structured_output/answer

@@ -132,8 +132,59 @@ conventions:
     deny_mcp_tool:
       parameters: [name, tool]
       args: ['--config=mcp_servers.{name}.disabled_tools=["{tool}"]']
+    text_output: { without_args: [--json] }
+    output_schema:
+      parameters: [schema]
+      files: { schema.json: "{schema}" }
+      args: [--output-schema=schema.json]
+    no_history: { args: [--ephemeral] }
+    effort: { parameters: [level], args: ["--config=model_reasoning_effort={level}"] }
+    one_retry:
+      args:
+        - --config=model_providers.canarygrid.request_max_retries=1
+        - --config=model_providers.canarygrid.stream_max_retries=0
+    context_window: { parameters: [tokens], args: ["--config=model_context_window={tokens}"] }
+    compaction_limit:
+      parameters: [tokens, percent_of_200k]
+      args: ["--config=model_auto_compact_token_limit={tokens}"]
+    bearer_token: { parameters: [token], env: { OPENAI_API_KEY: "{token}" } }
+    custom_header:
+      parameters: [name, value]
+      args: ['--config=model_providers.canarygrid.http_headers.{name}="{value}"']
+    key_helper:
+      parameters: [path]
+      args:
+        - --config=model_provider=helped
+        - '--config=model_providers.helped={name = "helped", base_url = "{gateway}/v1", auth = {command = "{home}/{path}", timeout_ms = 30000}}'
+    custom_subagent:
+      parameters: [name, description, instructions, model]
+      files:
+        ~/.codex/agents/{name}.toml:
+          { name: "{name}", description: "{description}", developer_instructions: "{instructions}", model: "{model}" }
+    flag_list:
+      env:
+        HARNESS_COMMAND: "{bundle}/packages/codex_cli_bin/bin/codex exec"
+        DOCUMENTED_FLAGS: >-
+          --add-dir=. --approve-for-me --cd=. --color=never --config=a=b
+          --dangerously-bypass-approvals-and-sandbox --dangerously-bypass-hook-trust --disable=a --enable=a
+          --ephemeral --full-auto --ignore-rules --ignore-user-config --image=a --json --local-provider=ollama
+          --model=a --oss --output-last-message=a --output-schema=a --profile=a --sandbox=workspace-write
+          --skip-git-repo-check --strict-config --trust --worktree
   actions:
     read_mcp_resource: { call: { tool: read_mcp_resource, arguments: { server: "{server}", uri: "{uri}" } } }
+    read_start: { shell: "head '{path}'" }
+    view_image: { call: { tool: view_image, arguments: { path: "/workspace/{path}" } } }
+    run_briefly: { call: { tool: exec_command, arguments: { cmd: "{command}", yield_time_ms: 3000 } } }
+    run_in_background: { call: { tool: exec_command, arguments: { cmd: "{command}", yield_time_ms: 250 } } }
+    start_subagent: { call: { tool: spawn_agent, arguments: { message: "{prompt}" } } }
+    start_subagent_on: { call: { tool: spawn_agent, arguments: { message: "{prompt}", model: "{model}" } } }
+    start_subagent_of_kind: { call: { tool: spawn_agent, arguments: { message: "{prompt}", agent_type: "{kind}" } } }
+    wait_for_subagent:
+      call:
+        tool: wait_agent
+        arguments: { targets: ["{id}"], timeout_ms: 120000 }
+        capture: { id: 'agent_id\W+([\w-]+)' }
+    give_structured_answer: { say: '{"answer": "{answer}"}' }
   terms:
     instructions: AGENTS.md
     user_instructions: ~/.codex/AGENTS.md
@@ -141,3 +192,18 @@ conventions:
     user_skills: ~/.agents/skills
     skill_sign: $
     result_block_types: /input/*/output/*/type
+    small_model: gpt-5.6-luna
+    older_model: gpt-5.5
+    exploring_subagent: explorer
+    usual_roles: [developer, user, assistant]
+    # These are JSON pointers into a request.
+    messages: /input/*
+    effort: /reasoning/effort
+    output_schema: /text/format/schema
+    # These describe the events on standard output.
+    documented_events: ^(thread|turn|item)\.(started|completed)$
+    documented_fields: ^(type|thread_id|item|usage)$
+    final_event: turn.completed
+    failure_event: '"type":"turn.failed"'
+    answer: /item/text
+    structured_answer: /item/text
