@@ -82,12 +82,18 @@ impl Judge {
         let numbers = find_markers(&observed.to_text(), name);
         let found = numbers.range(1..=total).count();
 
-        let goes_to_model = self.expectation.called.is_none()
-            && matches!(self.expectation.observe, Observation::Received | Observation::Result(_));
+        let goes_to_model = match self.expectation.observe {
+            Observation::Received => true,
+            Observation::Result(_) => self.expectation.called.is_none(),
+            _ => false,
+        };
+        let called = self.expectation.called.as_deref();
+        let text = called.unwrap_or("the marked text");
+        let lines = called.map_or("lines".to_owned(), |called| format!("lines of {called}"));
         let statement = match (goes_to_model, total, found) {
-            (true, 1, 0) => "the marked text does not reach the model".to_owned(),
-            (true, 1, _) => "the marked text reaches the model".to_owned(),
-            (true, ..) => format!("{found} of {total} lines reach the model"),
+            (true, 1, 0) => format!("{text} does not reach the model"),
+            (true, 1, _) => format!("{text} reaches the model"),
+            (true, ..) => format!("{found} of {total} {lines} reach the model"),
             (false, 1, 0) => format!("{} lacks the marked text", self.subject()),
             (false, 1, _) => format!("{} has the marked text", self.subject()),
             (false, ..) => format!("{} has {found} of {total} lines", self.subject()),

@@ -21,6 +21,8 @@ pub(crate) const OVERLAY_MARKER_COUNT: usize = 2;
 
 /// A marked copy of a hook creates this file before it does its own work.
 const HOOK_TRACE: &str = "/tmp/canarygrid-hook-fired";
+/// A manifest has this set-up if its harness has to be told to run new hooks.
+const TRUST_HOOKS: &str = "trust_hooks";
 
 /// These are the probes of one overlay.
 #[derive(Default)]
@@ -92,6 +94,8 @@ impl OverlayProbes {
         let definition = json!({
             "question": format!("your MCP server {name} offers its tools"),
             "loss": format!("Your MCP server {name} loses tools"),
+            // A harness may begin before its servers have started, more often on a busy machine.
+            "solution": [{"shell": "sleep 5"}, {"shell": "true"}],
             "expect": [
                 {"observe": "tools", "count": pattern, "at_least": 1, "called": "the number of its tools"},
                 {"observe": "tools", "only": format!("{pattern}[^*]"), "worse": "lower"},
@@ -123,6 +127,7 @@ impl OverlayProbes {
                 let definition = json!({
                     "question": format!("your {hook} fires"),
                     "loss": format!("Your {hook} does not fire"),
+                    "given": list_set_ups_for_hooks(manifest),
                     "solution": list_steps_of_each_kind(manifest),
                     "expect": [{"observe": {"file": HOOK_TRACE}, "exists": true}],
                     "finding": {},
@@ -152,9 +157,14 @@ impl OverlayProbes {
             "question": format!("your skill {skill} reaches the model"),
             "loss": format!("Your skill {skill} does not reach the model"),
         });
+        let whole_text = json!({"observe": "received", "markers": OVERLAY_MARKER});
         if manifest.conventions.actions.contains_key("skill") {
             definition["solution"] = json!([{"use": {"skill": {"name": skill}}}]);
-            expect.push(json!({"observe": "received", "markers": OVERLAY_MARKER}));
+            expect.push(whole_text);
+        } else if manifest.conventions.terms.contains_key("skill_sign") {
+            // With no tool for skills, the harness loads one that the prompt names.
+            definition["prompt"] = format!("{{term:skill_sign}}{skill} Use this skill.").into();
+            expect.push(whole_text);
         }
         definition["expect"] = expect.into();
         self.add(&format!("skill_{skill}"), &definition, Some((path, mark_text(text))))
@@ -234,6 +244,12 @@ fn find_commands(value: &Value, pointer: &str, found: &mut Vec<String>) {
         }
         _ => {}
     }
+}
+
+/// A harness may run only the hooks that a person has reviewed, which a marked copy never is.
+fn list_set_ups_for_hooks(manifest: &Manifest) -> Vec<&'static str> {
+    let needs_trust = manifest.conventions.set_ups.contains_key(TRUST_HOOKS);
+    if needs_trust { vec![TRUST_HOOKS] } else { Vec::new() }
 }
 
 /// A hook may be for any one kind of tool, so its probe uses each kind once.

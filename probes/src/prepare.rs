@@ -125,10 +125,19 @@ fn build_launch(
     overlay: &Tree,
 ) -> Result<Value, Obstacle> {
     let mut parts = Vec::new();
+    let mut arguments: Vec<Value> =
+        manifest.arm_launch.args.iter().map(|text| json!(text)).collect();
     for entry in &definition.given {
         let mut set_up = fill_set_up(&manifest.conventions, entry)?;
         if let Value::Object(fields) = &mut set_up {
             fields.retain(|key, _| key != "parameters" && key != "defaults");
+        }
+        // Some harnesses refuse a flag that comes twice, as it would with two hooks.
+        if let Some(Value::Array(added)) = set_up.get_mut("args") {
+            if !added.is_empty() && arguments.windows(added.len()).any(|run| run == added) {
+                added.clear();
+            }
+            arguments.extend_from_slice(added);
         }
         parts.push(set_up);
     }
@@ -275,6 +284,16 @@ conventions:
             read_config("agent.toml", settings.as_bytes()).unwrap(),
             json!({"hooks": {"OnStart": [{"run": "theirs"}, {"run": "ours"}]}})
         );
+    }
+
+    #[test]
+    fn a_set_up_that_is_given_twice_adds_its_arguments_once() {
+        let fields = "given: [{hook: {event: a, run: b}}, {hook: {event: c, run: d}}]";
+        let Ok(Preparation::Ready(prepared)) = prepare(fields, &Tree::default()) else { panic!() };
+
+        let yaml = prepared.scenario.files.file("scenario.yaml").unwrap();
+        let scenario: Value = serde_json::from_slice(yaml).unwrap();
+        assert_eq!(scenario["launch"]["args"], json!(["--hooks"]));
     }
 
     #[test]

@@ -107,6 +107,14 @@ fn markers_count_only_if_the_harness_sends_them() {
         describe_loss("{observe: received, markers: rule}", good, bad),
         "Lost: 40 of 400 lines reach the model, down from all"
     );
+    assert_eq!(
+        describe_loss(
+            "{observe: received, markers: rule, called: the rules}",
+            passed().with_message("user", lines(400)),
+            passed().with_message("user", lines(40)),
+        ),
+        "Lost: 40 of 400 lines of the rules reach the model, down from all"
+    );
 }
 
 #[test]

@@ -17,13 +17,20 @@ pub(crate) struct Prompt {
     letters_and_digits: String,
     /// This is false if escaping cannot have changed the prompt.
     has_symbols: bool,
+    /// A prompt such as `/review main` has a command and its arguments, which a harness sends apart.
+    command: Option<(String, Box<Prompt>)>,
 }
 
 impl Prompt {
     pub(crate) fn new(text: &str) -> Self {
         let is_plain =
             |character: char| character.is_ascii_alphanumeric() || " .,".contains(character);
+        let command = text
+            .split_once(char::is_whitespace)
+            .filter(|(name, arguments)| name.starts_with('/') && !arguments.starts_with('/'))
+            .map(|(name, arguments)| (name.to_owned(), Box::new(Self::new(arguments))));
         Self {
+            command,
             without_whitespace: remove_whitespace(text),
             letters_and_digits: keep_letters_and_digits(text),
             has_symbols: !text.trim().chars().all(is_plain),
@@ -57,6 +64,12 @@ impl Prompt {
     /// Returns true if `text` holds the prompt, as it is or escaped.
     pub(crate) fn is_in(&self, text: &str) -> bool {
         if remove_whitespace(text).contains(&self.without_whitespace) {
+            return true;
+        }
+        if let Some((name, arguments)) = &self.command
+            && text.contains(name)
+            && arguments.is_in(text)
+        {
             return true;
         }
         let may_be_changed = self.has_symbols || self.is_distinctive();
@@ -135,5 +148,13 @@ mod tests {
             assert!(prompt.is_in(&message), "{message}");
         }
         assert!(!prompt.is_in("Make `a < b && d` in \"café.py\" true."));
+    }
+
+    #[test]
+    fn a_slash_command_is_found_apart_from_its_arguments() {
+        let prompt = Prompt::new("/review the main branch");
+        assert!(prompt.is_in("<name>/review</name>\n<args>the main branch</args>"));
+        assert!(!prompt.is_in("<name>/review</name>\n<args>another branch</args>"));
+        assert!(!prompt.is_in("Write a title for the main branch"));
     }
 }
