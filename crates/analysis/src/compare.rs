@@ -88,7 +88,8 @@ impl Judgement {
             let arms = [&comparison.baseline, &comparison.candidate];
             let can_block = arms[0].has_harness_and_model_of(arms[1])
                 && find_different_routes(pair.into()).is_none();
-            let found = [probes[0].get(&arms[0].name), probes[1].get(&arms[1].name)];
+            // A comparison may have renamed its arms, so only the sides have their sources' names.
+            let found = [probes[0].get(&pair.0.name), probes[1].get(&pair.1.name)];
             let outcome = judge_probes(position, arms, found, can_block, &policy.blocking.accept);
             comparison.object_to_probes(&outcome, policy);
             self.verdict = self.verdict.max(comparison.verdict);

@@ -7,7 +7,9 @@ use strsim::damerau_levenshtein;
 use crate::allowance::MissingEvidence;
 use crate::arm_probes::{ArmProbes, build_repeat_command};
 use crate::gaps::{Gap, RESUME, list_names};
-use crate::probes::{PROBE_PREFIX, ProbeComparison, ProbeFinding, ProbeStatus, compare_probes};
+use crate::probes::{
+    PROBE_PREFIX, ProbeAnswer, ProbeComparison, ProbeFinding, ProbeStatus, compare_probes,
+};
 use crate::side::ArmSummary;
 
 const RUN_WITH_PROBES: &str = "repeat the candidate's `run` with --probes";
@@ -92,6 +94,7 @@ pub(crate) fn judge_probes(
         outcome.gap = find_unknown_probes(&outcome.probes)
             .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(outcome.probes.iter().filter_map(note_loss_that_does_not_block));
+        outcome.caveats.extend(note_unanswered(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(note_unrepeated(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(note_unmatched_findings(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(note_unmatched_entries(accepted, &outcome.probes));
@@ -159,6 +162,27 @@ fn note_loss_that_does_not_block(probe: &JudgedProbe) -> Option<String> {
         ProbeStatus::Accepted => Some(format!("{sentence} ({name} is accepted)")),
         _ => None,
     }
+}
+
+/// A trial may run well and never come to what its probe examines. If the baseline did no better,
+/// that is no loss and no retry would help, but the pass says nothing about that probe.
+fn note_unanswered(probes: &[JudgedProbe], candidate: &[ProbeFinding]) -> Option<String> {
+    let has_no_answer = |name: &&str| {
+        let finding = candidate.iter().find(|finding| finding.probe == *name);
+        matches!(finding.and_then(ProbeFinding::answer), Some(ProbeAnswer::Unknown(_)))
+    };
+    let unreported = probes.iter().filter(|probe| probe.result.status > ProbeStatus::Unstable);
+    let names: Vec<&str> =
+        unreported.map(|probe| probe.result.probe.as_str()).filter(has_no_answer).collect();
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "the candidate never came to what {} of {} probes examine, so they show nothing ({})",
+        names.len(),
+        probes.len(),
+        list_names(&names)
+    ))
 }
 
 /// A run that did not have the baseline beside it could not know which findings to repeat.

@@ -159,10 +159,27 @@ fn a_baseline_file_keeps_the_findings_without_their_evidence() {
     assert!(!text.contains("line 40<"));
 
     let (sides, stored) = read_baseline_with_probes(&text).unwrap();
-    let candidate = build_side("new", "agent");
-    let found = ProbesByArm::from([("new".to_owned(), lines_arrive("new", &[40]))]);
+    // The candidate is a later state of the same arm, so the report has to rename both.
+    let candidate = build_side("old", "agent");
+    let found = ProbesByArm::from([("old".to_owned(), lines_arrive("old", &[40]))]);
     let pairs = [(&sides[0], &candidate)];
     let findings = Findings::of_probed_pairs(&pairs, [&stored, &found], &Policy::default());
 
     assert!(findings.judgement.comparisons[0].reasons[0].starts_with(SENTENCE));
+}
+
+#[test]
+fn a_probe_that_neither_side_came_to_is_named() {
+    let check = ProbeCheck::new("the harness never calls the model".to_owned(), Score::Met(false));
+    let reading = ProbeReading::new(ProbeAnswer::Unknown("no task".to_owned()), vec![check]);
+    let arms = ["old", "new"];
+    let probes = arms.map(|arm| (arm.to_owned(), build_probes(arm, vec![reading.clone()]))).into();
+    let sides = arms.map(|arm| build_side(arm, "agent")).into();
+    let policy = Policy::default();
+
+    let judgement = Findings::of_arms(sides, &policy).with_probes(&probes, &policy).judgement;
+
+    assert_eq!(judgement.verdict, Verdict::Pass);
+    let report = comparison(&judgement).to_terminal(false);
+    assert!(report.contains("never came to what 1 of 1 probes examine"), "{report}");
 }
