@@ -70,7 +70,7 @@ fn older_and_newer_claude_codes_do_so_too() {
 }
 
 #[test]
-fn codex_calls_an_mcp_tool_with_and_without_code_mode() {
+fn codex_calls_an_mcp_tool_and_runs_a_subagents_script_with_and_without_code_mode() {
     let project = Project::with_docker();
     project.update_settings(json!({"arms": {
         "old": {"harness": OLD_CODEX},
@@ -80,7 +80,18 @@ fn codex_calls_an_mcp_tool_with_and_without_code_mode() {
     let server = r#"mcp_servers.office={command="python3", args=["server.py"], required=true}"#;
     write_mcp_scenario(&project, &json!({"args": ["-c", server]}));
 
-    project.run("run --scenario task").expect_stdout("3 passed");
+    project.run("run --scenario task --out run").expect_stdout("3 passed");
+    project.run("run --arm new --recording run --recording-arm new").expect_stdout("1 passed");
+
+    let arguments = json!({"message": "Put the answer in its file.", "task_name": "writer"});
+    project.write_scenario(json!({
+        "solution": [
+            {"call": {"tool": "spawn_agent", "arguments": arguments}},
+            {"shell": "timeout 60 sh -c 'until [ -s answer.txt ]; do sleep 0.2; done'"},
+        ],
+        "stage": {"subagents": [{"solution": [{"shell": "echo ok >answer.txt"}]}]},
+    }));
+    project.run("run --arm code --scenario task").expect_stdout("1 passed");
 }
 
 #[test]

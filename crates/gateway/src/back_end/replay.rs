@@ -7,8 +7,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use canarygrid_harnesses::{Manifest, StepTools};
-use canarygrid_wire::{Lane, Message, Part, Reply, Request, Role, WireLog};
+use canarygrid_wire::{
+    Lane, Message, Part, Protocol, Reply, Request, Role, WireLog, offered_tools,
+};
 use futures::future::BoxFuture;
+use serde_json::Value;
 
 use super::responder::{Responder, write_reply};
 use crate::http::{BufferedRequest, HttpResponse};
@@ -75,14 +78,30 @@ impl Responder for Recording {
     fn answer_completion(
         &self,
         completion: Arc<Completion>,
-        _request: BufferedRequest,
+        request: BufferedRequest,
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
         Box::pin(async move {
-            let reply = self.choose_reply(completion.lane, &completion.request);
+            let mut reply = self.choose_reply(completion.lane, &completion.request);
+            restore_namespaces(&mut reply, completion.api.protocol(), &request.json);
             let response = write_reply(&completion, reply, call.index());
             call.answer(response)
         })
+    }
+}
+
+/// Gives each call the namespace in which `body` offers its tool, because a reply that was read from
+/// a log has only the tool's own name. A name that several tools have is left as it is.
+fn restore_namespaces(reply: &mut Reply, protocol: Protocol, body: &Value) {
+    let tools = offered_tools(protocol, body);
+    for part in &mut reply.parts {
+        let Part::ToolCall(call) = part else { continue };
+        let mut namesakes = tools.iter().filter(|tool| tool.name == call.name);
+        if let (Some(tool), None) = (namesakes.next(), namesakes.next())
+            && tool.namespace.is_some()
+        {
+            *part = protocol.write_call(tool, call.id.clone(), call.arguments.clone());
+        }
     }
 }
 

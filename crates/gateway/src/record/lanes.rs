@@ -5,9 +5,10 @@
 //! matters.
 
 use std::collections::HashMap;
+use std::iter;
 
 use canarygrid_harnesses::{Dialect, Manifest};
-use canarygrid_wire::{Lane, Message, Reply, Request, Role};
+use canarygrid_wire::{Lane, Message, Part, Reply, Request, Role};
 
 use super::prompt::{Prompt, remove_whitespace};
 use super::subagent_tools::SubagentTools;
@@ -100,7 +101,9 @@ impl LaneSorter {
         if self.main_lane_offers_tools && request.tools.is_empty() {
             return Lane::Side;
         }
-        if let Some(number) = self.find_subagent(request) {
+        if let Some(number) =
+            self.find_forked_subagent(request).or_else(|| self.find_subagent(request))
+        {
             return Lane::Subagent(number);
         }
         if self.has_compacted || self.contains_main_prompt(request) {
@@ -153,6 +156,24 @@ impl LaneSorter {
         })
     }
 
+    /// Returns the number of a subagent whose conversation may begin with a copy of its parent's. Its
+    /// prompt then comes later, as a whole piece of a message.
+    fn find_forked_subagent(&self, request: &Request) -> Option<usize> {
+        if self.subagent_prompts.is_empty() {
+            return None;
+        }
+        let parts = request.messages_from(Role::User).flat_map(|message| &message.parts);
+        let texts = parts.flat_map(|part| match part {
+            Part::Text(text) => vec![text.as_str()],
+            _ => part.to_subagent_task().unwrap_or_default(),
+        });
+        texts.rev().find_map(|text| {
+            let mut users_prompts = iter::once(&self.main_prompt).chain(&self.later_prompts);
+            let number = self.subagent_prompts.iter().position(|prompt| prompt.is_all_of(text))?;
+            users_prompts.all(|prompt| !prompt.is_all_of(text)).then_some(number)
+        })
+    }
+
     fn contains_main_prompt(&self, request: &Request) -> bool {
         let is_from = |role| {
             request.messages_from(role).any(|message| self.main_prompt.is_in(&message.text()))
@@ -168,7 +189,7 @@ impl LaneSorter {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::{Part, Tool, ToolCall};
+    use canarygrid_wire::{Tool, ToolCall};
     use serde_json::{Value, json};
 
     use super::*;
@@ -207,6 +228,30 @@ mod tests {
             (request_with_tools(&["So far: a bug."]), Lane::Main),
         ] {
             assert_eq!(sorter.choose_lane(&request, None), lane, "{request:?}");
+        }
+    }
+
+    #[test]
+    fn a_forked_subagent_has_its_own_lane_and_its_answer_leaves_the_parent_in_the_main_one() {
+        let manifest = canarygrid_harnesses::builtin("codex").unwrap().unwrap();
+        let mut sorter = LaneSorter::new(&manifest, "Fix the bug.");
+        sorter.remember_subagent("Find it.");
+
+        let forked = request_with_tools(&["Fix the bug.", "Find it."]);
+        assert_eq!(sorter.choose_lane(&forked, None), Lane::Subagent(0));
+
+        for (author, recipient, lane) in
+            [("/root", "/root/a", Lane::Subagent(0)), ("/root/a", "/root", Lane::Main)]
+        {
+            let item = json!({
+                "type": "agent_message",
+                "author": author,
+                "recipient": recipient,
+                "content": [{"text": "Payload:"}, {"encrypted_content": "Find it."}],
+            });
+            let mut request = request_with_tools(&["Fix the bug."]);
+            request.messages.push(Message { role: Role::User, parts: vec![Part::Other(item)] });
+            assert_eq!(sorter.choose_lane(&request, None), lane);
         }
     }
 

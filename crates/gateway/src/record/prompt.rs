@@ -56,9 +56,13 @@ impl Prompt {
         if self.is_distinctive() {
             return self.is_in(&message.text());
         }
-        message.parts.iter().any(|part| {
-            matches!(part, Part::Text(text) if remove_whitespace(text) == self.without_whitespace)
-        })
+        message.parts.iter().any(|part| matches!(part, Part::Text(text) if self.is_all_of(text)))
+    }
+
+    /// Returns true if `text` is the prompt and nothing else, apart from white space.
+    pub(super) fn is_all_of(&self, text: &str) -> bool {
+        let characters = text.chars().filter(|character| !character.is_whitespace());
+        characters.eq(self.without_whitespace.chars())
     }
 
     /// Returns true if `text` holds the prompt, as it is or escaped.

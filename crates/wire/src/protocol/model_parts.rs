@@ -1,10 +1,11 @@
-//! This module writes the parts of a reply whose shape depends on the protocol or on the tool.
+//! This module writes and reads the parts of a message whose shape depends on the protocol or on the tool.
 //!
 //! The Responses protocol has items that [`Part`] has no variant for. They are written as
 //! [`Part::Other`], which its codec sends unchanged.
 
 use serde_json::{Value, json};
 
+use super::json::read_array;
 use crate::{OfferedTool, Part, Protocol, ToolCall};
 
 /// The Responses protocol defines a tool search of this type, whose calls are items of their own.
@@ -57,6 +58,19 @@ impl Protocol {
 }
 
 impl Part {
+    /// Returns the pieces of a message that an agent has sent to one of its own subagents. In the
+    /// Responses protocol, agents are named like paths, and such a message is an item of its own.
+    pub fn to_subagent_task(&self) -> Option<Vec<&str>> {
+        let Self::Other(item) = self else { return None };
+        let below_author = item["recipient"].as_str()?.strip_prefix(item["author"].as_str()?)?;
+        if item["type"] != "agent_message" || !below_author.starts_with('/') {
+            return None;
+        }
+        let pieces = read_array(&item["content"]).iter();
+        let texts = pieces.filter_map(|piece| piece.get("text").or(piece.get("encrypted_content")));
+        Some(texts.filter_map(Value::as_str).collect())
+    }
+
     /// Returns the text and the signature of a model's reasoning, in whichever protocol.
     pub fn to_thinking(&self) -> Option<(&str, &str)> {
         match self {
