@@ -72,6 +72,11 @@ impl MockRequest {
         }
     }
 
+    /// Returns how many messages have the given role.
+    pub(crate) fn count_messages_from(&self, role: &str) -> usize {
+        self.messages().iter().filter(|message| message["role"] == role).count()
+    }
+
     /// Returns the text of the first message that has the given role.
     pub(crate) fn first_text_from(&self, role: &str) -> String {
         let message = self.messages().iter().find(|message| message["role"] == role).unwrap();
