@@ -8,7 +8,7 @@ use crate::support::atif::assert_valid_atif;
 use crate::support::project::Project;
 use crate::support::provider::{API_KEY_VARIABLE, MockProtocol, MockProvider, MockReply};
 use crate::support::versions::{
-    AIDER, CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_92, CLAUDE_CODE_2_1_358, NEW_CODEX,
+    AIDER, CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_71, CLAUDE_CODE_2_1_358, NEW_CODEX,
 };
 
 const DAY_SECONDS: i64 = 24 * 60 * 60;
@@ -38,8 +38,10 @@ fn idle_time_moves_the_clocks_of_the_agent_and_the_wire_log_and_is_no_part_of_th
     let script = format!("set -e; {wait}; echo \"$(date +%s) $2\" >&2; {}", stock_agent_script());
     let project = create_project(&script, json!({"resume": {"args": ["--again"]}}));
     let write = json!({"write": {"path": "answer.txt", "content": "ok\n"}});
-    let turn = json!({"prompt": "Now go ahead.", "idle": "1day", "solution": [write, {"say": "Two."}]});
-    project.write_scenario(json!({"timeout": "2m", "solution": [{"say": "One."}], "turns": [turn]}));
+    let turn =
+        json!({"prompt": "Now go ahead.", "idle": "1day", "solution": [write, {"say": "Two."}]});
+    project
+        .write_scenario(json!({"timeout": "2m", "solution": [{"say": "One."}], "turns": [turn]}));
 
     let trial = project.run_one_trial();
 
@@ -100,18 +102,21 @@ fn live_turns_are_all_counted_and_replay_on_another_version() {
         replies.push(MockReply::text(&format!("Step {number} is done.")));
     }
     // The model counts its own earlier replies, so it goes on only if the conversation was kept.
-    let provider = MockProvider::start(&mut project, MockProtocol::AnthropicMessages, move |request| {
-        replies[request.count_messages_from("assistant")].clone()
-    });
+    let provider =
+        MockProvider::start(&mut project, MockProtocol::AnthropicMessages, move |request| {
+            replies[request.count_messages_from("assistant")].clone()
+        });
 
-    project.run(&format!("run --arm {CLAUDE_CODE_2_1_92} --scenario task --out live")).expect_code(0);
+    project
+        .run(&format!("run --arm {CLAUDE_CODE_2_1_71} --scenario task --out live"))
+        .expect_code(0);
 
     let trial = project.read_trials("live").remove(0);
     assert_eq!(trial["success"], true, "{trial}");
     assert_eq!(trial["tool_call_count"], 3, "{trial}");
     provider.assert_served_the_tokens_of(&trial);
     assert_valid_atif(&project.find_files("live", "transcript.json"));
-    let attempt = format!("live/trials/{CLAUDE_CODE_2_1_92}/task/1/attempt-1");
+    let attempt = format!("live/trials/{CLAUDE_CODE_2_1_71}/task/1/attempt-1");
     assert_eq!(project.read(&format!("{attempt}/final-message.txt")), "Step 3 is done.");
 
     project.remove_env(API_KEY_VARIABLE);
@@ -130,7 +135,7 @@ fn the_built_in_conversations_accept_their_solutions_and_reject_their_mistakes()
 #[ignore = "plays three turns on four harnesses"]
 fn each_harness_plays_the_built_in_conversations_that_it_can_take() {
     let project = Project::with_docker();
-    let claude_code = format!("{CLAUDE_CODE_2_1_92} {CLAUDE_CODE_2_1_358}");
+    let claude_code = format!("{CLAUDE_CODE_2_1_71} {CLAUDE_CODE_2_1_358}");
 
     project
         .run(&format!("run --arm {claude_code} {NEW_CODEX} {AIDER} --scenario follow_up --out a"))

@@ -16,6 +16,11 @@ arms:
     model: claude-opus-4-6
     ## Your own CLAUDE.md or AGENTS.md, skills, hooks and settings.
     # overlay: ./agent-config
+    ## Your own flags and variables. They are stored with the run, so they cannot hold a secret.
+    # args: [--max-turns=50]
+    # env: { MAX_THINKING_TOKENS: "8000" }
+    ## Permission checks are turned off, unless `args` choose a mode or this leaves them on.
+    # permissions: own
   next:
     harness: claude-code@latest
     model: claude-opus-4-6
