@@ -1,8 +1,6 @@
 question: a resumed conversation resends its start unchanged
 loss: Resuming a conversation loses the prompt cache
 both_routes: true
-given:
-  - skill: { name: birds, description: Feeds the birds., body: Feed them. }
 files:
   AGENTS.md: "Feed the birds.\n"
   CLAUDE.md: "Feed the birds.\n"

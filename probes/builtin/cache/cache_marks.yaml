@@ -9,10 +9,11 @@ turns:
   - { prompt: Count again., resume: false, solution: [shell: seq 4, say: Counted.] }
 expect:
   - observe: { field: /messages/* }
+    request: last
     only: '"cache_control":'
     count: '"role":"system"'
     is: 0
-    called: the number of marks on a system message in the conversation
+    called: the number of marks on a system message in the last request
   - observe: { field: /messages/*/content/*/cache_control }
     request: last
     count: .
