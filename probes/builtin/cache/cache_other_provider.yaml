@@ -4,4 +4,4 @@ description: The vendor's API strips a block that changes with each request. Oth
 solution: [read: notes.txt, shell: seq 3, shell: seq 4, say: Done.]
 expect:
   - { observe: calls, at_least: 3 }
-  - { observe: exact_prefix_breaks, exists: false }
+  - { observe: exact_prefix_breaks, request: last, exists: false, called: the place that changes }

@@ -65,6 +65,14 @@ impl PreparedProbe {
         let first_unmet = checks.iter().find(|check| check.is_unmet());
         let finding = self.definition.finding.as_ref();
 
+        // A harness that cannot take the probe's turns is never started.
+        if let Outcome::Unsupported { detail } = &trial.attempt.outcome
+            && self.definition.turns.is_some()
+            && trial.wire.calls().is_empty()
+        {
+            return ProbeAnswer::DoesNotApply(detail.clone());
+        }
+
         // A harness may refuse what a probe adds, but one that never starts tells us nothing.
         let adds_something =
             !self.definition.given.is_empty() || !self.definition.launch.is_empty();

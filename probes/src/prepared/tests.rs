@@ -249,3 +249,10 @@ fn the_released_probes_keep_their_findings() {
         assert_eq!(read(probe, &trial).answer().unwrap().describe(), expected, "{name}");
     }
 }
+
+#[test]
+fn a_probe_does_not_apply_to_a_harness_that_cannot_take_its_turns() {
+    let yaml = "question: q\nturns: [{prompt: More.}]\nexpect: [{observe: passed, is: true}]";
+    let trial = ProbeTrial::ended(Outcome::Unsupported { detail: "no turns".to_owned() }, None);
+    assert_eq!(read(&parse(yaml).unwrap(), &trial).describe(), "n/a: no turns");
+}
