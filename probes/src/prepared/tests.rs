@@ -254,5 +254,6 @@ fn the_released_probes_keep_their_findings() {
 fn a_probe_does_not_apply_to_a_harness_that_cannot_take_its_turns() {
     let yaml = "question: q\nturns: [{prompt: More.}]\nexpect: [{observe: passed, is: true}]";
     let trial = ProbeTrial::ended(Outcome::Unsupported { detail: "no turns".to_owned() }, None);
-    assert_eq!(read(&parse(yaml).unwrap(), &trial).describe(), "n/a: no turns");
+    let finding = read(&parse(yaml).unwrap(), &trial);
+    assert_eq!(finding.readings[0].answer.describe(), "n/a: no turns");
 }
