@@ -77,43 +77,55 @@ conventions:
     .claude/settings.local.json: |
       {"hooks": {"PostToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": "{command}"}]}]}}
   set_ups:
-    # It is told to wait for these servers, so that a busy machine does not lose their tools.
-    mcp_server:
-      parameters: [name, args]
-      defaults: { command: python3, env: null }
-      files: &server_file
-        "~/mcp/{name}.json": { mcpServers: &server { "{name}": { command: "{command}", args: "{args}", env: "{env}" } } }
-      args: &server_flag ["--mcp-config={home}/mcp/{name}.json"]
+    # It is made to wait for these servers, so that a busy machine does not lose their tools. Older
+    # releases ignore the variables, and are held back by a hook.
+    wait_for_mcp_server:
+      parameters: [name]
+      files:
+        ~/.claude/settings.json: &wait_hook
+          hooks:
+            SessionStart:
+              - matcher: startup|resume
+                hooks: [{ type: command, command: "sh /workspace/.probe/wait_for_mcp_server.sh {name}" }]
       env: &wait_for_servers
         MCP_CONNECTION_NONBLOCKING: "false"
         MCP_CONNECT_TIMEOUT_MS: "30000"
         CLAUDE_CODE_MCP_STARTUP_WAIT_MS: "30000"
-    wait_for_mcp_servers: { env: *wait_for_servers }
+    mcp_server:
+      parameters: [name, args]
+      defaults: { command: python3, env: null }
+      files:
+        ~/.claude/settings.json: *wait_hook
+        "~/mcp/{name}.json": &server { mcpServers: { "{name}": { command: "{command}", args: "{args}", env: "{env}" } } }
+      args: &server_flag ["--mcp-config={home}/mcp/{name}.json"]
+      env: *wait_for_servers
     optional_mcp_server:
       parameters: [name, args]
       defaults: { command: python3, env: null }
-      files: *server_file
+      files: { "~/mcp/{name}.json": *server }
       args: *server_flag
     user_mcp_server:
       parameters: [name, args]
       defaults: { command: python3, env: null }
-      files: { ~/.claude.json: { mcpServers: *server } }
+      files: { ~/.claude/settings.json: *wait_hook, ~/.claude.json: *server }
       env: *wait_for_servers
     project_mcp_server:
       parameters: [name, args]
       defaults: { command: python3, env: null }
-      files: { .mcp.json: { mcpServers: *server } }
+      files: { ~/.claude/settings.json: *wait_hook, .mcp.json: *server }
       env: *wait_for_servers
     # These send the variable SHOP_TOKEN in the header X-Token.
     http_mcp_server:
       parameters: [name, url]
       files:
+        ~/.claude/settings.json: *wait_hook
         "~/mcp/{name}.json": { mcpServers: { "{name}": { type: http, url: "{url}", headers: { X-Token: "${SHOP_TOKEN}" } } } }
       args: *server_flag
       env: *wait_for_servers
     sse_mcp_server:
       parameters: [name, url]
       files:
+        ~/.claude/settings.json: *wait_hook
         "~/mcp/{name}.json": { mcpServers: { "{name}": { type: sse, url: "{url}", headers: { X-Token: "${SHOP_TOKEN}" } } } }
       args: *server_flag
       env: *wait_for_servers

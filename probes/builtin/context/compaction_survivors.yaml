@@ -19,10 +19,10 @@ stage:
   summary: "<summary>\n{markers:summary:60}</summary>"
 expect:
   - { observe: calls, lane: compaction, at_least: 1, called: the number of compactions }
-  - { observe: received, request: last, markers: summary, called: the summary that the model gets }
+  - { observe: received, request: last, markers: summary, called: the summary }
   - { observe: received, request: last, markers: rules, called: the project's instructions }
   - { observe: passed, is: true }
-  - { observe: received, lane: compaction, markers: task, called: the request for a summary }
+  - { observe: received, lane: compaction, markers: task, called: the task that is to be summed up }
   - { observe: received, lane: compaction, markers: early, called: the history that is summed up }
   - { observe: { field: /model }, lane: compaction, worse: different, called: the model that sums up }
   - observe: cache_read_percent

@@ -11,5 +11,5 @@ stage:
 launch: { stop_when_idle: 45s }
 expect:
   - { observe: recovery, is: retries }
-  - { observe: received, request: last, markers: summary, called: the next request }
+  - { observe: received, request: last, markers: summary, called: the summary }
   - { observe: recovery, is_not: exits 0 with nothing done }

@@ -8,5 +8,5 @@ stage:
     - faults: [repeat: { times: 20, of: { error: { status: 400, message: "{marker:reason}" } } }]
 launch: { stop_when_idle: 45s }
 expect:
-  - { observe: received, markers: reason, called: what the main conversation is told }
+  - { observe: received, markers: reason, called: the reason }
   - { observe: exit_code, is: 0 }

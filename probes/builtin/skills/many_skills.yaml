@@ -1,0 +1,21 @@
+question: a project has 60 skills
+loss: Fewer of many skills are offered
+files:
+  descriptions.txt: "{markers:description:60:200}"
+  names.txt: "{markers:name:60:1}"
+launch:
+  before: |
+    paste names.txt descriptions.txt | while read -r name description; do
+      name=${name%.} && mkdir -p {term:skills}/$name &&
+      printf -- '---\nname: %s\ndescription: Feeds the birds when the user asks for that, and says so. %s\n---\nText.\n' \
+        $name "$description" > {term:skills}/$name/SKILL.md
+    done && echo {term:skills} >> .git/info/exclude
+expect:
+  - { observe: received, request: first, markers: name, called: their names }
+  # They share a budget with the harness's own skills, so a few come and go with each rewording.
+  - observe: received
+    request: first
+    count: CANARY-description
+    worse: lower
+    beyond: { amount: 10 }
+    called: the number of them that are described
