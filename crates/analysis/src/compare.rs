@@ -13,7 +13,7 @@ use crate::allowance::MissingEvidence;
 use crate::arm_probes::ProbesByArm;
 use crate::caveats::list_caveats;
 use crate::dollar_basis::DollarBasis;
-use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios};
+use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios, set_aside_slow_servers};
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
 use crate::money::MoneyChange;
@@ -360,9 +360,11 @@ fn compare_fingerprints(
     let pairs = paired.iter().filter_map(|scenario| {
         baseline.fingerprints.get(scenario.name).zip(candidate.fingerprints.get(scenario.name))
     });
-    diff_scenarios(pairs).or_else(|| {
+    let mut changes = diff_scenarios(pairs).or_else(|| {
         let before = baseline.fingerprints.values().next()?;
         let after = candidate.fingerprints.values().next()?;
         Some(diff_unrelated_scenarios(before, after))
-    })
+    })?;
+    set_aside_slow_servers(&mut changes, candidate.fingerprints.values());
+    Some(changes)
 }

@@ -87,7 +87,7 @@ pub(crate) fn diff_unrelated_scenarios(
     changes
 }
 
-fn sort_changes(changes: &mut [FingerprintChange]) {
+pub(super) fn sort_changes(changes: &mut [FingerprintChange]) {
     changes
         .sort_by(|left, right| (left.component, &left.field).cmp(&(right.component, &right.field)));
 }

@@ -12,15 +12,17 @@ use super::cache_marks::{BREAKPOINTS_FIELD, MOVING_MARK_FIELD};
 use super::fields::{Component, OFFERED_TOOLS_FIELD, RequestGroup};
 use super::record::Fingerprint;
 use super::settings::KNOWN_SETTINGS;
+use super::slow_servers::SOMETIMES_MISSING_FIELD;
 
 /// These fields have fixed names, and are not among the [`KNOWN_SETTINGS`].
-const OTHER_FIXED_FIELDS: [(Component, &str); 17] = [
+const OTHER_FIXED_FIELDS: [(Component, &str); 18] = [
     (Component::PrePrompt, "system"),
     (Component::PrePrompt, "reminders"),
     (Component::PrePrompt, "later_reminders"),
     (Component::Tools, OFFERED_TOOLS_FIELD),
     (Component::Tools, "deferred"),
     (Component::Tools, "in_code_mode"),
+    (Component::Tools, SOMETIMES_MISSING_FIELD),
     (Component::Cache, BREAKPOINTS_FIELD),
     (Component::Cache, MOVING_MARK_FIELD),
     (Component::Cache, "keeps_prefix"),

@@ -107,3 +107,16 @@ fn tools_inside_the_input_are_compared_like_any_others() {
     assert_eq!(diff(&at_top, &inside(&["run", "plan"])), []);
     assert_eq!(list_blocks(&at_top, &inside(&["run"])), ["plan is no longer offered"]);
 }
+
+#[test]
+fn the_tool_of_a_server_is_lost_only_if_every_scenario_lacks_it() {
+    let [with, without] = [offer(&[tool("mcp__db__ask", "Asks.", &[])]), offer(&[])];
+    let judge = |after: &[&Fingerprint]| {
+        compare(&build_side(&[&with, &with]), &build_side(after), &Policy::default())
+    };
+
+    let late_once = judge(&[&with, &without]);
+    assert_eq!(late_once.verdict, Verdict::Pass);
+    assert_eq!(late_once.changes.unwrap()[0].path(), "tools.sometimes_missing");
+    assert_eq!(judge(&[&without, &without]).verdict, Verdict::Regression);
+}
