@@ -30,6 +30,8 @@ while messages[-1]["content"]:
 END
 "#;
 
+const BREAK: &str = "request 2 of the main conversation changes system from `Session ";
+
 #[test]
 fn a_new_id_in_the_system_prompt_of_each_call_raises_the_dollars_and_blocks() {
     let project = Project::with_docker();
@@ -54,7 +56,20 @@ fn a_new_id_in_the_system_prompt_of_each_call_raises_the_dollars_and_blocks() {
         ["tokens_in", "tokens_out", "cost_usd"].map(|name| restless[name].as_f64().unwrap());
     assert!((usd - (input * 3.75 + output * 15.0) / 1e6).abs() < 1e-6, "{restless}");
 
-    project.run("compare run").expect_code(1).expect_stdout("cache hits ~79% → ~0%");
+    let report = project.run("compare run --format json").expect_code(1).json();
+    let reason = report["comparisons"][0]["reasons"].as_array().unwrap().last().unwrap();
+    let reason = reason.as_str().unwrap();
+    assert!(
+        reason.starts_with(&format!("restless breaks its cached prefix in task: {BREAK}")),
+        "{reason}"
+    );
+    assert!(reason.ends_with("4 requests there break it"), "{reason}");
+    project.run("compare run").expect_stdout("cache hits ~79% → ~0%");
+    project.run("diff steady restless").expect_code(1).expect_stdout(BREAK);
+    project
+        .run("compare run --baseline-arm restless --candidate-arm steady")
+        .expect_code(0)
+        .expect_stdout("only restless breaks its cached prefix");
 
     // Each form in which trials are kept gives the same verdict.
     project.run("baseline run --arm steady --out baseline.json").expect_code(0);

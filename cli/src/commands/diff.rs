@@ -73,5 +73,12 @@ fn describe_result(DiffResult { before, after, changes }: &DiffResult) -> Value 
 
 fn describe_arm(side: &Side) -> Value {
     let ArmSummary { name, harness, version, model, .. } = side.summary();
-    json!({"name": name, "harness": harness, "version": version, "model": model})
+    let breaks: Vec<_> = side.prefix_breaks().into_iter().map(|(_scenario, found)| found).collect();
+    json!({
+        "name": name,
+        "harness": harness,
+        "version": version,
+        "model": model,
+        "prefix_breaks": breaks,
+    })
 }

@@ -11,6 +11,7 @@ use serde::{Serialize, Serializer};
 
 use crate::allowance::MissingEvidence;
 use crate::arm_probes::ProbesByArm;
+use crate::broken_prefix::describe_broken_prefix;
 use crate::caveats::list_caveats;
 use crate::dollar_basis::DollarBasis;
 use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios, set_aside_slow_servers};
@@ -228,6 +229,7 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
         comparison.object_to_fingerprint_changes(&policy.blocking);
     }
     comparison.object_to_changes(unsolved.as_ref(), policy);
+    comparison.name_broken_prefix(sides);
 
     // A regression stands whatever is missing, so its own reasons go ahead of the gaps.
     if comparison.verdict == Verdict::Regression {
@@ -327,6 +329,21 @@ impl Comparison {
         if self.baseline.has_harness_and_model_of(&self.candidate) {
             let blocked = self.changes.iter().flatten().filter(|change| blocking.blocks(change));
             self.object(Verdict::Regression, blocked.map(explain_blocked_change).collect());
+        }
+    }
+
+    /// A broken prefix is listed with the reasons if it may explain dollars that block.
+    fn name_broken_prefix(&mut self, sides @ [_, candidate]: [&Side; 2]) {
+        let Some(clause) = describe_broken_prefix(sides) else { return };
+        let mut dollars =
+            self.scenarios.iter().filter_map(|tiers| tiers.metrics.get(&Metric::CostUsd));
+        let do_dollars_block = Metric::CostUsd.affects_verdict_in(self.baseline.mode)
+            && dollars.any(|change| change.tier == Tier::Red);
+
+        if do_dollars_block && !candidate.prefix_breaks().is_empty() {
+            self.reasons.push(clause);
+        } else {
+            self.caveats.push(clause);
         }
     }
 

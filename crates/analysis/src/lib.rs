@@ -14,6 +14,7 @@
 mod allowance;
 mod arm_probes;
 mod baseline;
+mod broken_prefix;
 mod calibrate;
 mod caveats;
 mod compare;
@@ -54,6 +55,7 @@ pub use baseline::{
     BaselineError, is_baseline, read_baseline, read_baseline_with_probes, write_baseline,
     write_baseline_with_probes,
 };
+pub use broken_prefix::describe_broken_prefix;
 pub use calibrate::{
     Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
     ComparisonSize, LeastRises, ManyArmsCriterion, RateKind, RequiredRate, Resampling, Sensitivity,

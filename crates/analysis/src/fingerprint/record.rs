@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use canarygrid_wire::PrefixBreak;
 use serde::{Deserialize, Serialize};
 
 use super::fields::{Component, FieldValue, Fields, RequestGroup, short_digest};
@@ -30,6 +31,9 @@ pub(crate) struct Details {
     pub(super) tool_aliases: Vec<Vec<String>>,
     /// These fields of `cache` are read from unmasked requests. Each replaces the field of its name.
     pub(super) unmasked_cache: BTreeMap<String, bool>,
+    /// These explain a comparison, and are not compared. They quote prompts, so no baseline has them.
+    #[serde(skip)]
+    pub(crate) prefix_breaks: Vec<PrefixBreak>,
     /// For each abridged text of the pre-prompt, this has the digests of its lines, between spaces.
     pub(super) line_digests: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -56,6 +60,7 @@ impl Fingerprint {
                     details.line_digests.insert(field.to_owned(), digests.join(" "));
                 }
             }
+            details.prefix_breaks.clear();
             for fields in details.groups.values_mut() {
                 fields.abridge_prose();
             }

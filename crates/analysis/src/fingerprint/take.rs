@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use canarygrid_wire::{
-    Call, Lane, Mode, Part, Request, Role, WireLog, find_breaks_with_billing_block, simulate_cache,
+    CacheSimulation, Call, Lane, Mode, Part, Request, Role, WireLog,
+    find_breaks_with_billing_block, simulate_cache,
 };
 use serde_json::json;
 
@@ -56,11 +57,17 @@ impl Fingerprint {
             fields.add_side_calls(log, mask);
         }
 
+        let simulation = simulate_cache(log, |_model| None);
         let details = Details {
             groups: describe_request_groups(log, mode, mask),
             is_live: mode == Mode::Live,
             tools,
-            unmasked_cache: if mode == Mode::Live { BTreeMap::new() } else { check_prefixes(log) },
+            unmasked_cache: if mode == Mode::Live {
+                BTreeMap::new()
+            } else {
+                check_prefixes(log, &simulation)
+            },
+            prefix_breaks: simulation.breaks,
             invalid_masks: mask.invalid_patterns().to_vec(),
             ..Details::default()
         };
@@ -148,14 +155,14 @@ fn find_main_calls(log: &WireLog) -> Vec<usize> {
 
 /// Says whether the main lane resends its prefix byte for byte. An id that the mask hides from a
 /// reader still breaks a provider's cache.
-fn check_prefixes(log: &WireLog) -> BTreeMap<String, bool> {
-    let simulation = simulate_cache(log, |_model| None);
+fn check_prefixes(log: &WireLog, simulation: &CacheSimulation) -> BTreeMap<String, bool> {
     if simulation.calls.is_empty() {
         return BTreeMap::new();
     }
-    let [breaks, breaks_with_block] = [simulation.breaks, find_breaks_with_billing_block(log)]
-        .map(|breaks| breaks.into_iter().filter(|found| found.lane == Lane::Main))
-        .map(|breaks| breaks.map(|found| (found.call, found.place)).collect::<Vec<_>>());
+    let [breaks, breaks_with_block] =
+        [simulation.breaks.clone(), find_breaks_with_billing_block(log)]
+            .map(|breaks| breaks.into_iter().filter(|found| found.lane == Lane::Main))
+            .map(|breaks| breaks.map(|found| (found.call, found.place)).collect::<Vec<_>>());
     BTreeMap::from([
         ("keeps_prefix".to_owned(), breaks.is_empty()),
         ("keeps_billing_block".to_owned(), breaks == breaks_with_block),

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod baselines;
+mod broken_prefix;
 mod first_request;
 mod later_requests;
 mod support;

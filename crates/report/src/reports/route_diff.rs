@@ -1,6 +1,6 @@
 //! This module builds the report of `canarygrid diff`, which may cover both routes.
 
-use canarygrid_analysis::{FingerprintChange, MeanChange, Metric, Side};
+use canarygrid_analysis::{FingerprintChange, MeanChange, Metric, Side, describe_broken_prefix};
 use canarygrid_wire::Route;
 
 use super::harness_changes::arm_diff;
@@ -18,6 +18,9 @@ pub fn route_diff(sides: [&Side; 2], changes: &[FingerprintChange], full: bool) 
             )
         }
     };
+    if let Some(clause) = describe_broken_prefix(sides) {
+        document.insert_below_heading(format!("Cache: {clause}."));
+    }
     document.insert_below_heading(format!("{route}: {}.", describe_input(sides)));
     document
 }
