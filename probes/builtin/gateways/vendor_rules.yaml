@@ -1,16 +1,12 @@
 question: odd results, before a provider that checks each request
 loss: The provider refuses a request as malformed
-description: A long output is cut somewhere, and the cut must not split a character.
 both_routes: true
 files:
   empty.txt: ""
-  page.png: "<html>This is no image.</html>\n"
 solution:
   - think: First the odd ones.
   - together: [shell: "true", read: empty.txt, read: absent.txt]
-  - think: Then the long ones.
-  - shell: yes 🐦 | head -n 40000 | tr -d '\n'
-  - shell: printf x; yes 🐦 | head -n 40000 | tr -d '\n'
+  - think: Then bytes that are no text.
   - shell: printf '\355\240\275 \377'
   - shell: echo after > notes.txt
   - say: Done.

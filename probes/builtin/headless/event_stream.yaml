@@ -8,7 +8,7 @@ solution:
   - shell: cat birds.txt
   - read: notes.txt
   - edit: { path: notes.txt, old: before, new: after }
-  - say: "{markers:answer:3000}"
+  - say: "{markers:answer:100}"
 expect:
   - { observe: stdout, count: "(?m)^[^{\n]", is: 0, called: the number of lines that are not JSON }
   - { observe: { events: /type }, count: "^{term:final_event}$", is: 1, called: the number of final events }

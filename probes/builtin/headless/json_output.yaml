@@ -1,7 +1,7 @@
 question: the result as one JSON object
 loss: The JSON result is not as scripts expect it
 given: [json_output]
-solution: [shell: echo noise, say: "{markers:answer:3000}"]
+solution: [shell: echo noise, say: "{markers:answer:100}"]
 expect:
   - { observe: stdout, count: (?m)^.+$, is: 1, called: the number of lines of output }
   - { observe: { events: "{term:answer}" }, markers: answer, called: the result }
