@@ -1,4 +1,4 @@
-.PHONY: demo test interop lint compat acceptance bench schemas
+.PHONY: demo test interop lint compat backtest acceptance bench schemas
 
 # The commit of the oldest release that `make compat` compares with.
 RELEASE := f2eb51b
@@ -30,6 +30,10 @@ compat:
 	scripts/install-release $(RELEASE)
 	cargo test --workspace --locked -- --ignored mixed_versions::
 	scripts/check-public-api $(RELEASE)
+
+# The default gate across real upgrades that hurt their users. It prints the score.
+backtest:
+	cargo test --workspace --locked -- --ignored --nocapture backtest::the_default_gate
 
 # The slow checks: many harness versions, and many repeats, long chaos, peers and real models.
 acceptance:

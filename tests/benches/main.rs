@@ -4,6 +4,7 @@
 //! installs the peers and runs this program.
 
 mod coordinator;
+mod gate;
 mod gateway;
 mod pages;
 mod process;
@@ -17,10 +18,11 @@ use crate::scratch::Scratch;
 
 type Benchmark = fn(&Scratch) -> Result;
 
-const BENCHMARKS: [(&str, Benchmark); 7] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("docker", trials::compare_with_docker),
     ("harbor", trials::compare_with_harbor),
     ("diff", trials::compare_diff_with_its_trials),
+    ("gate", gate::compare_with_the_harness),
     ("gateway", gateway::compare_with_a_direct_call),
     ("transcripts", transcripts::compare_with_jq),
     ("coordinator", coordinator::compare_two_run_sizes),

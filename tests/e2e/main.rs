@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod agent_time;
+mod backtest;
 mod bad_input;
 mod bisect;
 mod budget;
