@@ -31,7 +31,7 @@ fn init_writes_settings_that_work_with_every_line_switched_on() {
 #[test]
 fn the_checked_in_schemas_are_current() {
     let project = Project::without_docker();
-    for name in ["config", "scenario", "manifest"] {
+    for name in ["config", "scenario", "manifest", "probe"] {
         let printed = project.run(&format!("schema {name}")).expect_code(0).stdout;
         let checked_in = repository::read(&format!("schemas/{name}.json"));
         assert!(printed == checked_in, "schemas/{name}.json is out of date; run `make schemas`");

@@ -24,6 +24,10 @@ fn every_example_of_a_file_is_valid() {
             if fields.get("command").is_some() {
                 let manifest = serde_saphyr::from_str(example).unwrap();
                 canarygrid_harnesses::validate(&manifest).unwrap();
+            } else if fields.get("question").is_some() {
+                project.write("probes/example.yaml", example);
+                project.write("canarygrid.yaml", "probes: {folder: probes}");
+                project.run("probe --list").expect_code(0).expect_stdout("example");
             } else if SCENARIO_FIELDS.iter().any(|name| fields.get(name).is_some()) {
                 assert_is_part_of_a_valid_scenario(fields);
             } else {
