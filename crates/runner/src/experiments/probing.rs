@@ -238,7 +238,7 @@ mod tests {
     #[test]
     fn only_arms_that_a_scripted_model_can_answer_are_probed_and_none_has_a_provider() {
         let settings = Project::new().settings("mode: live");
-        let probes = prepare(&["oracle", "codex@1", "cursor", "codex@1"], &settings);
+        let probes = prepare(&["oracle", "codex@1", "cursor@1", "codex@1"], &settings);
 
         let names: Vec<&str> = probes.arms.iter().map(|arm| arm.chosen.name.as_str()).collect();
         assert_eq!(names, ["codex@1", "codex@1#2"]);
