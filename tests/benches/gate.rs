@@ -16,7 +16,9 @@ pub(crate) fn compare_with_the_harness(scratch: &Scratch) -> Result {
     run(scratch.canarygrid(&format!("probe {BASELINE} {CANDIDATE} --only tools")))?;
     let cores = std::thread::available_parallelism()?.get() as f64;
 
-    for (out, label) in [("first", "the first gate"), ("second", "with the baseline's findings kept")] {
+    for (out, label) in
+        [("first", "the first gate"), ("second", "with the baseline's findings kept")]
+    {
         let gate = format!("gate --baseline {BASELINE} --candidate {CANDIDATE} --out {out}");
         let started = Instant::now();
         // The verdict does not matter here, as long as there is one.

@@ -55,10 +55,12 @@ impl Upgrade {
             let (harness, version) = release.split_once('@').unwrap();
             json!({"harness": harness, "version": version, "model": self.model, "args": self.args})
         };
-        let arms = json!({"old": describe_arm(&self.baseline), "new": describe_arm(&self.candidate)});
+        let arms =
+            json!({"old": describe_arm(&self.baseline), "new": describe_arm(&self.candidate)});
         project.update_settings(json!({"arms": arms}));
 
-        let gate = format!("gate --baseline old --candidate new --out {out} --format json {options}");
+        let gate =
+            format!("gate --baseline old --candidate new --out {out} --format json {options}");
         let json = project.start(&gate).wait_at_most(GATE_TIMEOUT).json();
         Report { json, text: project.run(&format!("compare {out}")).stdout }
     }
@@ -75,7 +77,9 @@ impl Report {
         let comparisons = self.json["comparisons"].as_array().unwrap().iter();
         let mut blocked = comparisons.filter(|comparison| comparison["verdict"] == "regression");
         match (&regression.probe, &regression.says) {
-            (Some(probe), _) => blocked.next().is_some() && self.find_probe(probe)["regression"] == true,
+            (Some(probe), _) => {
+                blocked.next().is_some() && self.find_probe(probe)["regression"] == true
+            }
             (None, words) => blocked.any(|comparison| {
                 comparison["reasons"].to_string().contains(words.as_ref().unwrap())
             }),
@@ -103,7 +107,13 @@ fn the_default_gate_blocks_each_regression_for_its_own_reason() {
         for regression in &upgrade.regressions {
             let blocks = report.blocks_for(regression);
             let is_named = regression.does_not_block.is_some() && report.names(regression);
-            let result = if blocks { "blocked" } else if is_named { "named" } else { "MISSED" };
+            let result = if blocks {
+                "blocked"
+            } else if is_named {
+                "named"
+            } else {
+                "MISSED"
+            };
             println!("  {result}: {} ({})", regression.what, regression.source);
 
             total += 1;

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Route};
 use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
@@ -21,7 +21,8 @@ use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
 use crate::probe_verdict::{JudgedProbe, ProbeOutcome, judge_probes};
 use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
-use crate::routes::{find_different_routes, note_shared_routes};
+use crate::route_notes::{find_noted_route, note_shared_route};
+use crate::routes::find_different_routes;
 use crate::tiers::{TierRule, compare_scenario, compare_suite};
 use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
 use crate::unsolved::{Unsolved, UnsolvedSides};
@@ -120,6 +121,12 @@ impl Comparison {
             self.suite.get(&metric).map(|change| [change.baseline, change.candidate])
         })
     }
+
+    /// Returns the route that both sides ran on. It is `None` if their routes differ, or if no side
+    /// of the whole judgement is on the direct route, so that there is nothing to tell apart.
+    pub fn route(&self) -> Option<Route> {
+        find_noted_route(&self.caveats)
+    }
 }
 
 /// The JSON has every field, and also the results of [`Comparison::money`] and [`Comparison::route`].
@@ -162,7 +169,11 @@ pub fn judge<'a>(
     };
     let mut comparisons: Vec<Comparison> =
         pairs.iter().map(|&sides| compare_sides(sides, policy, gate)).collect();
-    note_shared_routes(&mut comparisons, &pairs);
+    if pairs.iter().flatten().any(|side| side.route() == Some(Route::Direct)) {
+        for (comparison, &sides) in comparisons.iter_mut().zip(&pairs) {
+            comparison.caveats.splice(0..0, note_shared_route(sides));
+        }
+    }
 
     let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
     let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);

@@ -5,10 +5,8 @@
 
 use canarygrid_wire::Mode;
 
+use crate::side::SIMULATED_CACHE_LABEL;
 use crate::{Metric, Side, TrialRow};
-
-/// [`Side`] can gain no field, so this label marks it. Baselines store it, so it must not change.
-pub(crate) const SIMULATED_CACHE_LABEL: &str = "dollars are estimated with a simulated cache";
 
 /// This says what a comparison can do with the dollars and the cache hits of its sides.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -35,6 +35,7 @@ mod policy;
 mod probe_verdict;
 mod probes;
 mod reasons;
+mod route_notes;
 mod routes;
 mod scenario_identity;
 mod shared_cause;

@@ -5,10 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use canarygrid_wire::{Mode, UsageSource};
 use serde::Serialize;
 
-use crate::dollar_basis::SIMULATED_CACHE_LABEL;
-use crate::routes::DIRECT_LABEL_ENDING;
 use crate::statistics::sorted_mean;
 use crate::{Fingerprint, Metric, Status, TrialRow};
+
+/// A side that ran on the direct route has a label with this ending.
+pub(crate) const DIRECT_LABEL_ENDING: &str = " runs on the direct route";
+/// [`Side`] can gain no field, so this label marks it. Baselines store it, so it must not change.
+pub(crate) const SIMULATED_CACHE_LABEL: &str = "dollars are estimated with a simulated cache";
 
 /// A side holds one arm's trials, to serve as the baseline or the candidate of a comparison.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,8 +5,7 @@ use canarygrid_gateway::{Halt, SkippedStep};
 use canarygrid_store::{Failure, InfraError};
 use canarygrid_wire::{Call, CallError, ErrorCause, Lane, Mode, WireLog};
 
-use super::idle_time::IGNORES_PRELOAD;
-use super::outcome::{CANNOT_TAKE_TURNS, GradedOutcome, TrialFailure};
+use super::outcome::{CANNOT_TAKE_TURNS, GradedOutcome, IGNORES_PRELOAD, TrialFailure};
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandEnd, CommandOutput};
 

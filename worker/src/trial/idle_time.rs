@@ -7,12 +7,9 @@ use canarygrid_gateway::Gateway;
 
 use super::agent_sandbox::AgentSandbox;
 use super::command_line::Argument;
+use super::outcome::IGNORES_PRELOAD;
 use crate::attempt_error::AttemptError;
 use crate::sandbox::{CommandEnd, SandboxClock};
-
-/// This is why the clock of a static program, or of one that is written in Go, stays where it is.
-pub(super) const IGNORES_PRELOAD: &str =
-    "its program does not use the system's C library, so its clock cannot be moved for `idle`";
 
 /// This script exits with [`STATIC_PROGRAM`] if its argument is one. It runs with the preloaded
 /// library, so it fails to start in an image that cannot load that.

@@ -9,6 +9,9 @@ const UNGRADABLE: &str = "what the agent left cannot be graded";
 const UNFINISHED: &str = "the agent ended before it had answered turn";
 /// The detail of an unsupported trial starts with these words if no work could make it pass.
 pub(super) const CANNOT_TAKE_TURNS: &str = "the harness cannot take this scenario's turns";
+/// This is why the clock of a static program, or of one that is written in Go, stays where it is.
+pub(super) const IGNORES_PRELOAD: &str =
+    "its program does not use the system's C library, so its clock cannot be moved for `idle`";
 
 /// The outcome of an attempt that ran to its end.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -5,7 +5,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{OfferedTool, ToolAccess};
+use super::tool::{OfferedTool, ToolAccess};
 
 const HEADING_START: &str = "### `";
 const SIGNATURE_START: &str = "declare const tools: { ";

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{OfferedTool, ToolAccess};
+use super::tool::{OfferedTool, ToolAccess};
 use crate::protocol::json::{read_array, read_string};
 
 /// A call to a tool in this namespace names no namespace.

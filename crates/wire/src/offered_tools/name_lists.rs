@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::{OfferedTool, ToolAccess};
+use super::tool::{OfferedTool, ToolAccess};
 use crate::{Part, Request, Role};
 
 /// Returns the tools that are on a list, and that no later list has withdrawn.
