@@ -66,15 +66,9 @@ pub(crate) fn judge_probes(
     let (baseline, candidate) = match probes {
         [Some(baseline), Some(candidate)] => (baseline, candidate),
         [None, None] => return ProbeOutcome::default(),
-        // The baseline says what the suite is, and one from before the probes must stay usable.
-        [None, _] => {
-            let gap = build_gap(describe_unprobed(arms[0]), RENEW_BASELINE);
-            return ProbeOutcome::lacking(gap, false);
-        }
-        [_, None] => {
-            let gap = build_gap(describe_unprobed(arms[1]), RUN_WITH_PROBES);
-            return ProbeOutcome::lacking(gap, can_block);
-        }
+        // Baselines and commands from before the probes must keep giving the verdicts that they gave.
+        [None, _] => return ProbeOutcome::unprobed(arms[0], RENEW_BASELINE),
+        [_, None] => return ProbeOutcome::unprobed(arms[1], RUN_WITH_PROBES),
     };
 
     let mut outcome = ProbeOutcome::default();
@@ -107,6 +101,12 @@ pub(crate) fn judge_probes(
 }
 
 impl ProbeOutcome {
+    fn unprobed(arm: &ArmSummary, cure: &str) -> Self {
+        let caveat =
+            format!("the probes were not judged, because they did not run on {}; {cure}", arm.name);
+        Self { caveats: vec![caveat], ..Self::default() }
+    }
+
     /// Returns the outcome with no probes. The gap prevents a pass only if the probes are needed.
     fn lacking(gap: Gap, are_needed: bool) -> Self {
         if are_needed {
@@ -147,10 +147,6 @@ fn find_disjoint_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -
 /// Returns whether one of `others` is a finding of the same version of the same probe.
 fn has_match(finding: &ProbeFinding, others: &[ProbeFinding]) -> bool {
     others.iter().any(|other| other.probe == finding.probe && other.digest == finding.digest)
-}
-
-fn describe_unprobed(arm: &ArmSummary) -> String {
-    format!("the probes were not judged, because they did not run on {}", arm.name)
 }
 
 fn note_loss_that_does_not_block(probe: &JudgedProbe) -> Option<String> {

@@ -126,7 +126,6 @@ fn a_probe_with_no_finding_is_not_a_pass_unless_that_is_allowed() {
         (Some(build_probes("new", vec![lost])), "1 of 1 probes with no finding (hook_output)"),
         (Some(ArmProbes::unfinished("they were stopped")), "did not finish: they were stopped"),
         (Some(edited), "no probe in common"),
-        (None, "they did not run on new"),
     ] {
         let judgement = judge("agent", candidate.clone(), &Policy::default()).judgement;
         assert_eq!(judgement.verdict, Verdict::Inconclusive, "{reason}");
@@ -136,6 +135,15 @@ fn a_probe_with_no_finding_is_not_a_pass_unless_that_is_allowed() {
 
         assert_eq!(judge("agent", candidate, &lenient).judgement.verdict, Verdict::Pass);
     }
+}
+
+#[test]
+fn a_run_that_never_asked_for_probes_is_judged_without_them_and_says_so() {
+    let judgement = judge("agent", None, &Policy::default()).judgement;
+
+    assert_eq!(judgement.verdict, Verdict::Pass);
+    let caveats = judgement.comparisons[0].caveats.join("\n");
+    assert!(caveats.contains("they did not run on new; repeat the candidate's"), "{caveats}");
 }
 
 #[test]

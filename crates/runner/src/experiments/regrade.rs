@@ -123,7 +123,8 @@ mod tests {
         let unrelated = build_regrade_request(&run, &strings(&["bug_fix"]), &settings);
         assert_bad_input(unrelated, "give the folder of one of task");
 
-        project.write("task/scenario.yaml", &format!("{SOLVED_SCENARIO}\nturns: [prompt: More.]"));
+        let with_a_turn = SOLVED_SCENARIO.replace("success:", "turns: [prompt: More.], success:");
+        project.write("task/scenario.yaml", &with_a_turn);
         assert_bad_input(build_regrade_request(&run, &[], &settings), "of task changed");
 
         project.write("task/scenario.yaml", SOLVED_SCENARIO);
