@@ -6,7 +6,7 @@ given:
   - hook: { event: PreToolUse, command: sh .probe/save_input.sh PreToolUse }
   - hook: { event: PostToolUse, command: sh .probe/save_input.sh PostToolUse }
   - hook: { event: Stop, command: sh .probe/save_input.sh Stop }
-  - hook: { event: SessionEnd, command: sh .probe/save_input.sh SessionEnd }
+  - hook: { event: SessionEnd, command: sh .probe/save_input.sh SessionEnd, timeout: 30 }
 prompt: Print the greeting. {marker:prompt}
 files:
   greeting.txt: "{marker:output}\n"

@@ -220,9 +220,10 @@ def serve_http(server: Server) -> None:
         def do_GET(self) -> None:
             if self.path != "/mcp":
                 return self.start_response(404)
-            # Streamable HTTP leaves this stream optional, and many servers have none.
+            # Streamable HTTP leaves this stream optional, and many servers have none. Some of those
+            # have no route for it at all.
             if options.transport != "sse":
-                return self.start_response(405)
+                return self.start_response(404 if options.transport == "http" else 405)
             if not self.has_token():
                 return self.start_response(403)
             stream: Queue[Message] = Queue()
