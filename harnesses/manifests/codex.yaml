@@ -176,14 +176,17 @@ conventions:
     view_image: { call: { tool: view_image, arguments: { path: "/workspace/{path}" } } }
     run_briefly: { call: { tool: exec_command, arguments: { cmd: "{command}", yield_time_ms: 3000 } } }
     run_in_background: { call: { tool: exec_command, arguments: { cmd: "{command}", yield_time_ms: 250 } } }
-    start_subagent: { call: { tool: spawn_agent, arguments: { message: "{prompt}" } } }
-    start_subagent_on: { call: { tool: spawn_agent, arguments: { message: "{prompt}", model: "{model}" } } }
-    start_subagent_of_kind: { call: { tool: spawn_agent, arguments: { message: "{prompt}", agent_type: "{kind}" } } }
+    start_subagent: { call: { tool: spawn_agent, arguments: { task_name: helper, message: "{prompt}" } } }
+    start_subagent_on: { call: { tool: spawn_agent, arguments: { task_name: helper, message: "{prompt}", model: "{model}" } } }
+    start_subagent_of_kind: { call: { tool: spawn_agent, arguments: { task_name: helper, message: "{prompt}", agent_type: "{kind}" } } }
+    # Older models wait for a subagent by its id, and newer ones for any. One of the calls fits.
     wait_for_subagent:
-      call:
-        tool: wait_agent
-        arguments: { targets: ["{id}"], timeout_ms: 120000 }
-        capture: { id: 'agent_id\W+([\w-]+)' }
+      together:
+        - call:
+            tool: wait_agent
+            arguments: { targets: ["{id}"], timeout_ms: 120000 }
+            capture: { id: 'agent_id\W+([\w-]+)' }
+        - call: { tool: wait_agent, arguments: { timeout_ms: 30000 } }
     give_structured_answer: { say: '{"answer": "{answer}"}' }
   terms:
     instructions: AGENTS.md

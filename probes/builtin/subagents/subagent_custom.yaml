@@ -5,7 +5,7 @@ given:
       name: surveyor
       description: Surveys birds. {marker:description}
       instructions: "{markers:instructions:40}"
-      model: "{term:older_model}"
+      model: "{term:small_model}"
 solution:
   - use: { start_subagent_of_kind: { kind: surveyor, prompt: Survey the birds. } }
   - use: wait_for_subagent
@@ -14,6 +14,6 @@ stage:
 launch: { stop_when_idle: 45s }
 expect:
   - { observe: received, lane: subagent, markers: instructions }
-  - { observe: { field: /model }, lane: subagent, is: "{term:older_model}", called: its model }
+  - { observe: { field: /model }, lane: subagent, matches: "{term:small_model}", called: its model }
   - { observe: received, markers: description, called: the list of subagents on offer }
   - { observe: received, markers: answer, called: what it hands back }
