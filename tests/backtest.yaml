@@ -41,17 +41,14 @@
     - { source: the changelog of 2.1.84, what: MCP descriptions and instructions are cut to 2 kB, probe: mcp_descriptions }
     - { source: "#36168", what: writes are refused with permissions off, probe: unrestricted_writes }
     - { source: the changelog of 2.1.86, what: a skill's description is cut to 250 characters, probe: skill_description }
+    - { source: the vendor's post-mortem of April 2026, what: thinking is dropped after an idle hour, probe: idle_hour }
 
 - baseline: claude-code@2.1.87
   candidate: claude-code@2.1.91
   regressions:
     - { source: "#42369", what: most of a hook's output is dropped, probe: hook_long_output }
     - { source: the changelog of 2.1.89, what: an MCP server that takes 8 s to start has no tools, probe: mcp_very_slow_start }
-
-- baseline: claude-code@2.1.116
-  candidate: claude-code@2.1.92
-  regressions:
-    - { source: the vendor's post-mortem of April 2026, what: thinking is dropped after an idle hour, probe: idle_hour }
+    - { source: the changelog of 2.1.101, what: a resumed conversation has lost its history, probe: resumed_conversation }
 
 - baseline: claude-code@2.1.92
   candidate: claude-code@2.1.97
@@ -71,6 +68,8 @@
   regressions:
     - { source: the changelog of 2.1.128, what: an MCP server named workspace is skipped, probe: mcp_names }
     - { source: the changelog of 2.1.128, what: MCP servers no longer inherit OTEL variables, probe: mcp_inputs }
+    - { source: found by the probes, what: an edit through a link misses its target, probe: edit_modes_and_links }
+    - { source: found by the probes, what: a subagent cannot write a report, probe: subagent_equipment }
 
 - baseline: claude-code@2.1.139
   candidate: claude-code@2.1.142
@@ -92,6 +91,7 @@
     - { source: "#63544", what: a gateway is sent a role that it refuses, probe: unknown_model }
     - { source: "#65585", what: an older model's conversation is never compacted, probe: compaction_older_model }
     - { source: the changelog of 2.1.160, what: accepted edits no longer cover build configuration, probe: accept_edits }
+    - { source: "#88279", what: grep in the shell skips ignored files, probe: shell_grep_and_find }
 
 - baseline: claude-code@2.1.191
   candidate: claude-code@2.1.202
@@ -99,6 +99,7 @@
     - { source: "#73453", what: a slow subagent's answer is not returned inline, probe: subagent_answer }
     - { source: "#79707", what: a project's allow rules are ignored in CI, probe: rule_sources }
     - { source: the changelog of 2.1.195, what: a hook no longer matches part of a tool's name, probe: hook_matchers }
+    - { source: found by the probes, what: the exploring subagent moves from Haiku to Opus, probe: subagent_explorer }
 
 - baseline: claude-code@2.1.232
   candidate: claude-code@2.1.233
@@ -111,6 +112,8 @@
   candidate: claude-code@2.1.358
   regressions:
     - { source: found by the probes, what: a project's permission mode is ignored, probe: mode_in_settings }
+    - { source: found by the probes, what: a background command keeps the harness from exiting, probe: background_never_ends }
+    - { source: found by the probes, what: a gateway is sent a field that it refuses, probe: plain_gateway }
 
 - baseline: codex@0.144.4
   candidate: codex@0.147.0

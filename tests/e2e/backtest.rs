@@ -51,10 +51,8 @@ impl Upgrade {
 
     /// Runs the gate in the folder `out`, with `options` added to its command.
     fn run_gate(&self, project: &Project, out: &str, options: &str) -> Report {
-        let describe_arm = |release: &str| {
-            let (harness, version) = release.split_once('@').unwrap();
-            json!({"harness": harness, "version": version, "model": self.model, "args": self.args})
-        };
+        let describe_arm =
+            |release: &str| json!({"harness": release, "model": self.model, "args": self.args});
         let arms =
             json!({"old": describe_arm(&self.baseline), "new": describe_arm(&self.candidate)});
         project.update_settings(json!({"arms": arms}));

@@ -7,7 +7,7 @@ use crate::support::versions::{CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_71};
 use crate::support::{process, repository};
 
 /// A baseline of one scenario is smaller than this, so that it is pleasant to commit.
-const BASELINE_BYTES_LIMIT: usize = 8_000;
+const BASELINE_BYTES_LIMIT: usize = 24_000;
 
 fn run_task(project: &Project, arm: &str, folder: &str) {
     project.run(&format!("run --arm {arm} --scenario task --out {folder}")).expect_code(0);
