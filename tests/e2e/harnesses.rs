@@ -84,7 +84,7 @@ fn a_harness_that_breaks_every_shell_call_is_a_regression_by_its_tool_errors() {
     let project = Project::with_docker();
     project.run("scenarios new task").expect_code(0);
     let manifest = repository::read_manifest("claude-code")
-        .replace("env:", "env:\n  CLAUDE_CODE_SHELL_PREFIX: /bin/false");
+        .replace("\nenv:", "\nenv:\n  CLAUDE_CODE_SHELL_PREFIX: /bin/false");
     project.write("broken.yaml", manifest);
     let broken = format!("broken.yaml@{}", version_of(CLAUDE_CODE_2_1_92));
 

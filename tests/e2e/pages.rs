@@ -66,7 +66,12 @@ fn walk_from_the_list_of_runs_to_a_trial(project: &Project, browser: &Browser) {
     browser.press("//summary[.//b = 'Edit']");
     browser.assert_shows("old_string");
     browser.assert_page_is_sound();
-    assert_eq!(fetch_page_data(browser)["trial"], project.read_trials("runs/night")[1]);
+
+    // The page has the cache's tokens beside the trial's row, where a table has them in it.
+    let mut page = fetch_page_data(browser);
+    page["trial"]["cache_read_tokens"] = page["cache_tokens"]["read"].clone();
+    page["trial"]["cache_write_tokens"] = page["cache_tokens"]["written"].clone();
+    assert_eq!(page["trial"], project.read_trials("runs/night")[1]);
 }
 
 fn compare_the_arms_the_other_way_round(browser: &Browser) {

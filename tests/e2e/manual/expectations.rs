@@ -123,6 +123,12 @@ pub(super) const EXPECTATIONS: &[Expectation] = &[
     ),
     slow("compare runs/first --format html", exits(1, "is a regression from")),
     slow("view runs", ExpectedBehaviour::Serves("run=first")),
+    // docs/probes.md
+    quick("probe --list", exits(0, "hook_long_output")),
+    slow(
+        "probe claude-code@2.1.87 claude-code@2.1.91 --only hooks/",
+        exits(0, "40 of 400 lines reach the model, down from all"),
+    ),
     // docs/running.md
     slow(
         "run --arm claude-code@2.1.59 --arm claude-code@latest --out nightly",

@@ -49,6 +49,7 @@ pub(super) fn create_readers_project() -> Project {
     project.update_settings(json!({
         "mode": "scripted",
         "scenarios": ["bug_fix"],
+        "probes": {"only": ["tools"]},
         "trials": 1,
         "providers": {"test": provider.settings(), "chat": chat_provider},
         "arms": {
