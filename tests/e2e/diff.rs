@@ -160,7 +160,9 @@ fn build_manifest_with_later_date(harness: &str) -> String {
   - sh
 "#
     );
-    repository::read_manifest(harness)
-        .replace("env:", &environment)
-        .replace("command:\n", &command_prefix)
+    repository::read_manifest(harness).replace("\nenv:", &format!("\n{environment}")).replacen(
+        "command:\n",
+        &command_prefix,
+        1,
+    )
 }

@@ -12,7 +12,18 @@ use serde_json::{Value, json};
 const FEATURE: &str = "time-travel";
 
 /// These fields are maps whose keys the user chooses, so no key in them is unknown.
-const FREE_FORM_FIELDS: [&str; 5] = ["env", "home_files", "arguments", "sha256", "hooks"];
+const FREE_FORM_FIELDS: [&str; 10] = [
+    "env",
+    "home_files",
+    "arguments",
+    "sha256",
+    "hooks",
+    "message",
+    "set_ups",
+    "actions",
+    "terms",
+    "declared",
+];
 
 fn with_feature() -> Features {
     [FEATURE].into_iter().collect()
