@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 const FEATURE: &str = "time-travel";
 
 /// These fields are maps whose keys the user chooses, so no key in them is unknown.
-const FREE_FORM_FIELDS: [&str; 10] = [
+const FREE_FORM_FIELDS: [&str; 11] = [
     "env",
     "home_files",
     "arguments",
@@ -23,6 +23,7 @@ const FREE_FORM_FIELDS: [&str; 10] = [
     "actions",
     "terms",
     "declared",
+    "subagent_tools",
 ];
 
 fn with_feature() -> Features {
