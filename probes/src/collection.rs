@@ -30,7 +30,9 @@ pub fn builtin_probes() -> Result<Vec<Probe>, ProbeError> {
 
 /// Returns the probes in `folder` and the folders below it. They may use the built-in support files.
 pub fn read_probes(folder: &Path) -> Result<Vec<Probe>, ProbeError> {
-    parse_probes(folder, &Tree::read(folder)?, list_builtin_files().part(SUPPORT_FOLDER))
+    let support = list_builtin_files().part(SUPPORT_FOLDER);
+    let probes = parse_probes(folder, &Tree::read(folder)?, support)?;
+    Ok(probes.into_iter().map(|probe| Probe { is_own: true, ..probe }).collect())
 }
 
 fn list_builtin_files() -> Tree {

@@ -35,9 +35,9 @@ pub(crate) struct Expectation {
     pub(crate) is: Option<Value>,
     /// It should be anything but this.
     pub(crate) is_not: Option<Value>,
-    /// A text should hold this, or a list should have it as an item.
+    /// It should hold this text. A list of tools or of fields should have exactly this name.
     pub(crate) contains: Option<String>,
-    /// A text should not hold this, or a list should not have it as an item.
+    /// This is the opposite of `contains`.
     pub(crate) lacks: Option<String>,
     /// It should match this regular expression. The items of a list are on one line each.
     pub(crate) matches: Option<String>,

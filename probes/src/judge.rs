@@ -142,7 +142,13 @@ impl Judge {
         }
 
         if let Some(text) = expectation.contains.as_ref().or(expectation.lacks.as_ref()) {
-            let is_present = observed.contains(text);
+            let is_present = match (&expectation.observe, observed) {
+                // One name may be a part of another, as `Edit` is of `NotebookEdit`.
+                (Observation::Tools | Observation::EventFields, Observed::List(names)) => {
+                    names.contains(text)
+                }
+                _ => observed.to_text().contains(text),
+            };
             let verb = if is_present { "has" } else { "lacks" };
             let statement = format!("{} {verb} {}", self.subject(), quote(text));
             return ProbeCheck::new(

@@ -30,6 +30,8 @@ pub struct OverlayProbes {
     pub probes: Vec<Probe>,
     /// Each message names a file that should declare something, and cannot be read.
     pub warnings: Vec<String>,
+    /// This counts the hooks of each event, over all the files.
+    hook_counts: IndexMap<String, usize>,
 }
 
 /// Returns a probe for each MCP server, hook, skill and instruction file in `overlay`.
@@ -121,7 +123,7 @@ impl OverlayProbes {
             for (index, command_pointer) in commands.iter().enumerate() {
                 let mut marked = config.clone();
                 if let Some(Value::String(command)) = marked.pointer_mut(command_pointer) {
-                    command.insert_str(0, &format!("touch {HOOK_TRACE}; "));
+                    *command = mark_command(command);
                 }
                 let hook = format!("{event} hook {} in {path}", index + 1);
                 let definition = json!({
@@ -134,11 +136,12 @@ impl OverlayProbes {
                 });
                 let text = write_config(path, &marked)
                     .map_err(|problem| ProbeError::Invalid { path: path.into(), problem })?;
-                self.add(
-                    &format!("hook_{event}_{}_{path}", index + 1),
-                    &definition,
-                    Some((path, text)),
-                )?;
+
+                // The name leaves out the file, so that a hook can move to another without a loss.
+                let count = self.hook_counts.entry(event.clone()).or_default();
+                *count += 1;
+                let subject = format!("hook_{event}_{count}");
+                self.add(&subject, &definition, Some((path, text)))?;
             }
         }
         Ok(())
@@ -226,6 +229,14 @@ fn list_texts(overlay: &Tree, place: &str) -> Vec<(String, String)> {
         }
     }
     texts
+}
+
+/// Returns a command that does the same, and leaves a trace unless the shell cannot start it.
+fn mark_command(command: &str) -> String {
+    format!(
+        "touch {HOOK_TRACE}; ({command}\n); status=$?; \
+         case $status in 126|127) rm -f {HOOK_TRACE};; esac; exit $status"
+    )
 }
 
 /// Collects the JSON pointer of each `command` at or below `value`.
@@ -322,15 +333,15 @@ mod tests {
             names,
             [
                 "overlay_mcp_our-db",
-                "overlay_hook_Stop_1_claude_settings_json",
-                "overlay_hook_Stop_2_claude_settings_json",
+                "overlay_hook_Stop_1",
+                "overlay_hook_Stop_2",
                 "overlay_skill_release",
                 "overlay_home_claude_CLAUDE_md",
             ]
         );
 
         let second_hook = found.probes[2].marked_files[".claude/settings.json"].as_str().unwrap();
-        assert!(second_hook.contains(r#""a""#) && second_hook.contains("hook-fired; b"));
+        assert!(second_hook.contains(r#""a""#) && second_hook.contains("hook-fired; (b"));
     }
 
     #[test]

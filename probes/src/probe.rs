@@ -21,6 +21,8 @@ pub struct Probe {
     pub name: String,
     /// This is the part of the harness that the probe examines.
     pub area: String,
+    /// This is true if the probe is from a team's own folder.
+    pub is_own: bool,
     pub(crate) definition: ProbeDefinition,
     /// Messages name this file.
     pub(crate) path: PathBuf,
@@ -51,6 +53,7 @@ impl Probe {
         let probe = Self {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             area: definition.area.clone().unwrap_or_else(|| folder_name.to_string_lossy().into()),
+            is_own: false,
             definition,
             path: path.to_owned(),
             support,
@@ -83,6 +86,7 @@ impl Probe {
         };
         finding.digest = self.digest().to_string();
         finding.is_declared = self.is_declared;
+        finding.is_own = self.is_own;
         finding
     }
 

@@ -67,6 +67,21 @@ fn a_loss_blocks_the_gate_and_every_later_comparison_until_it_is_accepted() {
 }
 
 #[test]
+fn a_baselines_miss_is_confirmed_and_a_second_gate_probes_only_the_candidate() {
+    let project = create_project_with_a_loss();
+    let count_trials = |out: &str| {
+        project
+            .run(&format!("gate --baseline new.yaml --candidate old.yaml --out {out}"))
+            .expect_code(0);
+        project.find_files(out, "process.json").len()
+    };
+
+    // Each arm has one trial of the scenario, and there are two probes.
+    assert_eq!(count_trials("first"), 2 + 2 * 2 + 1);
+    assert_eq!(count_trials("second"), 2 + 2);
+}
+
+#[test]
 fn a_grid_probes_its_schedules_and_keeps_the_findings_of_a_clients_gate() {
     let mut project = create_project_with_a_loss();
     let cron = Clock::system().now().strftime("%M %H * * *").to_string();

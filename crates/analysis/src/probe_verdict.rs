@@ -89,6 +89,7 @@ pub(crate) fn judge_probes(
             .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(outcome.probes.iter().filter_map(note_loss_that_does_not_block));
         outcome.caveats.extend(note_unanswered(&outcome.probes, &candidate.findings));
+        outcome.caveats.extend(note_inapplicable(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(note_unrepeated(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(note_unmatched_findings(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(note_unmatched_entries(accepted, &outcome.probes));
@@ -179,6 +180,25 @@ fn note_unanswered(probes: &[JudgedProbe], candidate: &[ProbeFinding]) -> Option
         probes.len(),
         list_names(&names)
     ))
+}
+
+/// Most probes that do not apply are for other harnesses. But a team expects its own to run, and
+/// those that ran on the baseline.
+fn note_inapplicable(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -> Vec<String> {
+    let ran_on_baseline = |name: &str| {
+        let before = baseline.iter().find(|finding| finding.probe == name);
+        matches!(before.and_then(ProbeFinding::answer), Some(ProbeAnswer::Measured(_)))
+    };
+    let mut caveats = Vec::new();
+    for finding in candidate {
+        if let Some(ProbeAnswer::DoesNotApply(reason)) = finding.answer()
+            && (finding.is_own || ran_on_baseline(&finding.probe))
+        {
+            caveats
+                .push(format!("the probe {} did not check the candidate: {reason}", finding.probe));
+        }
+    }
+    caveats
 }
 
 /// A run that did not have the baseline beside it could not know which findings to repeat.

@@ -147,6 +147,17 @@ fn a_run_that_never_asked_for_probes_is_judged_without_them_and_says_so() {
 }
 
 #[test]
+fn a_probe_that_ran_on_the_baseline_and_does_not_apply_to_the_candidate_is_named() {
+    let answer = ProbeAnswer::DoesNotApply("its manifest lacks hooks".to_owned());
+    let candidate = build_probes("new", vec![ProbeReading::new(answer, Vec::new())]);
+
+    let judgement = judge("agent", Some(candidate), &Policy::default()).judgement;
+
+    let caveats = judgement.comparisons[0].caveats.join("\n");
+    assert!(caveats.contains("hook_output did not check the candidate: its manifest"), "{caveats}");
+}
+
+#[test]
 fn an_unstable_loss_and_a_loss_against_another_harness_are_shown_and_do_not_block() {
     for (harness, trials, expected) in
         [("agent", [40, 400], ProbeStatus::Unstable), ("other", [40, 40], ProbeStatus::Changed)]

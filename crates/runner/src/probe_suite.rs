@@ -1,7 +1,11 @@
 //! This module chooses the probes to run: the built-in ones, a team's own, and those of an overlay.
 
-use canarygrid_probes::{Probe, ProbeError, builtin_probes, read_probes};
+use canarygrid_probes::{
+    Probe, ProbeError, builtin_probes, list_overlay_probes, prepare_probe, read_probes,
+};
+use canarygrid_scenarios::Tree;
 
+use crate::arms::ChosenArm;
 use crate::error::{Classify, ErrorKind};
 use crate::settings::Settings;
 
@@ -26,8 +30,12 @@ pub enum SuiteError {
         "{place} names `{name}`, which is no probe, nor an area such as `mcp/`; see `canarygrid probe --list`"
     )]
     UnknownName { place: &'static str, name: String },
-    #[error("`probes.folder` is {0}, which holds no probe; add a .yaml file, or drop the setting")]
+    #[error(
+        "`probes.folder` is {0}, which is no folder of probes; put a .yaml file there, or correct the setting"
+    )]
     EmptyFolder(String),
+    #[error("no probe is chosen; correct `probes.only` or `probes.skip`, or use --no-probes")]
+    NoneChosen,
     #[error(transparent)]
     Probe(#[from] ProbeError),
 }
@@ -43,7 +51,8 @@ impl ProbeSuite {
     pub fn load(settings: &Settings) -> Result<Self, SuiteError> {
         let mut probes = builtin_probes()?;
         if let Some(folder) = &settings.probes.folder {
-            let own = read_probes(&settings.folder().join(folder))?;
+            let folder = settings.folder().join(folder);
+            let own = if folder.is_dir() { read_probes(&folder)? } else { Vec::new() };
             if own.is_empty() {
                 return Err(SuiteError::EmptyFolder(folder.display().to_string()));
             }
@@ -68,6 +77,37 @@ impl ProbeSuite {
         Ok(Self { only: names.to_vec(), skip: Vec::new(), ..self })
     }
 
+    /// Finds the mistakes that show only beside the arms, so that no trial is spent before them.
+    pub(crate) fn check_with<'a>(
+        &self,
+        arms: impl IntoIterator<Item = &'a ChosenArm>,
+    ) -> Result<(), SuiteError> {
+        let no_overlay = Tree::default();
+        let mut declared = Vec::new();
+        for arm in arms {
+            let overlay = arm.overlay.as_ref().unwrap_or(&no_overlay);
+            for probe in self.probes.iter().filter(|probe| probe.is_own) {
+                prepare_probe(probe, &arm.manifest, overlay)?;
+            }
+            declared.extend(list_overlay_probes(&arm.manifest, overlay)?.probes);
+        }
+
+        let probes = || self.probes.iter().chain(&declared);
+        if let Some(name) =
+            self.only.iter().find(|name| !probes().any(|probe| could_mean(name, probe)))
+        {
+            return Err(SuiteError::UnknownName {
+                place: "the choice of probes",
+                name: name.clone(),
+            });
+        }
+        let is_chosen = |probe: &Probe| {
+            let on_direct = format!("{}{DIRECT_SUFFIX}", probe.name);
+            self.includes(probe, &probe.name) || self.only.contains(&on_direct)
+        };
+        if probes().any(is_chosen) { Ok(()) } else { Err(SuiteError::NoneChosen) }
+    }
+
     /// Returns every probe that is known, whether or not it is chosen.
     pub fn probes(&self) -> &[Probe] {
         &self.probes
@@ -88,13 +128,15 @@ impl ProbeSuite {
 
     /// The names of an overlay's probes are not known until there is an arm.
     fn could_name_a_probe(&self, name: &str) -> bool {
-        let without_route = name.strip_suffix(DIRECT_SUFFIX);
         name.strip_prefix(OVERLAY_AREA).is_some_and(|rest| rest == "/" || rest.starts_with('_'))
-            || self.probes.iter().any(|probe| {
-                is_named(probe, name)
-                    || probe.runs_on_both_routes() && without_route == Some(&probe.name)
-            })
+            || self.probes.iter().any(|probe| could_mean(name, probe))
     }
+}
+
+/// Returns whether `choice` names the probe on some route.
+fn could_mean(choice: &str, probe: &Probe) -> bool {
+    is_named(probe, choice)
+        || probe.runs_on_both_routes() && choice.strip_suffix(DIRECT_SUFFIX) == Some(&probe.name)
 }
 
 /// An area is written with a slash, as in `hooks/`, because a probe may have the same name.
@@ -104,7 +146,10 @@ fn is_named(probe: &Probe, choice: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use canarygrid_wire::Mode;
+
     use super::*;
+    use crate::arms::ArmChooser;
     use crate::test_support::{Project, assert_bad_input, strings};
 
     const PROBE: &str = "{question: ours, expect: [{observe: passed, is: true}]}";
@@ -141,7 +186,23 @@ mod tests {
         let load = |yaml| ProbeSuite::load(&project.settings(yaml));
 
         assert_bad_input(load("probes: {only: [hoks]}"), "`probes.only` names `hoks`");
-        assert_bad_input(load("probes: {folder: empty}"), "holds no probe");
-        assert_bad_input(load("probes: {folder: absent}"), "absent");
+        assert_bad_input(load("probes: {folder: empty}"), "empty, which is no folder of probes");
+        assert_bad_input(load("probes: {folder: absent}"), "absent, which is no folder of probes");
+    }
+
+    #[test]
+    fn a_mistake_that_shows_only_beside_an_arm_is_found_before_any_trial() {
+        let project = Project::new();
+        project.write("checks/ours.yaml", &PROBE.replace("expect", "solution: [shel: ls], expect"));
+        let check = |yaml| {
+            let settings = project.settings(yaml);
+            let arm = ArmChooser::new(&settings, Mode::Scripted).choose("claude-code").unwrap();
+            ProbeSuite::load(&settings).unwrap().check_with([&arm])
+        };
+
+        assert_bad_input(check("probes: {folder: checks}"), "ours.yaml: `solution[0]`");
+        assert_bad_input(check("probes: {only: [tools, overlay_hok]}"), "names `overlay_hok`");
+        assert_bad_input(check("probes: {only: [tools], skip: [tools]}"), "no probe is chosen");
+        check("probes: {only: [idle_hour_on_direct]}").unwrap();
     }
 }

@@ -81,11 +81,4 @@ impl Observed {
             _ => self.to_text() == to_text(expected),
         }
     }
-
-    pub(crate) fn contains(&self, text: &str) -> bool {
-        match self {
-            Self::List(items) => items.iter().any(|item| item == text),
-            other => other.to_text().contains(text),
-        }
-    }
 }

@@ -118,6 +118,19 @@ fn markers_count_only_if_the_harness_sends_them() {
 }
 
 #[test]
+fn text_inside_a_field_is_not_absent_from_it() {
+    let probe =
+        parse("{question: q, expect: [{observe: {field: /messages/*/content}, lacks: key}]}");
+    let manifest = canarygrid_harnesses::builtin("claude-code").unwrap().unwrap();
+    let preparation = prepare_probe(&probe.unwrap(), &manifest, &Tree::default());
+    let Ok(Preparation::Ready(prepared)) = preparation else { panic!() };
+
+    let reading = prepared.read(&passed().with_message("user", json!("the key is here")));
+
+    assert!(reading.checks[1].is_unmet());
+}
+
+#[test]
 fn text_is_not_absent_from_a_request_that_was_never_sent() {
     let good = passed().with_main_calls(1).with_call(Lane::Subagent(0), json!({}));
     let expectation = "{observe: received, lane: subagent, lacks: secret}";

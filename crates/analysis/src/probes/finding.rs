@@ -20,6 +20,9 @@ pub struct ProbeFinding {
     pub digest: String,
     /// This is true if the probe exists because the arm's overlay declares something.
     pub is_declared: bool,
+    /// This is true if the team wrote the probe.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_own: bool,
     /// There is one reading for each trial. A changed finding has been repeated, and has several.
     pub readings: Vec<ProbeReading>,
 }

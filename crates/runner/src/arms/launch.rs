@@ -11,7 +11,7 @@ use regex::Regex;
 use super::error::ArmError;
 use crate::settings::ArmSettings;
 
-/// The name of a variable that holds a credential usually ends in one of these words.
+/// The name of a variable that holds a credential usually has one of these words.
 const SECRET_WORDS: [&str; 7] =
     ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIALS"];
 /// A shorter value is a switch or a dummy, and not a credential.
@@ -24,7 +24,7 @@ static CREDENTIAL: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
         r"(?x)
         \b(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}
         | \b(AKIA|ASIA)[A-Z0-9]{16}\b
-        | (?i:bearer|api-key:)\ +[A-Za-z0-9._~+/=-]{16,}
+        | (?i:bearer|-(key|token|secret):)\ +[A-Za-z0-9._~+/=-]{16,}
         | ://[^/\s:@]+:[^/\s@{$]+@
         | PRIVATE\ KEY-----",
     )
@@ -42,7 +42,7 @@ pub(super) fn read_arm_launch(
     launch.permissions = entry.permissions;
 
     let refuse = |place| Err(ArmError::Secret { arm: arm.to_owned(), place });
-    if let Some(index) = launch.args.iter().position(|argument| has_credential(argument)) {
+    if let Some(index) = find_secret_argument(&launch.args) {
         return refuse(format!("item {} of `args`", index + 1));
     }
     if let Some((name, _)) = launch.env.iter().find(|(name, value)| is_secret(name, value)) {
@@ -59,11 +59,30 @@ fn has_credential(text: &str) -> bool {
     CREDENTIAL.as_ref().is_ok_and(|pattern| pattern.is_match(text))
 }
 
+/// Returns the position of an argument that is a credential, or the value of a flag that takes one.
+fn find_secret_argument(args: &[String]) -> Option<usize> {
+    let mut previous = "";
+    args.iter().position(|argument| {
+        let flag = if previous.starts_with('-') && !previous.contains('=') { previous } else { "" };
+        previous = argument;
+        let (name, value) = argument.split_once('=').unwrap_or_default();
+        is_secret(name, value)
+            || is_secret(if argument.starts_with('-') { "" } else { flag }, argument)
+    })
+}
+
 fn is_secret(name: &str, value: &str) -> bool {
-    let last_word = name.rsplit('_').next().unwrap_or(name);
-    let has_secret_name = SECRET_WORDS.iter().any(|word| last_word.eq_ignore_ascii_case(word));
-    // Such a variable may also hold a placeholder, or the path of a file.
-    let is_reference = value.starts_with(['{', '/', '.', '~']);
+    let name = name.to_uppercase();
+    let mut words = name.rsplit(['_', '-', '.']);
+    let is_secret_word = |word: &str| SECRET_WORDS.contains(&word) || word.ends_with("PASSWORD");
+    // A name such as `API_KEY_TTL_MS` is about a credential, and holds a number.
+    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
+    let has_secret_name =
+        words.next().is_some_and(is_secret_word) || (!is_number && words.any(is_secret_word));
+    // Such a variable may also hold a placeholder, an address, or the path of a file.
+    let is_reference = value.starts_with(['{', '/', '.', '~']) || value.contains("://");
+    // `env_key`, for one, holds the name of the variable that holds the key.
+    let is_reference = is_reference || name.ends_with("ENV_KEY") || name.ends_with("ENV_VAR");
     has_credential(value) || (has_secret_name && !is_reference && value.len() >= MIN_SECRET_LENGTH)
 }
 
@@ -76,12 +95,30 @@ mod tests {
         let made_up = "a1b2".repeat(6);
         for (name, value) in [
             ("GITHUB_TOKEN", made_up.clone()),
+            ("AWS_BEARER_TOKEN_BEDROCK", made_up.clone()),
+            ("PGPASSWORD", "12345678".to_owned()),
+            ("CUSTOM_HEADERS", format!("Ocp-Apim-Subscription-Key: {made_up}")),
             ("db_password", "correct horse".to_owned()),
             ("ANYTHING", format!("sk-ant-{made_up}")),
             ("CUSTOM_HEADERS", format!("Authorization: Bearer {made_up}")),
             ("DATABASE_URL", "postgres://me:hunter2@db/app".to_owned()),
         ] {
             assert!(is_secret(name, &value), "{name}");
+        }
+    }
+
+    #[test]
+    fn the_value_of_a_flag_is_a_credential_if_the_flags_name_says_so() {
+        for (args, expected) in [
+            (&["--verbose", "--token", "a1b2c3d4e5"][..], Some(2)),
+            (&["--api-key=a1b2c3d4e5"], Some(0)),
+            (&["-c", "provider.token=a1b2c3d4e5"], Some(1)),
+            (&["--use-token", "--permission-mode", "acceptEdits"], None),
+            (&["--token={api_key}", "something-long"], None),
+            (&["-c", "model_auto_compact_token_limit=20000000"], None),
+        ] {
+            let args: Vec<String> = args.iter().map(ToString::to_string).collect();
+            assert_eq!(find_secret_argument(&args), expected, "{args:?}");
         }
     }
 
@@ -93,6 +130,7 @@ mod tests {
             ("ANTHROPIC_AUTH_TOKEN", "{api_key}"),
             ("CLIENT_KEY", "/workspace/test.pem"),
             ("SERVICE_TOKEN", "dummy"),
+            ("provider.env_key", "OPENAI_API_KEY"),
             ("CUSTOM_HEADERS", "Authorization: Bearer {api_key}"),
             ("RULES", "task-runner-with-a-very-long-name"),
         ] {

@@ -53,6 +53,7 @@ impl<'a> ProbeExperiment<'a> {
                 *arm = arm.pinned_to(stored);
             }
         }
+        suite.check_with(&arms)?;
         Ok(Self { settings, suite, arms, out })
     }
 

@@ -79,7 +79,9 @@ impl<'a> RunProbes<'a> {
                 arms.push(ProbedArm { chosen, description, options });
             }
         }
-        Ok(Self { settings, suite: ProbeSuite::load(settings)?, arms, baselines: Vec::new() })
+        let suite = ProbeSuite::load(settings)?;
+        suite.check_with(arms.iter().map(|arm| &arm.chosen))?;
+        Ok(Self { settings, suite, arms, baselines: Vec::new() })
     }
 
     /// Makes the probes repeat each loss against the baseline at `path`, in place of the first arm.

@@ -39,7 +39,13 @@ pub(crate) async fn probe_arms(
     let unanswered = tasks.iter_mut().flatten().filter(|task| !task.is_kept).collect();
     run_trials(session, settings, unanswered, 1, Placement::Below(folder)).await?;
 
-    if let [baseline, candidates @ ..] = &mut tasks[..] {
+    if let [baseline, candidates @ ..] = &mut tasks[..]
+        && !candidates.is_empty()
+    {
+        // A baseline that missed by chance would turn a real loss into a known fault.
+        let misses = baseline.iter_mut().filter(|task| task.has_unconfirmed_miss()).collect();
+        run_trials(session, settings, misses, 1, Placement::Below(&folder.join("misses"))).await?;
+
         let before = list_findings(baseline);
         let mut to_repeat = Vec::new();
         for candidate in candidates {

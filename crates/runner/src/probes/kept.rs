@@ -9,7 +9,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{ProbeAnswer, ProbeReading};
+use canarygrid_analysis::{ProbeAnswer, ProbeCheck, ProbeReading};
 use canarygrid_scenarios::Digest;
 use tempfile::NamedTempFile;
 
@@ -70,8 +70,12 @@ impl<'a> KeptFindings<'a> {
             // A damaged file was reported when it was read, and is replaced here.
             let mut readings = read_file(&path).unwrap_or_default();
             for task in tasks.iter().filter(|task| task.subject.digest == subject) {
-                if let Some(prepared) = task.prepared.as_ref().filter(|_| is_worth_keeping(task)) {
-                    readings.insert(prepared.digest(), task.finding.readings.clone());
+                let Some(prepared) = &task.prepared else { continue };
+                let (probe, found) = (prepared.digest(), &task.finding.readings);
+                if !is_worth_keeping(task) {
+                    readings.remove(&probe);
+                } else if readings.get(&probe).is_none_or(|kept| kept.len() <= found.len()) {
+                    readings.insert(probe, found.clone());
                 }
             }
 
@@ -111,10 +115,14 @@ impl<'a> KeptFindings<'a> {
     }
 }
 
-/// An arm that gave no answer may give one next time.
+/// An arm that gave no answer may give one next time, and trials that disagree settle nothing.
 fn is_worth_keeping(task: &Task) -> bool {
     let readings = &task.finding.readings;
+    let list_misses = |reading: &ProbeReading| {
+        reading.checks.iter().map(ProbeCheck::is_unmet).collect::<Vec<_>>()
+    };
     !readings.iter().any(|reading| matches!(reading.answer, ProbeAnswer::Unknown(_)))
+        && readings.windows(2).all(|pair| list_misses(&pair[0]) == list_misses(&pair[1]))
 }
 
 fn read_file(path: &Path) -> io::Result<Readings> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use canarygrid_analysis::{ProbeAnswer, ProbeFinding, ProbeReading};
+use canarygrid_analysis::{ProbeAnswer, ProbeCheck, ProbeFinding, ProbeReading};
 use canarygrid_probes::{
     Preparation, PreparedProbe, Probe, ProbeError, list_overlay_probes, prepare_probe,
 };
@@ -53,6 +53,17 @@ impl Subject {
 }
 
 impl Task {
+    /// Returns whether the probe has had one trial, in which the harness missed a right answer.
+    pub(super) fn has_unconfirmed_miss(&self) -> bool {
+        match &self.finding.readings[..] {
+            [only] => {
+                matches!(only.answer, ProbeAnswer::Measured(_))
+                    && only.checks.iter().any(ProbeCheck::is_unmet)
+            }
+            _ => false,
+        }
+    }
+
     fn new(subject: &Arc<Subject>, probe: &Probe, name: String) -> Result<Self, ProbeError> {
         let arm = &subject.arm;
         let mut finding = probe.start_finding();
