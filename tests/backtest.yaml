@@ -87,7 +87,7 @@
   candidate: claude-code@2.1.167
   regressions:
     - { source: "#86229", what: Grep and Glob are gone, says: Grep }
-    - { source: "#64740", what: the first request grows by a fifth, says: input }
+    - { source: "#64740", what: the first request grows by a fifth, says: tokens_in is red }
     - { source: "#63544", what: a gateway is sent a role that it refuses, probe: unknown_model }
     - { source: "#65585", what: an older model's conversation is never compacted, probe: compaction_older_model }
     - { source: the changelog of 2.1.160, what: accepted edits no longer cover build configuration, probe: accept_edits }
@@ -119,7 +119,7 @@
   candidate: codex@0.147.0
   args: [--full-auto]
   regressions:
-    - { source: slikk66/dangeresque issue 112, what: a flag that the user passes is refused, says: --full-auto }
+    - { source: slikk66/dangeresque issue 112, what: a flag that the user passes is refused, says: exits 2 }
 
 - baseline: codex@0.144.4
   candidate: codex@0.147.0
