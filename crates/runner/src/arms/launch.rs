@@ -75,14 +75,14 @@ fn is_secret(name: &str, value: &str) -> bool {
     let name = name.to_uppercase();
     let mut words = name.rsplit(['_', '-', '.']);
     let is_secret_word = |word: &str| SECRET_WORDS.contains(&word) || word.ends_with("PASSWORD");
-    // A name such as `API_KEY_TTL_MS` is about a credential, and holds a number.
-    let is_number = value.bytes().all(|byte| byte.is_ascii_digit());
-    let has_secret_name =
-        words.next().is_some_and(is_secret_word) || (!is_number && words.any(is_secret_word));
-    // Such a variable may also hold a placeholder, an address, or the path of a file.
-    let is_reference = value.starts_with(['{', '/', '.', '~']) || value.contains("://");
-    // `env_key`, for one, holds the name of the variable that holds the key.
-    let is_reference = is_reference || name.ends_with("ENV_KEY") || name.ends_with("ENV_VAR");
+    // A name such as `API_KEY_TTL_MS` or `TOKEN_URL` is only about a credential.
+    let is_number_or_url = value.bytes().all(|byte| byte.is_ascii_digit()) || value.contains("://");
+    let has_secret_name = words.next().is_some_and(is_secret_word)
+        || (!is_number_or_url && words.any(is_secret_word));
+    // The value may instead be a placeholder, the path of a file, or the name of a variable.
+    let names_a_variable = (name.ends_with("ENV_KEY") || name.ends_with("ENV_VAR"))
+        && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
+    let is_reference = value.starts_with(['{', '/', '.', '~']) || names_a_variable;
     has_credential(value) || (has_secret_name && !is_reference && value.len() >= MIN_SECRET_LENGTH)
 }
 
@@ -98,6 +98,8 @@ mod tests {
             ("AWS_BEARER_TOKEN_BEDROCK", made_up.clone()),
             ("PGPASSWORD", "12345678".to_owned()),
             ("CUSTOM_HEADERS", format!("Ocp-Apim-Subscription-Key: {made_up}")),
+            ("WEBHOOK_SECRET", format!("https://example.com/{made_up}")),
+            ("DOTENV_KEY", made_up.clone()),
             ("db_password", "correct horse".to_owned()),
             ("ANYTHING", format!("sk-ant-{made_up}")),
             ("CUSTOM_HEADERS", format!("Authorization: Bearer {made_up}")),
@@ -130,6 +132,7 @@ mod tests {
             ("ANTHROPIC_AUTH_TOKEN", "{api_key}"),
             ("CLIENT_KEY", "/workspace/test.pem"),
             ("SERVICE_TOKEN", "dummy"),
+            ("TOKEN_URL", "https://example.com/token"),
             ("provider.env_key", "OPENAI_API_KEY"),
             ("CUSTOM_HEADERS", "Authorization: Bearer {api_key}"),
             ("RULES", "task-runner-with-a-very-long-name"),
