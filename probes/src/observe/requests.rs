@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use canarygrid_harnesses::Manifest;
 use canarygrid_wire::{
-    Lane, Message, OfferedTool, Part, Role, ToolResult, WireLog, deferred_namespaces, offered_tools,
+    Lane, Message, OfferedTool, Part, Protocol, Role, ToolResult, WireLog, deferred_namespaces,
+    offered_tools,
 };
 use regex::Regex;
 use serde_json::{Value, json};
@@ -77,18 +78,14 @@ impl<'a> ChosenRequests<'a> {
     /// Lists each tool under its name in the manifest, so that a renamed tool is not a lost one.
     pub(super) fn tools(&self, manifest: &Manifest) -> Observed {
         let mut names = BTreeSet::new();
-        for tool in self.list_tools() {
-            let name = tool.full_name();
-            let known = manifest.steps.all().find(|known| known.aliases.contains(&name));
-            names.insert(known.map_or(name, |known| known.tool.clone()));
-        }
-        for &index in &self.indexes {
-            if let (Some(protocol), Some(body)) =
-                (self.wire.calls()[index].protocol(), self.wire.body(index))
-            {
-                let namespaces = deferred_namespaces(protocol, &body);
-                names.extend(namespaces.iter().map(|namespace| format!("{namespace}__*")));
+        for (protocol, body) in self.bodies_with_protocols() {
+            for tool in offered_tools(protocol, &body) {
+                let name = tool.full_name();
+                let known = manifest.steps.all().find(|known| known.aliases.contains(&name));
+                names.insert(known.map_or(name, |known| known.tool.clone()));
             }
+            let namespaces = deferred_namespaces(protocol, &body);
+            names.extend(namespaces.iter().map(|namespace| format!("{namespace}__*")));
         }
         self.unless_none_chosen(Observed::List(names.into_iter().collect()))
     }
@@ -141,16 +138,16 @@ impl<'a> ChosenRequests<'a> {
         self.indexes.iter().filter_map(|&index| self.wire.body(index))
     }
 
+    fn bodies_with_protocols(&self) -> impl Iterator<Item = (Protocol, Value)> {
+        self.indexes
+            .iter()
+            .filter_map(|&index| self.wire.calls()[index].protocol().zip(self.wire.body(index)))
+    }
+
     fn list_tools(&self) -> Vec<OfferedTool> {
-        let mut tools = Vec::new();
-        for &index in &self.indexes {
-            if let (Some(protocol), Some(body)) =
-                (self.wire.calls()[index].protocol(), self.wire.body(index))
-            {
-                tools.extend(offered_tools(protocol, &body));
-            }
-        }
-        tools
+        self.bodies_with_protocols()
+            .flat_map(|(protocol, body)| offered_tools(protocol, &body))
+            .collect()
     }
 
     fn list_message_texts(&self, is_wanted: impl Fn(&Message) -> bool) -> Vec<String> {

@@ -60,16 +60,7 @@ impl<'a> RunRequest<'a> {
         settings: &'a Settings,
         arms: Vec<ChosenArm>,
     ) -> Self {
-        let work = RequestedWork::Agents(arms);
-        Self {
-            settings,
-            mode,
-            trials,
-            work,
-            scenarios: Vec::new(),
-            inputs: Inputs::default(),
-            has_waiting_trials: false,
-        }
+        Self::for_work(mode, trials, settings, RequestedWork::Agents(arms))
     }
 
     /// Starts a request to grade `work` again. `inputs` holds the files that `work` refers to.
@@ -80,14 +71,17 @@ impl<'a> RunRequest<'a> {
         work: StoredWork,
         inputs: Inputs,
     ) -> Self {
-        let work = RequestedWork::Stored(work);
+        Self { inputs, ..Self::for_work(mode, trials, settings, RequestedWork::Stored(work)) }
+    }
+
+    fn for_work(mode: Mode, trials: u32, settings: &'a Settings, work: RequestedWork) -> Self {
         Self {
             settings,
             mode,
             trials,
             work,
             scenarios: Vec::new(),
-            inputs,
+            inputs: Inputs::default(),
             has_waiting_trials: false,
         }
     }
