@@ -147,7 +147,7 @@ fn build_launch(
     let commands = parts.iter().filter_map(|part| part["before"].as_str());
     let commands: Vec<String> = commands.map(|command| format!("({command}\n)")).collect();
 
-    let mut launch = json!({});
+    let mut launch = json!({"reuses_container": true});
     for part in parts {
         merge(&mut launch, part);
     }

@@ -51,6 +51,9 @@ pub struct Launch {
     #[serde(with = "humantime_serde")]
     #[schemars(with = "Option<String>")]
     pub stop_when_idle: Option<Duration>,
+    /// A scripted trial may get a container that an earlier trial of its run has used, with no
+    /// process and no file left in it. That is faster, and probes do it unless they say `false`.
+    pub reuses_container: bool,
 }
 
 impl Launch {

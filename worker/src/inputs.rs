@@ -12,7 +12,7 @@ use tonic::Status;
 use crate::attempt_error::AttemptError;
 use crate::client::CoordinatorClient;
 use crate::install::{Installer, ScenarioImage};
-use crate::sandbox::Volume;
+use crate::sandbox::{SpareSandboxes, Volume};
 use crate::sync::OnceMap;
 
 /// A cache of one run's inputs.
@@ -29,6 +29,7 @@ pub(crate) struct RunInputs {
     /// The key is the arm's name.
     bundles: OnceMap<String, Option<Volume>>,
     overlays: OnceMap<Digest, Arc<Tree>>,
+    pub(crate) spare_sandboxes: SpareSandboxes,
 }
 
 impl RunInputs {
@@ -43,6 +44,7 @@ impl RunInputs {
             checked_images: OnceMap::new(),
             bundles: OnceMap::new(),
             overlays: OnceMap::new(),
+            spare_sandboxes: SpareSandboxes::default(),
         }
     }
 

@@ -21,6 +21,7 @@ mod output;
 mod preload_paths;
 mod relay;
 mod running;
+mod spares;
 mod volume;
 
 pub(crate) use clock::SandboxClock;
@@ -35,4 +36,5 @@ pub(crate) use message::{
 };
 pub(crate) use output::RunningCommand;
 pub(crate) use running::Sandbox;
+pub(crate) use spares::SpareSandboxes;
 pub(crate) use volume::{DraftVolume, Volume};

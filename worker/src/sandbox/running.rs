@@ -28,6 +28,7 @@ pub(crate) struct Sandbox {
     guest: GuestConnection,
     image_env: EnvVars,
     keeps_background_processes: bool,
+    open_port: Option<u16>,
 }
 
 /// A file that was read from a sandbox.
@@ -54,6 +55,7 @@ impl Sandbox {
             guest: GuestConnection::new(streams),
             image_env: EnvVars::new(),
             keeps_background_processes: false,
+            open_port: None,
         })
     }
 
@@ -114,9 +116,11 @@ impl Sandbox {
         self.guest.send(message);
     }
 
-    /// Opens the loopback port through which commands reach their gateway.
-    pub(crate) fn listen(&self, port: u16) {
-        self.guest.send(GuestMessage::Listen { port: port.into() });
+    /// Opens the loopback port through which commands reach their gateway, unless it is open.
+    pub(crate) fn listen(&mut self, port: u16) {
+        if self.open_port.replace(port) != Some(port) {
+            self.guest.send(GuestMessage::Listen { port: port.into() });
+        }
     }
 
     /// Returns the regular files at or below `path`.

@@ -13,6 +13,7 @@ use super::grading::grade;
 use super::outcome::GradedOutcome;
 use super::prepare::{PreparedTrial, prepare_trial};
 use super::record::{AttemptRecord, AttemptReport};
+use super::reuse;
 use super::sandbox_death::fail_if_out_of_memory;
 use super::saved_work::restore_work;
 use super::stop::unless_stopped;
@@ -68,7 +69,10 @@ async fn run_stages(
     let mut sandbox = unless_stopped(stop, start_sandbox(&trial)).await?;
 
     match work_and_grade(&trial, &mut sandbox, stop, record).await {
-        Ok(outcome) => Ok(outcome),
+        Ok(outcome) => {
+            reuse::release(&trial, sandbox, &outcome).await;
+            Ok(outcome)
+        }
         Err(error) => fail_if_out_of_memory(error, &trial, &mut sandbox, record).await,
     }
 }

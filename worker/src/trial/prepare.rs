@@ -22,6 +22,7 @@ use crate::sandbox::Volume;
 /// A trial with everything that it needs in order to start.
 pub(super) struct PreparedTrial<'a> {
     pub(super) context: &'a WorkerContext,
+    pub(super) inputs: Arc<RunInputs>,
     pub(super) lease: &'a Lease,
     pub(super) meter: Arc<Meter>,
     pub(super) plan: Plan,
@@ -94,6 +95,7 @@ pub(super) async fn prepare_trial<'a>(
 
     Ok(PreparedTrial {
         context,
+        inputs,
         lease,
         meter: Arc::clone(meter),
         arm,

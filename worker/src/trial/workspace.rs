@@ -8,6 +8,7 @@ use canarygrid_scenarios::WORKSPACE;
 use super::harbor;
 use super::paths::{PRIVATE_REPOSITORY, SCRATCH_FOLDERS, WORKER_FOLDER};
 use super::prepare::PreparedTrial;
+use super::reuse::take_spare;
 use super::snapshot::{build_snapshot_command, lacks_git};
 use crate::attempt_error::AttemptError;
 use crate::install::{BUNDLE_FOLDER, PREPARED_WORKSPACE};
@@ -38,19 +39,12 @@ const COMMIT_DATE: &str = "2000-01-01T00:00:00Z";
 
 /// Starts the trial's sandbox, with the workspace as the agent will first see it.
 pub(super) async fn start_sandbox(trial: &PreparedTrial<'_>) -> Result<Sandbox, AttemptError> {
-    let context = trial.context;
-    let image = &trial.image.info;
-    let resources = trial.plan.resources;
-    let confinement = match &trial.scenario.harbor {
-        Some(task) => harbor::choose_confinement(task, resources),
-        None => Confinement::ReadOnly { resources, scratch_folders: &SCRATCH_FOLDERS },
+    let _permit = trial.context.sandbox_starts.acquire().await;
+    let mut sandbox = match take_spare(trial) {
+        Some(spare) => spare,
+        None => start_container(trial).await?,
     };
-    let bundle =
-        trial.bundle.as_ref().map(|volume| VolumeMount::read_only(&volume.name, BUNDLE_FOLDER));
-
-    let _permit = context.sandbox_starts.acquire().await;
-    let mut sandbox = context.installer.start_sandbox(&image.id, bundle, &confinement).await?;
-    sandbox.set_image_env(image.env.clone());
+    sandbox.set_image_env(trial.image.info.env.clone());
 
     // A Harbor task's files are already in its image.
     if trial.scenario.harbor.is_none() {
@@ -58,6 +52,17 @@ pub(super) async fn start_sandbox(trial: &PreparedTrial<'_>) -> Result<Sandbox, 
         commit_workspace(trial, &mut sandbox).await?;
     }
     Ok(sandbox)
+}
+
+async fn start_container(trial: &PreparedTrial<'_>) -> Result<Sandbox, AttemptError> {
+    let resources = trial.plan.resources;
+    let confinement = match &trial.scenario.harbor {
+        Some(task) => harbor::choose_confinement(task, resources),
+        None => Confinement::ReadOnly { resources, scratch_folders: &SCRATCH_FOLDERS },
+    };
+    let bundle =
+        trial.bundle.as_ref().map(|volume| VolumeMount::read_only(&volume.name, BUNDLE_FOLDER));
+    Ok(trial.context.installer.start_sandbox(&trial.image.info.id, bundle, &confinement).await?)
 }
 
 async fn write_workspace(
