@@ -33,7 +33,7 @@ compat:
 
 # The default gate across real upgrades that hurt their users. It prints the score.
 backtest:
-	cargo test --workspace --locked -- --ignored --nocapture backtest::the_default_gate
+	cargo test --release --locked --test e2e -- --ignored --nocapture backtest::the_default_gate
 
 # The slow checks: many harness versions, and many repeats, long chaos, peers and real models.
 acceptance:

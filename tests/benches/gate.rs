@@ -21,8 +21,7 @@ pub(crate) fn compare_with_the_harness(scratch: &Scratch) -> Result {
     {
         let gate = format!("gate --baseline {BASELINE} --candidate {CANDIDATE} --out {out}");
         let started = Instant::now();
-        // The verdict does not matter here, as long as there is one.
-        run(scratch.shell(&format!("\"$CANARYGRID\" {gate}; test $? -le 1")))?;
+        run(scratch.canarygrid(&gate))?;
         let seconds = started.elapsed().as_secs_f64();
 
         let harness_seconds = list_harness_seconds(scratch, out)?;

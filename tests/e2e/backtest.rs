@@ -149,16 +149,18 @@ fn a_harmless_upgrade_passes() {
     assert_eq!(report.json["verdict"], "pass", "{}", report.text);
 }
 
-/// Both harnesses run at once, so each is the other's load. No finding is kept between two gates.
+/// Both harnesses run at once, so each is the other's load. Each gate probes its candidate anew, and
+/// compares that with the findings that the gates before it have kept, as a team's gates would.
 #[test]
-#[ignore = "runs every probe forty times"]
+#[ignore = "runs every probe eleven times on two harnesses"]
 fn a_version_passes_against_itself_ten_times_of_ten() {
     std::thread::scope(|scope| {
         for release in [CLAUDE_CODE_2_1_358, NEW_CODEX] {
             scope.spawn(move || {
+                let (project, upgrade) =
+                    (Project::with_docker(), Upgrade::between(release, release));
                 for round in 1..=10 {
-                    let upgrade = Upgrade::between(release, release);
-                    let report = upgrade.run_gate(&Project::with_docker(), "run", "");
+                    let report = upgrade.run_gate(&project, &format!("run-{round}"), "");
                     assert_eq!(report.json["verdict"], "pass", "{}", report.text);
                     println!("{release} passes against itself, {round} of 10");
                 }

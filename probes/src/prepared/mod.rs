@@ -6,7 +6,7 @@ use canarygrid_scenarios::{Digest, Scenario};
 use canarygrid_store::Outcome;
 
 use crate::definition::ProbeDefinition;
-use crate::expectation::Expectation;
+use crate::expectation::{Expectation, Observation};
 use crate::judge::Judge;
 use crate::observe::{Observed, Observer};
 use crate::trial::ProbeTrial;
@@ -35,6 +35,15 @@ impl PreparedProbe {
     /// Returns whether the trial is likely to spend much of its time doing nothing.
     pub fn waits(&self) -> bool {
         self.definition.launch.contains_key("stop_when_idle")
+    }
+
+    /// Returns whether `reading` shows a harness that had to be stopped, although it should exit.
+    pub fn shows_hang(&self, reading: &ProbeReading) -> bool {
+        // The first check is that the model got its task, and no expectation stands for it.
+        let mut checks = self.definition.expect.iter().zip(reading.checks.iter().skip(1));
+        checks.any(|(expected, check)| {
+            matches!(expected.observe, Observation::Exits) && check.is_unmet()
+        })
     }
 
     /// Checks each expectation against `trial`, and sums up the result.

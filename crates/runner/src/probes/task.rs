@@ -54,11 +54,13 @@ impl Subject {
 
 impl Task {
     /// Returns whether the probe has had one trial, in which the harness missed a right answer.
+    /// A hang does not count, because the whole gate would wait for it to time out once more.
     pub(super) fn has_unconfirmed_miss(&self) -> bool {
         match &self.finding.readings[..] {
             [only] => {
                 matches!(only.answer, ProbeAnswer::Measured(_))
                     && only.checks.iter().any(ProbeCheck::is_unmet)
+                    && !self.prepared.as_ref().is_some_and(|probe| probe.shows_hang(only))
             }
             _ => false,
         }

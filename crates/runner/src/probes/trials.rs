@@ -19,9 +19,6 @@ use crate::planning::RunRequest;
 use crate::session::{Session, SessionError};
 use crate::settings::Settings;
 
-/// A probe that waits starts after this many others, so that waiting never leaves a core idle.
-const BUSY_PROBES_BETWEEN_WAITS: usize = 2;
-
 /// This says where runs are stored.
 #[derive(Clone, Copy)]
 pub(super) enum Placement<'a> {
@@ -103,7 +100,7 @@ fn spread_waits<'a>(probes: impl Iterator<Item = &'a PreparedProbe>) -> Vec<&'a 
     let mut ordered = Vec::new();
     for probe in waiting {
         ordered.push(probe);
-        ordered.extend(busy.by_ref().take(BUSY_PROBES_BETWEEN_WAITS));
+        ordered.extend(busy.next());
     }
     ordered.extend(busy);
     ordered
