@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use canarygrid_wire::{Lane, PrefixBreak};
 
 use crate::Side;
+use crate::identifiers::hide_identifiers;
 
 /// This is a break, with the name of the scenario in which it happened.
 type ScenarioBreak<'a> = (&'a str, &'a PrefixBreak);
@@ -53,7 +54,7 @@ fn describe_first(subject: &str, breaks: &[ScenarioBreak]) -> Option<String> {
         _ => "the main conversation".to_owned(),
     };
     let [before, after] = [&first.before, &first.after].map(|text| {
-        if text.is_empty() { "nothing".to_owned() } else { format!("`{}`", escape_line_ends(text)) }
+        if text.is_empty() { "nothing".to_owned() } else { format!("`{}`", make_readable(text)) }
     });
 
     let scenarios: BTreeSet<&str> = breaks.iter().map(|(scenario, _)| *scenario).collect();
@@ -68,6 +69,6 @@ fn describe_first(subject: &str, breaks: &[ScenarioBreak]) -> Option<String> {
     ))
 }
 
-fn escape_line_ends(text: &str) -> String {
-    text.replace('\n', "\\n")
+fn make_readable(text: &str) -> String {
+    hide_identifiers(text).replace('\n', "\\n")
 }

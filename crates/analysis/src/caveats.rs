@@ -7,6 +7,7 @@ use canarygrid_wire::Mode;
 
 use crate::dollar_basis::note_mixed_dollars;
 use crate::routes::find_different_routes;
+use crate::upgrade::note_identical_arms;
 use crate::{ArmSummary, Fingerprint, Metric, Rule, ScenarioTiers, Side, Status, TrialRow};
 
 /// Returns every caveat that applies. Each array holds the baseline and then the candidate.
@@ -17,6 +18,7 @@ pub(crate) fn list_caveats(
     rule: Rule,
 ) -> Vec<String> {
     let mut caveats = Vec::new();
+    caveats.extend(note_identical_arms([baseline_side, candidate_side], [baseline, candidate]));
     caveats.extend(note_different_models(baseline, candidate));
     caveats.extend(note_different_routes(baseline_side, candidate_side));
     caveats.extend(note_different_resources(baseline_side, candidate_side));

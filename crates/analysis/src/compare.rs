@@ -10,18 +10,18 @@ use serde::ser::SerializeStruct;
 use serde::{Serialize, Serializer};
 
 use crate::allowance::MissingEvidence;
-use crate::arm_probes::ProbesByArm;
+use crate::blocking_change::{ChangeKind, ChangeReview};
 use crate::broken_prefix::describe_broken_prefix;
 use crate::caveats::list_caveats;
 use crate::dollar_basis::DollarBasis;
 use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios, set_aside_slow_servers};
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
-use crate::gate::{Gate, PERMUTATIONS, find_infra_error_reasons};
+use crate::gate::{Gate, find_infra_error_reasons};
 use crate::money::MoneyChange;
 use crate::pairing::{PairedScenario, ScenarioPairing, pair_scenarios};
-use crate::probe_verdict::{JudgedProbe, ProbeOutcome, judge_probes};
-use crate::reasons::{describe_token_savings, explain_blocked_change, explain_red_tiers};
-use crate::route_notes::{find_noted_route, note_shared_route};
+use crate::probe_verdict::ProbeOutcome;
+use crate::reasons::{describe_blocked_change, describe_red_tiers, describe_token_savings};
+use crate::route_notes::find_noted_route;
 use crate::routes::find_different_routes;
 use crate::tiers::{TierRule, compare_scenario, compare_suite};
 use crate::unknown_metrics::{find_lost_metrics, note_partly_known_metrics};
@@ -30,23 +30,6 @@ use crate::{
     ArmSummary, BlockingRules, FingerprintChange, GateResult, LeftOut, Metric, MetricChange,
     Policy, Rule, ScenarioTiers, Side, Status, Tier, Verdict,
 };
-
-/// This is the version of the JSON that a [`Judgement`] is written as.
-const JSON_FORMAT: u32 = 1;
-
-/// A judgement holds one or more comparisons and their overall verdict.
-#[derive(Debug, Clone, Serialize)]
-pub struct Judgement {
-    format: u32,
-    #[serde(skip)]
-    chosen_rule: Option<Rule>,
-    /// This is the worst verdict of any comparison. It is inconclusive if there are none.
-    pub verdict: Verdict,
-    /// There is one comparison for each pair of sides.
-    pub comparisons: Vec<Comparison>,
-    /// These are the probes of all the comparisons. In each comparison, the gravest comes first.
-    pub probes: Vec<JudgedProbe>,
-}
 
 /// A comparison holds everything that was found about one candidate and its baseline.
 #[derive(Debug, Clone)]
@@ -75,41 +58,6 @@ pub struct Comparison {
     pub scenarios: Vec<ScenarioTiers>,
     /// These scenarios could not be compared.
     pub left_out: Vec<LeftOut>,
-}
-
-impl Judgement {
-    /// Lets the probes count in the verdict. `pairs` are those that were judged. `probes` holds those
-    /// of the baselines' source, and then those of the candidates'.
-    pub fn add_probes<'a>(
-        &mut self,
-        pairs: impl IntoIterator<Item = (&'a Side, &'a Side)>,
-        probes: [&ProbesByArm; 2],
-        policy: &Policy,
-    ) {
-        for (position, (comparison, pair)) in self.comparisons.iter_mut().zip(pairs).enumerate() {
-            let arms = [&comparison.baseline, &comparison.candidate];
-            let can_block = arms[0].has_harness_and_model_of(arms[1])
-                && find_different_routes(pair.into()).is_none();
-            // A comparison may have renamed its arms, so only the sides have their sources' names.
-            let found = [probes[0].get(&pair.0.name), probes[1].get(&pair.1.name)];
-            let outcome = judge_probes(position, arms, found, can_block, &policy.blocking.accept);
-            comparison.object_to_probes(&outcome, policy);
-            self.verdict = self.verdict.max(comparison.verdict);
-            self.probes.extend(outcome.probes);
-        }
-    }
-
-    /// Returns the probes of the comparison at `position`.
-    pub fn probes_of(&self, position: usize) -> Vec<&JudgedProbe> {
-        self.probes.iter().filter(|probe| probe.comparison == position).collect()
-    }
-
-    /// Returns whether a scenario's tiers are among the reasons for a comparison's regression.
-    pub fn is_blocked_by_tiers(&self, comparison: &Comparison, scenario: &ScenarioTiers) -> bool {
-        comparison.rule == Rule::Tiers
-            && comparison.verdict == Verdict::Regression
-            && build_tier_rule(self.chosen_rule, comparison.baseline.mode).blocks(scenario)
-    }
 }
 
 impl Comparison {
@@ -153,46 +101,19 @@ impl Serialize for Comparison {
     }
 }
 
-/// Compares each pair of a baseline and a candidate. The pairs share the gate's false-alarm rate.
-pub fn judge<'a>(
-    pairs: impl IntoIterator<Item = (&'a Side, &'a Side)>,
-    policy: &Policy,
-) -> Judgement {
-    let pairs: Vec<[&Side; 2]> = pairs.into_iter().map(Into::into).collect();
-    let gated =
-        pairs.iter().filter(|[baseline, _]| policy.choose_rule(baseline.mode()) == Rule::Gate);
-    let gate = Gate {
-        margins: &policy.margins,
-        alpha_scale: policy.look.map_or(1.0, |analysis| analysis.alpha_scale),
-        comparisons: gated.count(),
-        permutations: PERMUTATIONS,
-    };
-    let mut comparisons: Vec<Comparison> =
-        pairs.iter().map(|&sides| compare_sides(sides, policy, gate)).collect();
-    if pairs.iter().flatten().any(|side| side.route() == Some(Route::Direct)) {
-        for (comparison, &sides) in comparisons.iter_mut().zip(&pairs) {
-            comparison.caveats.splice(0..0, note_shared_route(sides));
-        }
-    }
-
-    let worst_verdict = comparisons.iter().map(|comparison| comparison.verdict).max();
-    let verdict = worst_verdict.unwrap_or(Verdict::Inconclusive);
-    Judgement {
-        format: JSON_FORMAT,
-        chosen_rule: policy.rule,
-        verdict,
-        comparisons,
-        probes: Vec::new(),
-    }
-}
-
-fn build_tier_rule(chosen_rule: Option<Rule>, mode: Mode) -> TierRule {
+pub(crate) fn build_tier_rule(chosen_rule: Option<Rule>, mode: Mode) -> TierRule {
     TierRule { mode, blocks_fall_in_tokens: chosen_rule == Some(Rule::Tiers) }
 }
 
-fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
+/// Compares two sides, whose summaries are `arms`, and adds each change that blocks to `review`.
+pub(crate) fn compare_sides(
+    sides: [&Side; 2],
+    [baseline, candidate]: [ArmSummary; 2],
+    policy: &Policy,
+    gate: Gate,
+    review: &mut ChangeReview,
+) -> Comparison {
     let [baseline_side, candidate_side] = sides;
-    let [baseline, candidate] = sides.map(Side::summary);
     let mode = baseline.mode;
     let rule = policy.choose_rule(mode);
 
@@ -220,7 +141,8 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
         tier: scenarios.iter().map(|scenario| scenario.tier).max().unwrap_or(Tier::Green),
         reasons: Vec::new(),
         caveats,
-        gate: (rule == Rule::Gate).then(|| gate.judge_trials(&paired)),
+        gate: (rule == Rule::Gate)
+            .then(|| gate.judge_upgrade(&paired, candidate_side.route(), review)),
         changes: compare_fingerprints(baseline_side, candidate_side, &paired),
         suite: compare_suite(&scenarios, &policy.thresholds, mode, dollars),
         baseline,
@@ -237,9 +159,9 @@ fn compare_sides(sides: [&Side; 2], policy: &Policy, gate: Gate) -> Comparison {
     let gap_count = comparison.reasons.len() - first_gap;
     // A harness is expected to send other requests on another route.
     if find_different_routes(sides).is_none() {
-        comparison.object_to_fingerprint_changes(&policy.blocking);
+        comparison.object_to_fingerprint_changes(&policy.blocking, review);
     }
-    comparison.object_to_changes(unsolved.as_ref(), policy);
+    comparison.object_to_changes(unsolved.as_ref(), policy, candidate_side.route(), review);
     comparison.name_broken_prefix(sides);
 
     // A regression stands whatever is missing, so its own reasons go ahead of the gaps.
@@ -318,9 +240,9 @@ impl Comparison {
         }
     }
 
-    fn object_to_probes(&mut self, outcome: &ProbeOutcome, policy: &Policy) {
+    pub(crate) fn object_to_probes(&mut self, outcome: &ProbeOutcome, policy: &Policy) {
         let regressions = outcome.probes.iter().filter(|probe| probe.result.regression);
-        let reasons: Vec<String> = regressions.map(JudgedProbe::explain_regression).collect();
+        let reasons: Vec<String> = regressions.map(|probe| probe.result.sentence.clone()).collect();
 
         // A probe names what a user loses, which says more than any change in a metric. But if the
         // candidate solves nothing, the reason for that explains its probes too.
@@ -336,11 +258,19 @@ impl Comparison {
         self.caveats.extend_from_slice(&outcome.caveats);
     }
 
-    fn object_to_fingerprint_changes(&mut self, blocking: &BlockingRules) {
-        if self.baseline.has_harness_and_model_of(&self.candidate) {
-            let blocked = self.changes.iter().flatten().filter(|change| blocking.blocks(change));
-            self.object(Verdict::Regression, blocked.map(explain_blocked_change).collect());
+    fn object_to_fingerprint_changes(&mut self, rules: &BlockingRules, review: &mut ChangeReview) {
+        if !self.baseline.has_harness_and_model_of(&self.candidate) {
+            return;
         }
+        let mut reasons = Vec::new();
+        for change in self.changes.iter().flatten().filter(|change| rules.lists(change)) {
+            let mut blocked = describe_blocked_change(change);
+            if rules.accepts(change) {
+                blocked.accept_by_setting();
+            }
+            reasons.extend(review.add(blocked));
+        }
+        self.object(Verdict::Regression, reasons);
     }
 
     /// A broken prefix is listed with the reasons if it may explain dollars that block.
@@ -351,26 +281,38 @@ impl Comparison {
         let do_dollars_block = Metric::CostUsd.affects_verdict_in(self.baseline.mode)
             && dollars.any(|change| change.tier == Tier::Red);
 
-        if do_dollars_block && !candidate.prefix_breaks().is_empty() {
+        if do_dollars_block
+            && self.verdict != Verdict::Pass
+            && !candidate.prefix_breaks().is_empty()
+        {
             self.reasons.push(clause);
         } else {
             self.caveats.push(clause);
         }
     }
 
-    fn object_to_changes(&mut self, unsolved: Option<&Unsolved>, policy: &Policy) {
+    fn object_to_changes(
+        &mut self,
+        unsolved: Option<&Unsolved>,
+        policy: &Policy,
+        route: Option<Route>,
+        review: &mut ChangeReview,
+    ) {
         let (verdict, reasons) = match &self.gate {
             Some(gate) => (gate.verdict, gate.reasons.clone()),
             None => {
                 let rule = build_tier_rule(policy.rule, self.baseline.mode);
                 self.caveats.extend(describe_token_savings(&self.scenarios, rule));
-                (Verdict::Regression, explain_red_tiers(&self.scenarios, rule))
+                let changes = describe_red_tiers(&self.scenarios, rule, route).into_iter();
+                (Verdict::Regression, changes.filter_map(|change| review.add(change)).collect())
             }
         };
 
         // A candidate that does the work uses more than a baseline that crashes, and is not worse.
         let is_unfair = unsolved.is_some_and(|unsolved| unsolved.sides == UnsolvedSides::Baseline);
         if is_unfair && policy.rule != Some(Rule::Tiers) {
+            let kinds = [ChangeKind::Loss, ChangeKind::Setting];
+            review.changes.retain(|change| kinds.contains(&change.kind));
             self.object(Verdict::Inconclusive, reasons);
         } else {
             self.object(verdict, reasons);

@@ -8,12 +8,14 @@
 //!    Live trials are noisy, so the gate judges them with statistical tests ([`GateResult`]).
 //! 4. A [`Fingerprint`] records what a harness sends to the model, and [`diff`] finds what changed.
 //! 5. [`Judgement::add_probes`] lets what the probes found ([`ArmProbes`]) count in the verdict.
+//! 6. Each [`BlockingChange`] stops blocking once an [`AcceptedUpgrade`] of the policy covers it.
 //!
 //! [`calibrate()`] estimates what the gate can detect, and [`rank_arms`] ranks several arms.
 
 mod allowance;
 mod arm_probes;
 mod baseline;
+mod blocking_change;
 mod broken_prefix;
 mod calibrate;
 mod caveats;
@@ -25,7 +27,9 @@ mod fingerprint;
 mod gaps;
 mod gate;
 mod grouping;
+mod identifiers;
 mod json_layout;
+mod judgement;
 mod leaderboard;
 mod log_check;
 mod metrics;
@@ -47,6 +51,7 @@ mod trial;
 mod unknown_metrics;
 mod unprintable;
 mod unsolved;
+mod upgrade;
 mod verdict;
 mod version_timeline;
 
@@ -56,6 +61,7 @@ pub use baseline::{
     BaselineError, is_baseline, read_baseline, read_baseline_with_probes, write_baseline,
     write_baseline_with_probes,
 };
+pub use blocking_change::{AcceptedChange, AcceptedUpgrade, BlockingChange, ChangeKind};
 pub use broken_prefix::describe_broken_prefix;
 pub use calibrate::{
     Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
@@ -63,7 +69,7 @@ pub use calibrate::{
     SimulatedChange, TierAlarms, TrialsNeeded, calibrate, measure_acceptance,
 };
 pub use canarygrid_transcript::Prices;
-pub use compare::{Comparison, Judgement, judge};
+pub use compare::Comparison;
 pub use compat::*;
 pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
@@ -72,6 +78,8 @@ pub use fingerprint::{
 };
 pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};
+pub use identifiers::hide_identifiers;
+pub use judgement::{Judgement, judge};
 pub use leaderboard::{
     Leaderboard, LeaderboardEntry, Ranking, ScenarioLength, Tiebreak, build_leaderboard, rank_arms,
 };
@@ -94,5 +102,6 @@ pub use table::{
 pub use tiers::{MetricChange, ScenarioTiers, Thresholds, Tier, TierLimits, ToolShift};
 pub use trial::{DiscardedAttempts, Status, TrialRow};
 pub use unprintable::{escape_unprintable, escape_unprintable_in_json};
+pub use upgrade::{IDENTICAL_ARMS, ROLE_ENDINGS, Upgrade};
 pub use verdict::{Rule, Verdict};
 pub use version_timeline::{ComparedVersions, VersionPeriod, VersionTimeline};

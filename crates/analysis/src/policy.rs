@@ -3,6 +3,7 @@
 use canarygrid_wire::Mode;
 
 use crate::allowance::MissingEvidence;
+use crate::blocking_change::AcceptedUpgrade;
 use crate::gaps::Gap;
 use crate::{BlockingRules, InterimAnalysis, Margins, Rule, Side, Status, Thresholds};
 
@@ -27,6 +28,17 @@ impl Policy {
     pub fn allow_missing(mut self, kinds: impl IntoIterator<Item = MissingEvidence>) -> Self {
         self.margins.pass.allowed_missing.extend(kinds);
         self
+    }
+
+    /// Returns this policy, under which the changes in `upgrades` no longer block.
+    #[must_use]
+    pub fn accept(mut self, upgrades: impl IntoIterator<Item = AcceptedUpgrade>) -> Self {
+        self.margins.pass.accepted.extend(upgrades);
+        self
+    }
+
+    pub(crate) fn accepted(&self) -> &[AcceptedUpgrade] {
+        &self.margins.pass.accepted
     }
 
     /// Returns the rule that judges trials of this mode.

@@ -6,9 +6,11 @@ use strsim::damerau_levenshtein;
 
 use crate::allowance::MissingEvidence;
 use crate::arm_probes::{ArmProbes, build_repeat_command};
+use crate::blocking_change::{BlockingChange, ChangeKind, ChangeReview};
 use crate::gaps::{Gap, RESUME, list_names};
 use crate::probes::{
     PROBE_PREFIX, ProbeAnswer, ProbeComparison, ProbeFinding, ProbeStatus, compare_probes,
+    measure_loss,
 };
 use crate::side::ArmSummary;
 
@@ -43,10 +45,20 @@ impl JudgedProbe {
         format!("{PROBE_PREFIX}{}", self.result.probe)
     }
 
-    /// Describes the regression, and says how to accept it.
-    pub fn explain_regression(&self) -> String {
-        let entry = self.accept_entry();
-        format!("{}; to accept that, add {entry} to gate.accept", self.result.sentence)
+    fn describe_loss(&self, findings: [&ArmProbes; 2]) -> BlockingChange {
+        let name = &self.result.probe;
+        let [before, after] =
+            findings.map(|arm| arm.findings.iter().find(|finding| finding.probe == *name));
+        let mut change = BlockingChange::new(
+            ChangeKind::Probe,
+            self.accept_entry(),
+            self.result.sentence.clone(),
+        );
+        change.entry = Some(self.accept_entry());
+        if let Some((before, after)) = before.zip(after) {
+            (change.value, change.sizes) = measure_loss(before, after);
+        }
+        change
     }
 }
 
@@ -58,6 +70,7 @@ pub(crate) fn judge_probes(
     probes: [Option<&ArmProbes>; 2],
     can_block: bool,
     accepted: &[String],
+    review: &mut ChangeReview,
 ) -> ProbeOutcome {
     if let Some(reason) = probes.iter().flatten().find_map(|arm| arm.unfinished.as_ref()) {
         let description = format!("the probes did not finish: {reason}");
@@ -75,11 +88,18 @@ pub(crate) fn judge_probes(
     for result in compare_probes(&baseline.findings, &candidate.findings) {
         let command = build_repeat_command([baseline, candidate], &result.probe);
         let mut probe = JudgedProbe { result, command, comparison: position };
-        if probe.result.regression && (!can_block || accepted.contains(&probe.accept_entry())) {
-            probe.result.regression = false;
-            probe.result.status =
-                if can_block { ProbeStatus::Accepted } else { ProbeStatus::Changed };
+        if probe.result.regression && can_block {
+            let mut loss = probe.describe_loss([baseline, candidate]);
+            if accepted.contains(&probe.accept_entry()) {
+                loss.accept_by_setting();
+            }
+            if review.add(loss).is_none() {
+                probe.result.status = ProbeStatus::Accepted;
+            }
+        } else if probe.result.regression {
+            probe.result.status = ProbeStatus::Changed;
         }
+        probe.result.regression = probe.result.status == ProbeStatus::Regression;
         outcome.probes.push(probe);
     }
     outcome.probes.sort_by_key(|probe| probe.result.status);
@@ -87,7 +107,7 @@ pub(crate) fn judge_probes(
     if can_block {
         outcome.gap = find_unknown_probes(&outcome.probes)
             .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings));
-        outcome.caveats.extend(outcome.probes.iter().filter_map(note_loss_that_does_not_block));
+        outcome.caveats.extend(outcome.probes.iter().filter_map(note_unstable_loss));
         outcome.caveats.extend(note_unanswered(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(note_inapplicable(&baseline.findings, &candidate.findings));
         outcome.caveats.extend(note_unrepeated(&outcome.probes, &candidate.findings));
@@ -150,15 +170,10 @@ fn has_match(finding: &ProbeFinding, others: &[ProbeFinding]) -> bool {
     others.iter().any(|other| other.probe == finding.probe && other.digest == finding.digest)
 }
 
-fn note_loss_that_does_not_block(probe: &JudgedProbe) -> Option<String> {
+fn note_unstable_loss(probe: &JudgedProbe) -> Option<String> {
     let ProbeComparison { probe: name, status, sentence, .. } = &probe.result;
-    match status {
-        ProbeStatus::Unstable => {
-            Some(format!("{sentence} ({name} is unstable, and does not block)"))
-        }
-        ProbeStatus::Accepted => Some(format!("{sentence} ({name} is accepted)")),
-        _ => None,
-    }
+    (*status == ProbeStatus::Unstable)
+        .then(|| format!("{sentence} ({name} is unstable, and does not block)"))
 }
 
 /// A trial may run well and never come to what its probe examines. If the baseline did no better,

@@ -12,6 +12,8 @@ use crate::{Fingerprint, Metric, Status, TrialRow};
 pub(crate) const DIRECT_LABEL_ENDING: &str = " runs on the direct route";
 /// [`Side`] can gain no field, so this label marks it. Baselines store it, so it must not change.
 pub(crate) const SIMULATED_CACHE_LABEL: &str = "dollars are estimated with a simulated cache";
+/// A label that starts with this holds the digest of the arm's set-up. Baselines store it too.
+pub(crate) const SET_UP_LABEL_START: &str = "the digest of the set-up is ";
 
 /// A side holds one arm's trials, to serve as the baseline or the candidate of a comparison.
 #[derive(Debug, Clone, PartialEq)]
@@ -99,12 +101,14 @@ impl Side {
         }
     }
 
-    /// Returns the labels that a report lists. It shows the route and the simulated cache in its
-    /// own way.
+    /// Returns the labels that a report lists. It shows the route, the simulated cache and the
+    /// set-up in its own way.
     pub fn notes(&self) -> impl Iterator<Item = &String> {
         let labels = self.labels.iter();
         labels.filter(|label| {
-            !label.ends_with(DIRECT_LABEL_ENDING) && *label != SIMULATED_CACHE_LABEL
+            !label.ends_with(DIRECT_LABEL_ENDING)
+                && !label.starts_with(SET_UP_LABEL_START)
+                && *label != SIMULATED_CACHE_LABEL
         })
     }
 

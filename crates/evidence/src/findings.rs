@@ -2,7 +2,8 @@
 //! together with the sides for a report to show.
 
 use canarygrid_analysis::{
-    Comparison, Judgement, Leaderboard, Policy, ProbesByArm, Ranking, Side, judge, rank_arms,
+    Comparison, Judgement, Leaderboard, Policy, ProbesByArm, ROLE_ENDINGS, Ranking, Side, judge,
+    rank_arms,
 };
 
 use crate::pairing::{Pair, choose_baseline};
@@ -59,8 +60,8 @@ impl Findings {
             let mut baseline = baseline.clone();
             let mut candidate = candidate.clone();
             if baseline.name == candidate.name {
-                baseline.name.push_str(" (baseline)");
-                candidate.name.push_str(" (candidate)");
+                baseline.name.push_str(ROLE_ENDINGS[0]);
+                candidate.name.push_str(ROLE_ENDINGS[1]);
             }
             pair_indexes.push(PairIndexes {
                 baseline: find_or_add(&mut sides, baseline),

@@ -4,8 +4,9 @@
 use std::collections::BTreeSet;
 
 use canarygrid_analysis::{Fingerprint, Prices, ProbesByArm, Side};
-use canarygrid_scenarios::Scenario;
-use canarygrid_store::{Arm, Resources, Trial};
+use canarygrid_scenarios::{Digest, Scenario};
+use canarygrid_store::{Arm, Bundle, Resources, Trial};
+use serde_json::json;
 
 use crate::error::Result;
 use crate::run::{Run, build_noise_mask};
@@ -34,6 +35,7 @@ impl Run {
             side.resources = Some(format!("{cpus} cpus, {memory_mb} MB, {processes} processes"));
             side.run = Some(self.plan.id.to_string());
             side.labels.extend(self.list_labels(arm));
+            side.mark_set_up(&digest_set_up(arm));
             side.set_simulated_cache(!unsimulated_arms.contains(&arm.name));
             if arm.manifest.active_direct_route().is_some() {
                 side.mark_as_direct();
@@ -108,4 +110,13 @@ impl Run {
         }
         labels
     }
+}
+
+/// Names all that decides how an arm behaves, apart from its harness's version, its model and its route.
+fn digest_set_up(arm: &Arm) -> String {
+    let mut manifest = arm.manifest.clone();
+    (manifest.version, manifest.route, manifest.direct) = (None, None, None);
+    let program = arm.bundle.as_ref().filter(|bundle| matches!(bundle, Bundle::Files(_)));
+    let content = json!([manifest, program, arm.overlay, arm.provider]);
+    format!("{:.12}", Digest::of(content.to_string().as_bytes()))
 }

@@ -53,13 +53,14 @@ impl BlockingRules {
         entries.filter_map(|selector| note_unmatched_selector(selector, fingerprints)).collect()
     }
 
-    pub(crate) fn blocks(&self, change: &FingerprintChange) -> bool {
-        let is_accepted = self
-            .accept
-            .iter()
-            .any(|entry| *entry == change.accept_entry() || change.is_under(entry));
+    /// Returns whether the change is a regression unless it is accepted.
+    pub(crate) fn lists(&self, change: &FingerprintChange) -> bool {
         let is_listed = self.block_on.iter().any(|selector| change.is_under(selector));
         let is_loss = !self.block_on.is_empty() && change.describe_loss().is_some();
-        !is_accepted && (is_listed || is_loss)
+        is_listed || is_loss
+    }
+
+    pub(crate) fn accepts(&self, change: &FingerprintChange) -> bool {
+        self.accept.iter().any(|entry| *entry == change.accept_entry() || change.is_under(entry))
     }
 }

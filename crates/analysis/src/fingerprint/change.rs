@@ -95,14 +95,18 @@ impl FingerprintChange {
     /// Returns the entry for `gate.accept` that accepts this change and no other, such as
     /// `sampling.effort=medium`.
     pub fn accept_entry(&self) -> String {
-        let value = match &self.difference {
+        format!("{}={}", self.path(), self.name_new_value())
+    }
+
+    /// Returns the new value if it is a plain word, and otherwise a digest.
+    pub(crate) fn name_new_value(&self) -> String {
+        match &self.difference {
             Difference::Setting { after, .. } if needs_no_quoting(after) => {
                 Difference::format_value(after)
             }
             Difference::Setting { after, .. } => short_digest(after),
             Difference::Text { added, removed, .. } => short_digest(&(added, removed)),
-        };
-        format!("{}={value}", self.path())
+        }
     }
 }
 

@@ -206,7 +206,7 @@ impl FieldValue {
 }
 
 /// Returns the first eight hexadecimal digits of a hash of the content's JSON.
-pub(super) fn short_digest(content: &impl Serialize) -> String {
+pub(crate) fn short_digest(content: &impl Serialize) -> String {
     let hash = blake3::hash(json!(content).to_string().as_bytes());
     format!("{:.8}", hash.to_hex().as_str())
 }

@@ -28,6 +28,7 @@ pub(crate) use diff::diff_unrelated_scenarios;
 pub use diff::{diff, diff_scenarios};
 pub(crate) use field_diff::subtract_lines;
 pub use fields::Component;
+pub(crate) use fields::short_digest;
 pub use mask::Mask;
 pub use record::Fingerprint;
 pub(crate) use record::{Details as FingerprintDetails, select_for_baseline};

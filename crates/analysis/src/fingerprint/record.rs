@@ -51,6 +51,25 @@ impl Fingerprint {
         self
     }
 
+    /// Returns how many characters of its own the harness sent in its first request: its system
+    /// prompt, its reminders and its tools. It is `None` for an abridged fingerprint.
+    pub fn count_prompt_characters(&self) -> Option<usize> {
+        let mut characters = 0;
+        for (component, field, value) in self.fields.iter() {
+            let is_prompt = matches!(component, Component::PrePrompt | Component::Tools);
+            if is_prompt && field != "later_reminders" {
+                characters += match value {
+                    FieldValue::Prose(lines) | FieldValue::Lines(lines) => {
+                        lines.iter().map(|line| line.trim().chars().count()).sum()
+                    }
+                    FieldValue::Setting(_) => 0,
+                    FieldValue::Digest(_) => return None,
+                };
+            }
+        }
+        Some(characters)
+    }
+
     /// Reduces each text to a digest, so that the fingerprint is small and quotes no vendor's prompt.
     pub fn abridged(mut self) -> Self {
         if let Some(details) = &mut self.details {

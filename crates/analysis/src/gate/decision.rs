@@ -14,7 +14,7 @@ use super::{MIN_TRIALS_FOR_ONE_SCENARIO, MIN_TRIALS_TO_PASS};
 use crate::statistics::mean;
 use crate::{Metric, Verdict};
 
-/// At most this many reasons or scenarios are listed. Any more are only counted.
+/// At most this many doubts or scenarios are listed. Any more are only counted.
 const MAX_LISTED: usize = 8;
 
 /// This is the gate's verdict on one comparison. All its texts are clauses in lower case.
@@ -42,26 +42,37 @@ pub(super) fn decide(
     results: CheckResults,
     margins: &Margins,
     confidence: f64,
+    accepted: &[Effect],
 ) -> GateResult {
     let CheckResults { effects, coverage } = results;
-    let drifting = effects.iter().filter(|effect| is_drift(effect, margins));
+    let mut counted = effects.clone();
+    counted.retain(|effect| !accepted.contains(effect));
+
+    let drifting = counted.iter().filter(|effect| is_drift(effect, margins));
     let drift: Vec<String> = drifting.map(Effect::to_string).collect();
 
-    let regressions = effects.iter().filter(|effect| effect.finding() == Finding::Regression);
+    let regressions = counted.iter().filter(|effect| effect.finding() == Finding::Regression);
     let mut reasons: Vec<String> = regressions.map(Effect::to_string).collect();
     if margins.block_on_drift {
         reasons.extend(drift.iter().map(|change| format!("{change}, and drift blocks")));
     }
 
     let mut verdict = Verdict::Regression;
-    if reasons.is_empty() {
-        reasons = list_doubts(samples, &effects);
+    if effects.is_empty() {
+        reasons.push("nothing that the gate checks is known on both sides".to_owned());
+        verdict = Verdict::Inconclusive;
+    } else if reasons.is_empty() {
+        reasons = shorten_reasons(list_doubts(samples, &counted));
         verdict = if reasons.is_empty() { Verdict::Pass } else { Verdict::Inconclusive };
     }
 
-    let reasons = shorten_reasons(reasons);
     let unchecked = list_unchecked(samples, &coverage);
     GateResult { verdict, reasons, drift, unchecked, advice: None, confidence, effects }
+}
+
+/// Returns whether the effect makes the verdict a regression.
+pub(super) fn blocks(effect: &Effect, margins: &Margins) -> bool {
+    effect.finding() == Finding::Regression || (margins.block_on_drift && is_drift(effect, margins))
 }
 
 /// Returns whether the effect is a real change in one of the suite's amounts that is too small to block.
@@ -85,9 +96,6 @@ fn shorten_reasons(mut reasons: Vec<String>) -> Vec<String> {
 
 /// Returns what prevents a pass of a comparison that has no regression.
 fn list_doubts(samples: &[ScenarioSample], effects: &[Effect]) -> Vec<String> {
-    if effects.is_empty() {
-        return vec!["nothing that the gate checks is known on both sides".to_owned()];
-    }
     if let Some(place) = name_scenarios_with_fewer_trials(samples, MIN_TRIALS_TO_PASS) {
         return vec![format!(
             "a pass takes {MIN_TRIALS_TO_PASS} trials a side, and there are fewer {place}"
@@ -122,7 +130,7 @@ fn explain_higher_bill(samples: &[ScenarioSample], effects: &[Effect]) -> Option
     ))
 }
 
-fn explain_unclear_effect(effect: &Effect) -> String {
+pub(super) fn explain_unclear_effect(effect: &Effect) -> String {
     if effect.finding() != Finding::Unsettled {
         return format!("{effect}, which would block but may be chance");
     }

@@ -33,9 +33,13 @@ pub(crate) struct Gate<'a> {
 }
 
 impl Gate<'_> {
-    /// Judges the scored trials of the scenarios that both sides ran. An inconclusive result comes
-    /// with advice.
-    pub(crate) fn judge_trials(&self, scenarios: &[PairedScenario]) -> GateResult {
+    /// Judges the scored trials of the scenarios that both sides ran. The `accepted` effects do not
+    /// count. If there are none, an inconclusive result comes with advice.
+    pub(super) fn judge_trials(
+        &self,
+        scenarios: &[PairedScenario],
+        accepted: &[Effect],
+    ) -> GateResult {
         let samples = scenarios.iter().map(|scenario| ScenarioSample {
             scenario: scenario.name,
             baseline: scenario.baseline.iter().copied().map(observe).collect(),
@@ -43,8 +47,8 @@ impl Gate<'_> {
         });
         let samples = sort_samples(samples.collect());
 
-        let mut result = self.judge_sorted_samples(&samples);
-        if result.verdict == Verdict::Inconclusive {
+        let mut result = self.judge_sorted_samples(&samples, accepted);
+        if result.verdict == Verdict::Inconclusive && accepted.is_empty() {
             result.advice = Some(advise(&samples, &result, |extended, alpha_scale| {
                 Self { alpha_scale, ..*self }.judge_samples(extended)
             }));
@@ -54,10 +58,10 @@ impl Gate<'_> {
 
     /// Judges trials that are already reduced to observations. No two samples may share a name.
     pub(crate) fn judge_samples(&self, samples: Vec<ScenarioSample>) -> Verdict {
-        self.judge_sorted_samples(&sort_samples(samples)).verdict
+        self.judge_sorted_samples(&sort_samples(samples), &[]).verdict
     }
 
-    fn judge_sorted_samples(&self, samples: &[ScenarioSample]) -> GateResult {
+    fn judge_sorted_samples(&self, samples: &[ScenarioSample], accepted: &[Effect]) -> GateResult {
         let confidence = 1.0 - CONFIDENCE_BOUND_ALPHA * self.alpha_scale;
         let alpha_scale = self.alpha_scale / self.comparisons as f64;
 
@@ -66,7 +70,7 @@ impl Gate<'_> {
             let results = run_checks(samples, self.margins, alpha_scale, confidence, permutations);
             let needs_more = |effect| needs_more_permutations(effect, permutations);
             if permutations >= MAX_PERMUTATIONS || !results.effects.iter().any(needs_more) {
-                return decide(samples, results, self.margins, confidence);
+                return decide(samples, results, self.margins, confidence, accepted);
             }
             permutations = 10 * permutations + 9;
         }

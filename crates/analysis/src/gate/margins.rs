@@ -14,6 +14,7 @@ use serde_json::json;
 
 use crate::Metric;
 use crate::allowance::MissingEvidence;
+use crate::blocking_change::AcceptedUpgrade;
 
 /// Two tool mixes with no family in common are this many points apart.
 pub(super) const MAX_TOOL_MIX_POINTS: f64 = 200.0;
@@ -77,6 +78,9 @@ pub struct PassMargins {
     /// because `Policy` and `Margins` can be built by literal, and so cannot gain a field.
     #[serde(skip)]
     pub(crate) allowed_missing: BTreeSet<MissingEvidence>,
+    /// A pass may have these changes. They are held here for the same reason.
+    #[serde(skip)]
+    pub(crate) accepted: Vec<AcceptedUpgrade>,
 }
 
 /// Lets a schema accept the earlier name of each setting, because schemars leaves out aliases.
@@ -172,6 +176,7 @@ impl Default for PassMargins {
             success: 20.0,
             mix: 30.0,
             allowed_missing: BTreeSet::new(),
+            accepted: Vec::new(),
         }
     }
 }

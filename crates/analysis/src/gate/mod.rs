@@ -17,6 +17,7 @@
 //! Start reading at `judge`, which runs the `checks` and hands their effects to `decision`.
 //! `docs/gate.md` describes the method for users.
 
+mod acceptable;
 mod advice;
 mod checks;
 mod decision;

@@ -65,7 +65,7 @@ fn paired(suite: &[Scenario]) -> Vec<PairedScenario<'_>> {
 
 fn gate(scenarios: &[PairedScenario], margins: &Margins, alpha_scale: f64) -> GateResult {
     Gate { margins, alpha_scale, comparisons: 1, permutations: PERMUTATIONS }
-        .judge_trials(scenarios)
+        .judge_trials(scenarios, &[])
 }
 
 fn judge(suite: &[Scenario]) -> GateResult {
@@ -183,7 +183,7 @@ fn comparisons_share_every_alpha_and_a_clear_change_still_blocks() {
     let margins = &Margins::default();
     let judge_among = |comparisons, suite: &[Scenario]| {
         Gate { margins, alpha_scale: 1.0, comparisons, permutations: 999 }
-            .judge_trials(&paired(suite))
+            .judge_trials(&paired(suite), &[])
     };
 
     let collapse = suite(8, 5, |index, row| fail_if(index == 0, row));

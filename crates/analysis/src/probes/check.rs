@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// Text that was already cut must shrink to less than this part of its earlier share to be a loss.
 /// The place of a cut moves a little whenever the text around it is reworded.
-const SAME_CUT: f64 = 0.9;
+pub(super) const SAME_CUT: f64 = 0.9;
 
 /// The result of one of a probe's expectations in one trial.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::check::ProbeCheck;
 use super::finding::{ProbeFinding, ProbeReading};
+use crate::identifiers::hide_identifiers;
 
 /// A side's finding is described in these words if it has none.
 const NOT_RUN: &str = "not run";
@@ -31,6 +32,10 @@ pub struct ProbeComparison {
     pub sentence: String,
     /// This quotes what the candidate did. It may be empty, or have several lines.
     pub evidence: String,
+    /// These few words say what a regression in this probe takes from the user.
+    pub loss: String,
+    /// These say what was seen of the candidate, with one statement for each expectation.
+    pub seen: Vec<String>,
 }
 
 /// This says how a candidate's finding relates to its baseline's. The gravest comes first.
@@ -175,6 +180,8 @@ impl Ruling {
     }
 
     fn about(self, probe: &ProbeFinding, baseline: String, candidate: String) -> ProbeComparison {
+        let reading = probe.usable_readings().next().filter(|_| candidate != NOT_DECLARED);
+        let checks = reading.into_iter().flat_map(|reading| &reading.checks);
         ProbeComparison {
             probe: probe.probe.clone(),
             area: probe.area.clone(),
@@ -183,7 +190,9 @@ impl Ruling {
             candidate,
             regression: self.status == ProbeStatus::Regression,
             status: self.status,
-            sentence: self.sentence,
+            sentence: hide_identifiers(&self.sentence),
+            loss: probe.loss.clone(),
+            seen: checks.map(|check| check.statement.clone()).collect(),
             evidence: self.evidence,
         }
     }

@@ -6,10 +6,12 @@
 mod check;
 mod comparison;
 mod finding;
+mod loss;
 
 pub use check::{Direction, ProbeCheck, Score, Tolerance};
 pub use comparison::{ProbeComparison, ProbeStatus, compare_probes};
 pub use finding::{ProbeAnswer, ProbeFinding, ProbeReading};
+pub(crate) use loss::measure_loss;
 
 /// In `gate.accept` and in `bisect --when`, a probe's name follows this prefix.
 pub const PROBE_PREFIX: &str = "probe.";
