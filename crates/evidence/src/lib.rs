@@ -9,6 +9,7 @@ mod compat;
 mod error;
 mod event;
 mod findings;
+mod history;
 mod pairing;
 mod run;
 mod sides;
@@ -23,6 +24,9 @@ pub use compat::*;
 pub use error::EvidenceError;
 pub use event::{Action, TimelineEvent, ToolUse};
 pub use findings::Findings;
+pub use history::{
+    GatedReleases, HISTORY_SERIES_START, HistoryReader, HistoryStep, order_by_numbers,
+};
 pub use pairing::{Pair, PairingError, pair_across, pair_within};
 pub use run::Run;
 pub use stored_attempt::StoredAttempt;

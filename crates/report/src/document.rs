@@ -86,7 +86,7 @@ impl Document {
     }
 
     /// Adds a command or a quotation, unless it is empty.
-    pub(crate) fn code(&mut self, text: &str) {
+    pub fn code(&mut self, text: &str) {
         if !text.is_empty() {
             self.blocks.push(DocumentBlock::Code(text.split('\n').map(String::from).collect()));
         }

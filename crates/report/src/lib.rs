@@ -5,6 +5,7 @@
 //! in `reports/` build documents, and the modules in `formats/` render them. The [`html`] module
 //! adds what only a browser can show, such as charts and timelines.
 
+mod changelog;
 mod compat;
 mod document;
 mod formats;
@@ -13,8 +14,10 @@ mod money;
 mod numbers;
 mod reports;
 mod ruling;
+mod summary;
 mod text;
 
+pub use changelog::{Changelog, ChangelogEntry, ProbeChange, RequestChange, RouteFigures};
 pub use compat::*;
 pub use document::{Cell, Document};
 pub use formats::junit::junit;
@@ -22,8 +25,9 @@ pub use money::describe_money;
 pub use numbers::{MetricValue, format_count, format_dollars, format_number, format_rate};
 pub use reports::acceptance::acceptance;
 pub use reports::calibration::calibration;
-pub use reports::comparison::comparison;
+pub use reports::comparison::{ReportOptions, comparison, comparison_with};
 pub use reports::harness_changes::{arm_diff, describe_change, fingerprint_diff};
+pub use reports::history::history;
 pub use reports::leaderboard::{leaderboard, ranking};
 pub use reports::log_checks::log_checks;
 pub use reports::probes::probed_arms;
@@ -33,4 +37,5 @@ pub use reports::run_summary::{labels, run_summary};
 pub use reports::trial_list::{trial_list, trial_list_with_cache};
 pub use reports::version_timeline::version_timeline;
 pub use ruling::Ruling;
+pub use summary::{UpgradeSummary, judgement_json, summarize};
 pub use text::printable;

@@ -16,3 +16,27 @@ pub(crate) fn capitalize(text: &str) -> String {
         None => String::new(),
     }
 }
+
+/// Returns `text` as it is written inside a sentence. A name such as `AGENTS.md` keeps its capitals.
+pub(crate) fn lowercase_first_word(text: &str) -> String {
+    let (word, rest) = text.split_at(text.find(' ').unwrap_or(text.len()));
+    let is_ordinary = word.chars().skip(1).all(|letter| letter.is_lowercase() || letter == ',');
+    if is_ordinary { word.to_lowercase() + rest } else { text.to_owned() }
+}
+
+/// Joins words as in `a, b and c`.
+pub(crate) fn join_with_and(words: &[String]) -> String {
+    match words {
+        [earlier @ .., last] if !earlier.is_empty() => format!("{} and {last}", earlier.join(", ")),
+        _ => words.concat(),
+    }
+}
+
+/// Returns at most `max_chars` of `text`, with an ellipsis if there is more.
+pub(crate) fn shorten_to(text: &str, max_chars: usize) -> String {
+    if text.chars().count() > max_chars {
+        format!("{text:.max_chars$}…")
+    } else {
+        text.to_owned()
+    }
+}

@@ -12,6 +12,8 @@ pub(super) fn build_findings_json(findings: &Findings) -> Value {
     let trials: Vec<&TrialRow> = findings.sides.iter().flat_map(|side| &side.trials).collect();
     json!({
         "verdict": verdict,
+        "summary": canarygrid_report::summarize(judgement),
+        "blocking": judgement.blocking,
         "comparisons": judgement.comparisons,
         "probes": judgement.probes,
         "leaderboard": findings.ranking,

@@ -8,6 +8,7 @@ mod addresses;
 mod compare;
 mod file;
 mod findings_json;
+mod history;
 mod pair;
 mod run;
 mod run_list;
@@ -23,6 +24,7 @@ use self::addresses::{
     Address, CompareAddress, FileAddress, PairAddress, RunAddress, RunListAddress, TrendsAddress,
     TrialAddress,
 };
+use self::history::HistoryAddress;
 use self::schedules::SchedulesAddress;
 use self::view::View;
 pub(crate) use self::view::{ResponseFormat, ViewContent, ViewResponse};
@@ -35,6 +37,7 @@ use crate::error::{Result, ViewError};
 pub(crate) const ROUTES: &[ViewRoute] = &[
     ViewRoute::new::<RunListAddress>(Tab::Always("Runs")),
     ViewRoute::new::<TrendsAddress>(Tab::Always("Trends")),
+    ViewRoute::new::<HistoryAddress>(Tab::Always("History")),
     ViewRoute::new::<CompareAddress>(Tab::Always("Compare")),
     ViewRoute::new::<WorkersAddress>(Tab::OnlyWithGrid("Workers")),
     ViewRoute::new::<SchedulesAddress>(Tab::OnlyWithGrid("Schedules")),

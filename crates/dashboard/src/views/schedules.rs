@@ -41,7 +41,7 @@ impl View for SchedulesAddress {
 fn render_no_schedules() -> Markup {
     let advice = html! {
         "Add an entry under " code { "schedules" } " in the coordinator's "
-        code { "canarygrid.yaml" } ", and restart it."
+        code { "canarygrid.yaml" } "."
     };
     render_placeholder("Nothing is scheduled", advice)
 }

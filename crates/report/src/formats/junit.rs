@@ -9,30 +9,36 @@ use quick_junit::{NonSuccessKind, Report, SerializeError, TestCase, TestCaseStat
 use crate::money::describe_money;
 use crate::reports::comparison::format_title;
 use crate::reports::probes::name_status;
+use crate::summary::{UpgradeSummary, summarize};
 use crate::text::printable;
 
 /// Returns JUnit XML with one test suite for each comparison. A suite has one test case for the
 /// verdict, one for each scenario and one for each probe.
 pub fn junit(judgement: &Judgement) -> Result<String, SerializeError> {
     let mut report = Report::new("canarygrid");
-    for (position, comparison) in judgement.comparisons.iter().enumerate() {
-        report.add_test_suite(build_suite(judgement, comparison, &judgement.probes_of(position)));
+    for summary in summarize(judgement) {
+        for &(position, comparison) in &summary.parts.routes {
+            report.add_test_suite(build_suite(judgement, &summary, comparison, position));
+        }
     }
     report.to_string()
 }
 
 fn build_suite(
     judgement: &Judgement,
+    summary: &UpgradeSummary,
     comparison: &Comparison,
-    probes: &[&JudgedProbe],
+    position: usize,
 ) -> TestSuite {
-    let mut cases = vec![build_verdict_case(comparison)];
+    let mut cases =
+        vec![build_verdict_case(summary, comparison, judgement.explain_reasons(position))];
     for scenario in &comparison.scenarios {
         cases.push(build_scenario_case(judgement, comparison, scenario));
     }
     for left_out in &comparison.left_out {
         cases.push(build_case(&left_out.scenario, TestCaseStatus::skipped(), &left_out.why));
     }
+    let probes = judgement.probes_of(position);
     cases.extend(probes.iter().map(|probe| build_probe_case(probe, comparison.verdict)));
 
     let title = printable(&format_title(comparison));
@@ -44,20 +50,26 @@ fn build_suite(
     suite
 }
 
-fn build_verdict_case(comparison: &Comparison) -> TestCase {
+fn build_verdict_case(
+    summary: &UpgradeSummary,
+    comparison: &Comparison,
+    reasons: Vec<String>,
+) -> TestCase {
     let status = match comparison.verdict {
         Verdict::Pass => TestCaseStatus::success(),
         Verdict::Regression => TestCaseStatus::non_success(NonSuccessKind::Failure),
         Verdict::Inconclusive => TestCaseStatus::non_success(NonSuccessKind::Error),
     };
-    let mut points = comparison.reasons.clone();
+    let mut points = reasons;
     points.push(describe_money(&comparison.money()));
     let message = format!("{}: {}", comparison.verdict.name(), points.join("; "));
 
     // A case that passes has no message, so its output says the same, and what limits the verdict.
     let mut case = build_case("verdict", status, &message);
     let unchecked = comparison.gate.iter().flat_map(|gate| &gate.unchecked);
-    let mut lines = vec![printable(&message)];
+    let mut lines: Vec<String> = summary.sentences.iter().map(|text| printable(text)).collect();
+    lines.push(printable(&message));
+    lines.extend(summary.list_accepted().iter().map(|change| printable(change)));
     lines.extend(comparison.caveats.iter().chain(unchecked).map(|note| printable(note)));
     case.set_system_out(lines.join("\n"));
     case
@@ -84,7 +96,7 @@ fn build_probe_case(probe: &JudgedProbe, verdict: Verdict) -> TestCase {
     let summary = format!("{}: {question}: {baseline} → {candidate}", name_status(*status));
     let (outcome, message) = match status {
         ProbeStatus::Regression => {
-            (TestCaseStatus::non_success(NonSuccessKind::Failure), probe.explain_regression())
+            (TestCaseStatus::non_success(NonSuccessKind::Failure), sentence.clone())
         }
         ProbeStatus::Unknown if verdict != Verdict::Pass => {
             (TestCaseStatus::non_success(NonSuccessKind::Error), sentence.clone())

@@ -11,6 +11,7 @@ use super::gate_chart::render_gate_chart;
 use super::harness_changes::render_harness_changes;
 use super::leaderboard::render_leaderboard;
 use super::links::Links;
+use super::probes::render_probes;
 use super::scenario_table::render_scenario_table;
 use super::tier_chart::render_tier_chart;
 use super::tool_mix::render_tool_mix;
@@ -18,10 +19,11 @@ use super::trial_matrix::trial_matrix;
 use super::widgets::{Tone, mode_label};
 use crate::money::describe_money;
 use crate::numbers::format_count;
-use crate::reports::comparison::{format_title, list_key_points};
-use crate::reports::probes::{build_probe_evidence, build_probe_summary, build_probe_table};
+use crate::reports::comparison::format_title;
 use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
+use crate::reports::verdict::list_grounds;
 use crate::ruling::Ruling;
+use crate::summary::{UpgradeSummary, summarize};
 use crate::text::capitalize;
 
 /// Renders the content of a report's main page.
@@ -29,9 +31,7 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
     let sides = &findings.sides;
     html! {
         div.verdicts {
-            @for (index, (comparison, _)) in findings.comparisons().enumerate() {
-                (render_verdict(index, comparison, findings.judgement.probes_of(index).len()))
-            }
+            @for summary in summarize(&findings.judgement) { (render_verdict(&summary)) }
         }
         (render_accuracy_note(sides))
         @if let Some(ranking) = &findings.ranking {
@@ -56,9 +56,12 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
     }
 }
 
-/// Renders the verdict of the comparison at `index`, with links to its details further down.
-fn render_verdict(index: usize, comparison: &Comparison, probe_count: usize) -> Markup {
-    let ruling = Ruling::of(comparison);
+/// Renders the verdict on one upgrade, with links to its details further down.
+fn render_verdict(summary: &UpgradeSummary) -> Markup {
+    let ruling = summary.ruling();
+    let comparison = summary.deciding_comparison();
+    let index = summary.parts.routes.first().map_or(0, |(position, _)| *position);
+    let probe_count = summary.parts.probes.len();
     let change_count = comparison.changes.as_ref().map_or(0, Vec::len);
     html! {
         article.verdict.(Tone::from(ruling).css_class()) {
@@ -66,11 +69,20 @@ fn render_verdict(index: usize, comparison: &Comparison, probe_count: usize) -> 
                 (ruling)
                 span.tag { (format_count(comparison.scenarios.len(), "scenario")) }
                 (mode_label(comparison.baseline.mode))
-                @if let Some(route) = comparison.route() { span.tag { (route) " route" } }
+                @for route in summary.parts.comparisons().filter_map(Comparison::route) {
+                    span.tag { (route) " route" }
+                }
             }
-            p.sentence { (render_verdict_sentence(ruling, comparison)) }
-            p.money { (capitalize(&describe_money(&comparison.money()))) }
-            ul { @for point in list_key_points(comparison) { li { (point) } } }
+            p.sentence { (render_verdict_sentence(summary)) }
+            ul.summary { @for sentence in &summary.sentences { li { (sentence) } } }
+            p.money {
+                (capitalize(&describe_money(&comparison.money())))
+                @if let Some(route) = comparison.route() { " on the " (route) " route" }
+            }
+            @for (title, lines) in list_grounds(summary) {
+                p.note { (title) }
+                ul { @for line in lines { li { (line) } } }
+            }
             p.onward {
                 @if probe_count > 0 {
                     a href={ "#" (format_probes_id(index)) } { (format_count(probe_count, "probe")) }
@@ -86,10 +98,10 @@ fn render_verdict(index: usize, comparison: &Comparison, probe_count: usize) -> 
     }
 }
 
-fn render_verdict_sentence(ruling: Ruling, comparison: &Comparison) -> Markup {
-    let baseline = html! { b { (comparison.baseline.name) } };
-    let candidate = html! { b { (comparison.candidate.name) } };
-    match ruling {
+fn render_verdict_sentence(summary: &UpgradeSummary) -> Markup {
+    let baseline = html! { b { (summary.baseline) } };
+    let candidate = html! { b { (summary.candidate) } };
+    match summary.ruling() {
         Ruling::Pass => html! { (candidate) " shows no regression from " (baseline) "." },
         Ruling::Inconclusive => html! {
             "These trials cannot tell whether " (candidate) " may replace " (baseline) "."
@@ -127,7 +139,10 @@ fn render_comparison(
     html! {
         section {
             h2 { (format_title(comparison)) " " (Ruling::of(comparison)) }
-            @if !probes.is_empty() { (render_probes(index, probes)) }
+            @if !probes.is_empty() {
+                h3 id=(format_probes_id(index)) { "Probes" }
+                (render_probes(probes))
+            }
             @if let Some(gate) = &comparison.gate {
                 h3 { "Effects against the margins" }
                 (render_gate_chart(gate))
@@ -139,18 +154,6 @@ fn render_comparison(
             (render_scenario_table(comparison, sides, links))
             h3 id=(format_changes_id(index)) { "What changed inside the harness" }
             (render_changes(comparison))
-        }
-    }
-}
-
-fn render_probes(index: usize, probes: &[&JudgedProbe]) -> Markup {
-    html! {
-        h3 id=(format_probes_id(index)) { "Probes" }
-        (build_probe_evidence(probes))
-        (build_probe_summary(probes))
-        details.more {
-            summary { "Show every probe" }
-            (build_probe_table(probes.iter().copied()))
         }
     }
 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::diff::render_text_diff;
 use super::widgets::render_note;
-use crate::reports::harness_changes::describe_change;
+use crate::reports::harness_changes::{describe_change, describe_noise, is_noise};
 
 /// The diff of a prompt starts open if it has at most this many lines.
 const MAX_OPEN_DIFF_LINES: usize = 16;
@@ -26,7 +26,23 @@ pub(super) fn render_harness_changes(changes: Option<&[FingerprintChange]>) -> M
         div.changes {
             @for group in groups {
                 h4 { (choose_heading(group[0].component)) }
-                div { @for change in group { (render_change(change)) } }
+                (render_group(group))
+            }
+        }
+    }
+}
+
+/// Renders one component's changes, with all the noise folded into one line.
+fn render_group(group: &[FingerprintChange]) -> Markup {
+    let (noise, changes): (Vec<_>, Vec<_>) = group.iter().partition(|change| is_noise(change));
+    html! {
+        div {
+            @for change in changes { (render_change(change)) }
+            @if !noise.is_empty() {
+                details {
+                    summary { span.muted { (describe_noise(&noise)) } }
+                    @for change in noise { (render_change(change)) }
+                }
             }
         }
     }

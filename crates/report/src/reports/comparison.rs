@@ -1,51 +1,78 @@
 //! This module builds the report of `canarygrid compare` and `canarygrid gate`.
 //!
-//! The report starts with every verdict, and then shows each comparison in detail. The details
-//! include sections from the `gate`, `probes`, `harness_changes` and `scenario_cells` modules.
+//! The report starts with the summary of every upgrade. The grounds for each verdict follow, and then
+//! each comparison in detail, with sections from the `gate`, `probes`, `harness_changes` and
+//! `scenario_cells` modules.
 
 use std::cmp::Reverse;
 
 use canarygrid_analysis::{
-    Comparison, FingerprintChange, Judgement, LeftOut, Metric, MetricChange, ScenarioTiers, Tier,
-    Verdict,
+    Comparison, Judgement, LeftOut, Metric, MetricChange, ScenarioTiers, Tier,
 };
 use canarygrid_wire::Mode;
 
 use super::gate::build_gate_section;
-use super::harness_changes::{
-    build_change_summary, build_other_instructions, quote_new_instructions,
-};
-use super::probes::{build_probe_evidence, build_probe_summary};
+use super::harness_changes::{build_all_diffs, build_change_summary, build_instructions};
+use super::probes::{build_probe_evidence, build_probe_summary, build_probe_table};
 use super::scenario_cells::{build_cells, list_column_titles};
+use super::verdict::{build_grounds, build_opening};
 use crate::document::{Cell, Document};
-use crate::money::describe_money;
 use crate::numbers::{UNKNOWN, format_count, format_metric, format_percent_change};
-use crate::ruling::Ruling;
+use crate::summary::summarize;
 
-/// If there are more scenarios than this, only the worst are listed. The JSON has them all.
+/// If there are more scenarios than this, only the worst are listed, and all that block.
 const MAX_SCENARIO_ROWS: usize = 25;
+
+/// The choices about how much a report says.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct ReportOptions {
+    /// If this is true, no list is shortened, and every change is shown with its text.
+    pub full: bool,
+    /// This shell command would accept what blocks.
+    pub accept_command: Option<String>,
+}
+
+impl ReportOptions {
+    /// Returns the options of a report that is `full` or not, and names no command.
+    pub fn new(full: bool) -> Self {
+        Self { full, accept_command: None }
+    }
+}
 
 /// Builds the report of all the comparisons in `judgement`.
 pub fn comparison(judgement: &Judgement) -> Document {
-    let comparisons = &judgement.comparisons;
+    comparison_with(judgement, &ReportOptions::default())
+}
+
+/// Builds the same report as [`comparison`], with these options.
+pub fn comparison_with(judgement: &Judgement, options: &ReportOptions) -> Document {
+    let summaries = summarize(judgement);
     let mut document = Document::default();
-
-    for comparison in comparisons {
-        document.heading(build_headline(comparison));
-        document.list(list_key_points(comparison));
+    for summary in &summaries {
+        document.append(build_opening(summary));
+        document.append(build_grounds(summary, options.accept_command.as_deref()));
     }
 
-    for (position, comparison) in comparisons.iter().enumerate() {
-        if comparisons.len() > 1 {
-            document.heading(format!("{} in detail", format_title(comparison)));
+    for summary in &summaries {
+        let title = format!("{} → {}", summary.baseline, summary.candidate);
+        let probes = &summary.parts.probes;
+        if !probes.is_empty() {
+            document.heading(format!("The probes of {title}"));
+            document.append(build_probe_summary(probes));
+            if options.full {
+                document.append(build_probe_table(probes.iter().copied()));
+            }
+            document.append(build_probe_evidence(probes));
         }
-        let probes = judgement.probes_of(position);
-        document.append(build_probe_evidence(&probes));
-        document.append(build_probe_summary(&probes));
-        document.append(build_details(comparison));
+        document.append(build_instructions(summary.parts.list_changes(), options.full));
+        for comparison in summary.parts.comparisons() {
+            document.heading(format!("{} in detail", format_title(comparison)));
+            document.append(build_details(judgement, comparison, options.full));
+        }
     }
 
-    if comparisons.iter().any(|comparison| comparison.baseline.mode != Mode::Live) {
+    if judgement.comparisons.iter().any(|comparison| comparison.baseline.mode != Mode::Live) {
         document.paragraph(
             "With the model's replies held fixed, these figures show a harness's overhead and \
              mechanics, never its skill.",
@@ -58,73 +85,14 @@ pub fn comparison(judgement: &Judgement) -> Document {
     document
 }
 
-/// Returns the names of the two sides, as `baseline → candidate`.
+/// Returns the two sides with their exact versions, as `baseline → candidate`, and their route.
 pub(crate) fn format_title(comparison: &Comparison) -> String {
-    format!("{} → {}", comparison.baseline.name, comparison.candidate.name)
+    let route =
+        comparison.route().map(|route| format!(" on the {route} route")).unwrap_or_default();
+    format!("{} → {}{route}", comparison.baseline.title(), comparison.candidate.title())
 }
 
-pub(super) fn build_headline(comparison: &Comparison) -> Cell {
-    let ruling = Ruling::of(comparison);
-    let verdict = ruling.name().to_uppercase();
-    let title = format_title(comparison);
-    let scenarios = format_count(comparison.scenarios.len(), "scenario");
-    let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
-    let route = comparison.route().map(|route| format!(", {route} route")).unwrap_or_default();
-    let money = describe_money(&comparison.money());
-    Cell::from(format!("{verdict}  {title} ({scenarios}{scope}{route}): {money}"))
-        .tinted(ruling.tier())
-}
-
-/// Lists what a reader should know along with the verdict: its reasons first, its caveats last.
-pub(crate) fn list_key_points(comparison: &Comparison) -> Vec<String> {
-    let mut points = comparison.reasons.clone();
-
-    if let Some(gate) = &comparison.gate {
-        points.extend(gate.drift.iter().map(|drift| format!("DRIFT: {drift}")));
-        if comparison.verdict == Verdict::Inconclusive {
-            points.extend(gate.advice.clone());
-        }
-        points.extend(gate.unchecked.clone());
-    } else {
-        points.extend(describe_suite_changes(comparison));
-    }
-
-    points.extend(quote_new_instructions(select_changes_to_quote(comparison)));
-
-    if !comparison.left_out.is_empty() {
-        let scenarios = format_count(comparison.left_out.len(), "scenario");
-        points.push(format!("{scenarios} left out, as listed below"));
-    }
-    points.extend(comparison.caveats.clone());
-    points
-}
-
-/// Two harnesses have prompts with nothing in common, so nothing of them is quoted.
-fn select_changes_to_quote(comparison: &Comparison) -> &[FingerprintChange] {
-    match &comparison.changes {
-        Some(changes) if comparison.baseline.harness == comparison.candidate.harness => changes,
-        _ => &[],
-    }
-}
-
-/// Names the metrics that are yellow or red over the whole suite. It leaves out latency, and the
-/// money that is in the headline.
-fn describe_suite_changes(comparison: &Comparison) -> Option<String> {
-    let changes: Vec<String> = comparison
-        .suite
-        .iter()
-        .filter(|(metric, change)| {
-            change.tier != Tier::Green && !metric.is_latency() && !metric.is_money()
-        })
-        .map(|(metric, change)| format!("{} {}", metric.name(), format_percent_change(change)))
-        .collect();
-    if changes.is_empty() {
-        return None;
-    }
-    Some(format!("over the suite: {}", changes.join(", ")))
-}
-
-fn build_details(comparison: &Comparison) -> Document {
+fn build_details(judgement: &Judgement, comparison: &Comparison, full: bool) -> Document {
     let mut document = Document::default();
     if let Some(gate) = &comparison.gate {
         document.append(build_gate_section(gate));
@@ -143,13 +111,14 @@ fn build_details(comparison: &Comparison) -> Document {
 
     match comparison.changes.as_deref() {
         Some([]) => document.paragraph("Nothing changed inside the harness."),
+        Some(changes) if full => document.append(build_all_diffs(changes)),
         Some(changes) => document.append(build_change_summary(changes)),
         None => {}
     }
-    document.append(build_other_instructions(select_changes_to_quote(comparison)));
 
-    document.append(build_scenario_table(comparison));
-    document.list(comparison.left_out.iter().take(MAX_SCENARIO_ROWS).map(describe_left_out));
+    let max_rows = if full { usize::MAX } else { MAX_SCENARIO_ROWS };
+    document.append(build_scenario_table(judgement, comparison, max_rows));
+    document.list(comparison.left_out.iter().take(max_rows).map(describe_left_out));
     document
 }
 
@@ -170,22 +139,28 @@ fn build_suite_row(comparison: &Comparison, metric: Metric, change: &MetricChang
 }
 
 /// Builds the table that has one row for each scenario, with the worst tier first.
-fn build_scenario_table(comparison: &Comparison) -> Document {
+fn build_scenario_table(
+    judgement: &Judgement,
+    comparison: &Comparison,
+    max_rows: usize,
+) -> Document {
+    let blocks = |scenario: &ScenarioTiers| judgement.is_blocked_by_tiers(comparison, scenario);
     let mut scenarios: Vec<&ScenarioTiers> = comparison.scenarios.iter().collect();
-    scenarios.sort_by_key(|scenario| Reverse(scenario.tier));
+    scenarios.sort_by_cached_key(|scenario| Reverse((blocks(scenario), scenario.tier)));
+    let shown = max_rows.max(scenarios.partition_point(|scenario| blocks(scenario)));
 
     let mut header = vec!["scenario", "tier"];
     header.extend(list_column_titles());
     let rows = scenarios
         .iter()
-        .take(MAX_SCENARIO_ROWS)
+        .take(shown)
         .map(|scenario| build_scenario_row(scenario, comparison.baseline.mode));
 
     let mut document = Document::default();
     document.table(header, rows);
-    if scenarios.len() > MAX_SCENARIO_ROWS {
-        let hidden = format_count(scenarios.len() - MAX_SCENARIO_ROWS, "scenario");
-        document.paragraph(format!("{hidden} more, none worse, are in --format json."));
+    if scenarios.len() > shown {
+        let hidden = format_count(scenarios.len() - shown, "scenario");
+        document.paragraph(format!("--full shows {hidden} more, none worse."));
     }
     document
 }

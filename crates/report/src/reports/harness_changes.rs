@@ -8,14 +8,13 @@ use canarygrid_analysis::{
 use crate::document::{Cell, Document};
 use crate::money::describe_money;
 use crate::numbers::{format_count, format_number};
+use crate::text::shorten_to;
 
 const MAX_CHANGES_PER_COMPONENT: usize = 6;
 const MAX_NAMES_PER_CHANGE: usize = 6;
 /// A longer name or value is shortened in the summary.
 const MAX_VALUE_CHARS: usize = 70;
-/// This many new instructions are quoted beside the verdict, and then this many among the details.
-const MAX_LEADING_INSTRUCTIONS: usize = 3;
-const MAX_OTHER_INSTRUCTIONS: usize = 30;
+const MAX_INSTRUCTIONS: usize = 30;
 const MAX_INSTRUCTION_CHARS: usize = 160;
 
 /// Builds the report of the changes between two arms. It always has a summary. If `full` is true,
@@ -31,7 +30,7 @@ pub fn arm_diff(
     full: bool,
 ) -> Document {
     let money = describe_money(&MoneyChange::between(before, after));
-    build_report(&format!("{} → {}: {money}", before.name, after.name), changes, full)
+    build_report(&format!("{} → {}: {money}", before.title(), after.title()), changes, full)
 }
 
 fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Document {
@@ -43,18 +42,23 @@ fn build_report(title: &str, changes: &[FingerprintChange], full: bool) -> Docum
 
     let count = format_count(changes.len(), "change").to_uppercase();
     document.heading(Cell::from(format!("{count}  {title}")).tinted(Tier::Yellow));
-    let losses = changes.iter().filter_map(FingerprintChange::describe_loss);
-    document.list(losses.chain(quote_new_instructions(changes)));
+    document.list(changes.iter().filter_map(FingerprintChange::describe_loss));
     document.append(build_change_summary(changes));
-
+    document.append(build_instructions(changes, full));
     if full {
-        for change in changes {
-            document.heading(change.path());
-            document.diff(build_diff_lines(&change.difference));
-        }
+        document.append(build_all_diffs(changes));
     } else {
-        document.append(build_other_instructions(changes));
         document.paragraph("--full shows every change, with its text.");
+    }
+    document
+}
+
+/// Builds a section for each change, with all its lines.
+pub(super) fn build_all_diffs(changes: &[FingerprintChange]) -> Document {
+    let mut document = Document::default();
+    for change in changes {
+        document.heading(change.path());
+        document.diff(build_diff_lines(&change.difference));
     }
     document
 }
@@ -75,57 +79,80 @@ fn build_diff_lines(difference: &Difference) -> Vec<String> {
     }
 }
 
-/// Quotes the first few instructions that the system prompt gained. No metric of a scripted trial
-/// shows what an instruction does, so a person has to read it.
-pub(super) fn quote_new_instructions(changes: &[FingerprintChange]) -> Vec<String> {
-    let leading = list_quoted_instructions(changes).take(MAX_LEADING_INSTRUCTIONS);
-    leading.map(|quote| format!("the system prompt gains {quote}")).collect()
-}
-
-/// Builds the list of the instructions that [`quote_new_instructions`] leaves out.
-pub(super) fn build_other_instructions(changes: &[FingerprintChange]) -> Document {
-    let mut quotes: Vec<String> =
-        list_quoted_instructions(changes).skip(MAX_LEADING_INSTRUCTIONS).collect();
-    if quotes.len() > MAX_OTHER_INSTRUCTIONS {
-        let hidden = quotes.split_off(MAX_OTHER_INSTRUCTIONS).len();
-        quotes.push(format!("and {hidden} more, which are in --format json"));
+/// Quotes the instructions that the system prompt gained. No metric of a scripted trial shows what
+/// an instruction does, so a person has to read it.
+pub(super) fn build_instructions<'a>(
+    changes: impl IntoIterator<Item = &'a FingerprintChange>,
+    full: bool,
+) -> Document {
+    let max_chars = if full { usize::MAX } else { MAX_INSTRUCTION_CHARS };
+    let mut quotes = Vec::new();
+    for text in changes.into_iter().flat_map(FingerprintChange::list_new_instructions) {
+        let quote = format!("\"{}\"", shorten_to(&text, max_chars));
+        if !quotes.contains(&quote) {
+            quotes.push(quote);
+        }
+    }
+    if !full && quotes.len() > MAX_INSTRUCTIONS {
+        let hidden = quotes.split_off(MAX_INSTRUCTIONS).len();
+        quotes.push(format!("and {hidden} more, which --full shows"));
     }
 
     let mut document = Document::default();
     if !quotes.is_empty() {
-        document.paragraph("The system prompt also gains:");
+        document.paragraph("The system prompt gains:");
         document.list(quotes);
     }
     document
 }
 
-fn list_quoted_instructions(changes: &[FingerprintChange]) -> impl Iterator<Item = String> {
-    let instructions = changes.iter().flat_map(FingerprintChange::list_new_instructions);
-    instructions.map(|text| format!("\"{}\"", shorten_to(&text, MAX_INSTRUCTION_CHARS)))
-}
-
-/// Builds a table with the first few changes to each component of the fingerprint.
+/// Builds a table with the first few changes to each component, and one row for all the noise.
 pub(super) fn build_change_summary(changes: &[FingerprintChange]) -> Document {
-    let rows =
-        Component::ALL.into_iter().flat_map(|component| build_component_rows(component, changes));
+    let (noise, changes): (Vec<_>, Vec<_>) = changes.iter().partition(|change| is_noise(change));
+    let mut rows: Vec<Vec<Cell>> = Component::ALL
+        .into_iter()
+        .flat_map(|component| build_component_rows(component, &changes))
+        .collect();
+    if !noise.is_empty() {
+        rows.push(vec![Component::Telemetry.name().into(), describe_noise(&noise).into()]);
+    }
+
     let mut document = Document::default();
     document.table(["inside the harness", "change"], rows);
     document
 }
 
-fn build_component_rows(component: Component, all_changes: &[FingerprintChange]) -> Vec<Vec<Cell>> {
-    let mut changes: Vec<&FingerprintChange> =
-        all_changes.iter().filter(|change| change.component == component).collect();
+/// Returns whether the change is to a header or to metadata, which only describe the client. A header
+/// that lists beta features is the exception, because a gateway may refuse one.
+pub(crate) fn is_noise(change: &FingerprintChange) -> bool {
+    let describes_client = ["header.", "metadata.", "client_metadata."]
+        .iter()
+        .any(|start| change.field.starts_with(start));
+    change.component == Component::Telemetry && describes_client && !change.field.contains("-beta")
+}
+
+pub(crate) fn describe_noise(noise: &[&FingerprintChange]) -> String {
+    format!("{} to headers and metadata", format_count(noise.len(), "change"))
+}
+
+fn build_component_rows(
+    component: Component,
+    all_changes: &[&FingerprintChange],
+) -> Vec<Vec<Cell>> {
+    let mut changes = all_changes.to_vec();
+    changes.retain(|change| change.component == component);
     // A field with a dot is about one tool or header. Changes to the whole component come first.
     changes.sort_by_key(|change| change.field.contains('.'));
+    let shown =
+        if component == Component::Sampling { usize::MAX } else { MAX_CHANGES_PER_COMPONENT };
 
     let mut rows = Vec::new();
-    for change in changes.iter().take(MAX_CHANGES_PER_COMPONENT) {
+    for change in changes.iter().take(shown) {
         rows.push(vec![change.path().into(), describe_change(change).into()]);
     }
-    if changes.len() > MAX_CHANGES_PER_COMPONENT {
-        let hidden = changes.len() - MAX_CHANGES_PER_COMPONENT;
-        rows.push(vec![component.name().into(), format!("and {hidden} more").into()]);
+    if changes.len() > shown {
+        let hidden = format_count(changes.len() - shown, "other change");
+        rows.push(vec![component.name().into(), format!("and {hidden}").into()]);
     }
     rows
 }
@@ -169,7 +196,9 @@ fn describe_text_change(added: &[String], removed: &[String], moved: &[String]) 
             parts.push(format!("added {}", join_names(added)));
         }
         if !removed.is_empty() {
-            parts.push(format!("removed {}", join_names(removed)));
+            let names: Vec<String> = removed.iter().map(|name| shorten(name)).collect();
+            // What is gone may be a loss, so all of it is named.
+            parts.push(format!("removed {}", names.join(", ")));
         }
     } else {
         parts.push(describe_size_change(added, removed));
@@ -181,7 +210,7 @@ fn describe_text_change(added: &[String], removed: &[String], moved: &[String]) 
 }
 
 /// Returns a text such as `3 lines added, 1 removed (+120 characters)`.
-fn describe_size_change(added: &[String], removed: &[String]) -> String {
+pub(crate) fn describe_size_change(added: &[String], removed: &[String]) -> String {
     let added_chars = count_chars(added);
     let removed_chars = count_chars(removed);
     let difference = added_chars.abs_diff(removed_chars);
@@ -214,14 +243,6 @@ fn shorten(text: &str) -> String {
     shorten_to(text, MAX_VALUE_CHARS)
 }
 
-fn shorten_to(text: &str, max_chars: usize) -> String {
-    if text.chars().count() > max_chars {
-        format!("{text:.max_chars$}…")
-    } else {
-        text.to_owned()
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -236,14 +257,14 @@ mod tests {
             component: Component::Tools,
             field: "offered".into(),
             difference: Difference::Text {
-                added: split_names("A B C D E F"),
+                added: split_names("A B C D E F X Y"),
                 removed: split_names("G H I J K L M N"),
                 moved: Vec::new(),
             },
         };
         assert_eq!(
             describe_change(&change),
-            "added A, B, C, D, E, F; removed G, H, I, J, K, L and 2 more"
+            "added A, B, C, D, E, F and 2 more; removed G, H, I, J, K, L, M, N"
         );
     }
 
@@ -265,13 +286,12 @@ mod tests {
     }
 
     #[test]
-    fn a_new_limit_is_quoted_beside_the_verdict_although_it_comes_last() {
+    fn a_new_limit_is_quoted_first_although_it_comes_last() {
         let mut added = split_names("One. Two. Three. Four.");
         added.push("Reply in 9 words.".into());
         let change = change_text(Component::PrePrompt, "system", [added, Vec::new(), Vec::new()]);
 
-        let points = quote_new_instructions(&[change]);
-        assert_eq!(points.len(), MAX_LEADING_INSTRUCTIONS);
-        assert_eq!(points[0], "the system prompt gains \"Reply in 9 words.\"");
+        let text = build_instructions([&change], false).to_terminal(false);
+        assert!(text.contains("gains:\n\n  - \"Reply in 9 words.\"\n  - \"One.\""), "{text}");
     }
 }

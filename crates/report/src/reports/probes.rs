@@ -67,7 +67,7 @@ pub(crate) fn build_probe_table<'a>(probes: impl IntoIterator<Item = &'a JudgedP
 }
 
 /// Returns a sentence such as "84 probes: 1 regression, 83 unchanged." They must be sorted by status.
-fn count_probes(probes: &[&JudgedProbe]) -> String {
+pub(crate) fn count_probes(probes: &[&JudgedProbe]) -> String {
     let counts: Vec<String> = probes
         .chunk_by(|left, right| left.result.status == right.result.status)
         .map(|group| match group[0].result.status {
@@ -79,11 +79,12 @@ fn count_probes(probes: &[&JudgedProbe]) -> String {
 }
 
 fn is_news(probe: &JudgedProbe) -> bool {
-    use ProbeStatus::{DoesNotApply, Known, NotCompared, Unchanged};
-    !matches!(probe.result.status, Known | Unchanged | NotCompared | DoesNotApply)
+    use ProbeStatus::{DoesNotApply, Known, NotCompared, Regression, Unchanged};
+    // A regression has a paragraph of its own, with its evidence.
+    !matches!(probe.result.status, Regression | Known | Unchanged | NotCompared | DoesNotApply)
 }
 
-fn build_status_cell(status: ProbeStatus) -> Cell {
+pub(crate) fn build_status_cell(status: ProbeStatus) -> Cell {
     let cell = Cell::from(name_status(status));
     match status {
         ProbeStatus::Regression => cell.tinted(Tier::Red),

@@ -4,11 +4,12 @@
 
 use canarygrid_analysis::{Comparison, Judgement, Metric, Verdict, VersionPeriod};
 
-use super::comparison::{build_headline, list_key_points};
 use super::probes::build_probe_evidence;
+use super::verdict::{build_opening, list_grounds};
 use crate::document::{Cell, Document};
 use crate::numbers::format_metric;
 use crate::ruling::Ruling;
+use crate::summary::{UpgradeSummary, summarize};
 
 const METRICS: [Metric; 5] = [
     Metric::ToolCallCount,
@@ -24,18 +25,19 @@ const MAX_COMPARISONS_ALL_SHOWN: usize = 8;
 /// Builds the report. `judgement` holds the comparisons that the periods refer to.
 pub fn version_timeline(periods: &[VersionPeriod], judgement: &Judgement) -> Document {
     let comparisons = &judgement.comparisons;
-    let shared_points = list_shared_points(comparisons);
+    let summaries = summarize(judgement);
+    let shared_points = list_shared_points(&summaries);
     let mut document = Document::default();
 
-    for (position, comparison) in comparisons.iter().enumerate() {
-        if comparison.verdict == Verdict::Pass && comparisons.len() > MAX_COMPARISONS_ALL_SHOWN {
+    for summary in &summaries {
+        if summary.verdict == Verdict::Pass && summaries.len() > MAX_COMPARISONS_ALL_SHOWN {
             continue;
         }
-        let mut points = list_key_points(comparison);
+        let mut points = list_points(summary);
         points.retain(|point| !shared_points.contains(point));
-        document.heading(build_headline(comparison));
+        document.append(build_opening(summary));
         document.list(points);
-        document.append(build_probe_evidence(&judgement.probes_of(position)));
+        document.append(build_probe_evidence(&summary.parts.probes));
     }
 
     document.heading("Timeline, with the means per trial");
@@ -50,15 +52,20 @@ pub fn version_timeline(periods: &[VersionPeriod], judgement: &Judgement) -> Doc
 }
 
 /// Lists the points that every comparison makes, other than its reasons, so they are shown once.
-fn list_shared_points(comparisons: &[Comparison]) -> Vec<String> {
-    let [first, others @ ..] = comparisons else { return Vec::new() };
-    let mut shared = list_key_points(first);
-    shared.retain(|point| !others.is_empty() && !first.reasons.contains(point));
-    for comparison in others {
-        let points = list_key_points(comparison);
+fn list_shared_points(summaries: &[UpgradeSummary]) -> Vec<String> {
+    let [first, others @ ..] = summaries else { return Vec::new() };
+    let reasons = first.list_reasons();
+    let mut shared = list_points(first);
+    shared.retain(|point| !others.is_empty() && !reasons.contains(point));
+    for summary in others {
+        let points = list_points(summary);
         shared.retain(|point| points.contains(point));
     }
     shared
+}
+
+fn list_points(summary: &UpgradeSummary) -> Vec<String> {
+    list_grounds(summary).into_iter().flat_map(|(_title, lines)| lines).collect()
 }
 
 fn build_row(period: &VersionPeriod, comparisons: &[Comparison]) -> Vec<Cell> {
