@@ -7,12 +7,14 @@ use std::sync::{Arc, Mutex};
 use canarygrid_clock::Clock;
 use canarygrid_store::WorkerLimits;
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 
 use crate::capabilities::Capabilities;
 use crate::client::CoordinatorClient;
 use crate::inputs::RunInputs;
-use crate::install::Installer;
+use crate::install::{InstalledHarness, Installer};
 use crate::sync::lock;
+use crate::temporary_installs::TemporaryInstalls;
 
 /// The worker caches the inputs of this many submissions.
 const MAX_CACHED_SUBMISSIONS: usize = 8;
@@ -34,6 +36,7 @@ pub(crate) struct WorkerContext {
     cached_inputs: Mutex<VecDeque<CachedInputs>>,
     /// Each release is written as `harness@version`.
     installed_releases: Mutex<BTreeSet<String>>,
+    temporary_installs: Mutex<TemporaryInstalls>,
 }
 
 /// The inputs of one submission of a run.
@@ -53,10 +56,7 @@ impl WorkerContext {
         clock: Clock,
     ) -> Self {
         let inventory = installer.inventory().await.unwrap_or_default();
-        let installed_releases = inventory
-            .iter()
-            .map(|installed| format!("{}@{}", installed.harness, installed.version))
-            .collect();
+        let installed_releases = inventory.iter().map(name_release).collect();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
 
         Self {
@@ -68,6 +68,7 @@ impl WorkerContext {
             sandbox_starts: Semaphore::new(SANDBOX_STARTS_PER_CORE * cores),
             cached_inputs: Mutex::default(),
             installed_releases: Mutex::new(installed_releases),
+            temporary_installs: Mutex::default(),
         }
     }
 
@@ -97,8 +98,27 @@ impl WorkerContext {
         lock(&self.installed_releases).iter().cloned().collect()
     }
 
-    /// Remembers that a release is installed, so that the next heartbeat lists it.
-    pub(crate) fn add_installed_release(&self, release: String) {
-        lock(&self.installed_releases).insert(release);
+    /// Remembers that a trial uses an installed release, so that the next heartbeat lists it. It then
+    /// removes the temporary installs that are no longer wanted.
+    pub(crate) async fn note_release_use(&self, release: &str, is_temporary: bool) {
+        let is_new = lock(&self.installed_releases).insert(release.to_owned());
+        let now = Instant::now();
+        lock(&self.temporary_installs).note_use(release, is_temporary, is_new, now);
+        let unwanted = lock(&self.temporary_installs).take_unwanted(now);
+        if unwanted.is_empty() {
+            return;
+        }
+
+        let is_unwanted = |found: &InstalledHarness| unwanted.contains(&name_release(found));
+        if let Err(error) = self.installer.prune(is_unwanted, false).await {
+            tracing::warn!(cause = %error, "a temporary install was not removed");
+        }
+        lock(&self.installed_releases).retain(|release| !unwanted.contains(release));
+        // A run that needs one of them after all must install it again.
+        lock(&self.cached_inputs).clear();
     }
+}
+
+fn name_release(installed: &InstalledHarness) -> String {
+    format!("{}@{}", installed.harness, installed.version)
 }

@@ -20,6 +20,7 @@ mod limits;
 mod log_tail;
 mod sandbox;
 mod sync;
+mod temporary_installs;
 mod trial;
 mod worker;
 

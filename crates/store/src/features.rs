@@ -19,6 +19,7 @@ const SUPPORTED: &[&str] = &[
     Features::FINDINGS,
     Features::LAUNCH,
     Features::STEPS,
+    Features::TEMPORARY_INSTALLS,
     Features::TURNS,
 ];
 
@@ -37,6 +38,8 @@ impl Features {
     pub const LAUNCH: &str = "launch";
     /// A scenario has a step, a fault or a field of `stage` that format 1 lacks.
     pub const STEPS: &str = "steps";
+    /// A worker that installs a harness for this plan removes it again, once later ones replace it.
+    pub const TEMPORARY_INSTALLS: &str = "temporary-installs";
     /// A scenario has `turns`.
     pub const TURNS: &str = "turns";
 

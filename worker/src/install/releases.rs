@@ -2,6 +2,7 @@
 
 use canarygrid_harnesses::Install;
 use futures::future::try_join_all;
+use futures::{StreamExt, TryStreamExt, stream};
 use pep440_rs::Version;
 use reqwest::Client;
 use tokio::sync::OnceCell;
@@ -12,6 +13,7 @@ use super::{http, wheel};
 
 /// If a version does not exist, this many releases on each side of it are suggested.
 const SUGGESTIONS_PER_SIDE: usize = 3;
+const PARALLEL_LOOKUPS: usize = 8;
 
 /// The releases of the package that contains a harness. Positions count from 0, oldest first.
 ///
@@ -94,6 +96,23 @@ impl Releases {
             return Err(self.build_unknown_version_error(version, position).await);
         }
         Ok((position, self.version(position).await?.unwrap_or_default()))
+    }
+
+    /// Returns the versions of the harness from `first` to `last`, each once and oldest first. It
+    /// leaves out the prereleases between them, and is empty if `last` is the older one.
+    pub async fn list_between(&self, first: &str, last: &str) -> Result<Vec<String>, InstallError> {
+        let ends = [self.find(first).await?.0, self.find(last).await?.0];
+        let is_wanted = |position: &usize| {
+            ends.contains(position) || !self.releases[*position].package.version.any_prerelease()
+        };
+        let lookups = stream::iter((ends[0]..=ends[1]).filter(is_wanted))
+            .map(|position| self.version(position));
+        let found: Vec<Option<String>> = lookups.buffered(PARALLEL_LOOKUPS).try_collect().await?;
+
+        // A release of a package may carry no harness, or the same one as the release before it.
+        let mut versions: Vec<String> = found.into_iter().flatten().collect();
+        versions.dedup();
+        Ok(versions)
     }
 
     /// Returns the package's own version at `position`, as the index spells it.

@@ -86,7 +86,8 @@ pub(super) async fn prepare_trial<'a>(
     if runs_agent {
         bundle = inputs.prepare_bundle(arm).await?;
         if let Some(release) = arm.release() {
-            context.add_installed_release(release);
+            let is_temporary = plan.features().contains(Features::TEMPORARY_INSTALLS);
+            context.note_release_use(&release, is_temporary).await;
         }
     }
 
