@@ -63,6 +63,11 @@ pub(crate) fn print_message(message: &str) {
     io::stderr().write_all(lines.as_bytes()).ok();
 }
 
+/// Writes a question to standard error, and leaves the cursor after it.
+pub(crate) fn print_question(question: &str) {
+    write!(io::stderr(), "{question} ").ok();
+}
+
 pub(crate) fn print_warning(warning: &str) {
     print_message(&format!("warning: {warning}"));
 }

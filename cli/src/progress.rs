@@ -95,6 +95,9 @@ fn show_event(event: ProgressEvent, state: &mut DisplayState) {
             print_message(&format!("kept from an earlier run: {probes} of the findings of {arm}"));
         }
         ProgressEvent::Warning(warning) => print_message(&format!("warning: {warning}")),
+        ProgressEvent::GatingRelease { release, number, total } => {
+            print_message(&format!("gating {release}, release {number} of {total}"));
+        }
         ProgressEvent::TryingVersion { version } => print_message(&format!("trying {version}")),
         ProgressEvent::SkippingVersion { version, reason } => {
             print_message(&format!("skipping {version}: {reason}"));

@@ -2,6 +2,8 @@
 
 use serde_json::json;
 
+use crate::support::index::PackageIndex;
+use crate::support::process::CommandOutput;
 use crate::support::project::Project;
 use crate::support::versions::{CLAUDE_CODE_2_1_59, CLAUDE_CODE_2_1_71};
 use crate::support::{process, repository};
@@ -52,12 +54,45 @@ fn a_baseline_is_stable_and_holds_what_a_later_comparison_needs() {
 fn the_github_actions_script_publishes_the_verdict() {
     let project = Project::with_docker();
     project.update_settings(json!({"scenarios": ["bug_fix"]}));
+
+    let arms = [("BASELINE", "oracle"), ("CANDIDATE", "nop")];
+    run_action_script(&project, "scripts/github-gate", &arms).expect_code(1);
+
+    assert_eq!(project.read("output"), "verdict=regression\n");
+    assert!(project.read("summary").contains("- success fell in bug_fix"));
+}
+
+#[test]
+fn the_github_actions_script_for_releases_moves_the_pin_and_publishes_its_report() {
+    let mut project = Project::with_docker();
+    let index = PackageIndex::start(&mut project);
+    index.publish_up_to(1);
+    project.write_scenario(json!({"success": "true", "solution": [{"say": "Done."}]}));
+    project.update_settings(json!({
+        "arms": {"pinned": {"harness": "tiny.yaml@1.0"}},
+        "scenarios": ["task"],
+        "probes": {"only": ["tools"]},
+    }));
+
+    let variables = [
+        ("WATCH", "pinned"),
+        ("GITHUB_SERVER_URL", "https://example.com"),
+        ("GITHUB_REPOSITORY", "a/b"),
+        ("GITHUB_RUN_ID", "7"),
+    ];
+    run_action_script(&project, "scripts/github-watch", &variables).expect_code(0);
+
+    assert_eq!(project.read("output"), "verdict=pass\nversion=1.1\n");
+    assert!(project.read("canarygrid.md").starts_with("### PASS"));
+    assert!(project.read("canarygrid.yaml").contains("tiny.yaml@1.1"));
+    project.run(&format!("harnesses prune {}", index.harness)).expect_code(0);
+}
+
+fn run_action_script(project: &Project, path: &str, variables: &[(&str, &str)]) -> CommandOutput {
     let binary_folder = project.binary.parent().unwrap();
-    let mut script = project.build_command_for(repository::path("scripts/github-gate"));
+    let mut script = project.build_command_for(repository::path(path));
     script.env("PATH", format!("{}:/usr/bin:/bin", binary_folder.display()));
-    script.envs([
-        ("BASELINE", "oracle"),
-        ("CANDIDATE", "nop"),
+    script.envs(variables.iter().copied()).envs([
         ("MODE", ""),
         ("OUT", "run"),
         ("FAIL_ON_INCONCLUSIVE", "true"),
@@ -65,9 +100,5 @@ fn the_github_actions_script_publishes_the_verdict() {
         ("GITHUB_OUTPUT", "output"),
         ("GITHUB_STEP_SUMMARY", "summary"),
     ]);
-
-    process::run(&mut script).expect_code(1);
-
-    assert_eq!(project.read("output"), "verdict=regression\n");
-    assert!(project.read("summary").contains("- success fell in bug_fix"));
+    process::run(&mut script)
 }

@@ -42,9 +42,10 @@ fn the_effort_cut_shows_in_a_diff_and_blocks_until_it_is_accepted() {
     let report = project.run("compare run --format json").expect_code(1).json();
     assert_eq!(report["comparisons"][0]["tier"], "green");
     assert_eq!(report["comparisons"][0]["changes"][0], effort_cut);
-    project.run("compare run").expect_code(1).expect_stdout(
-        "sampling.effort went from unset to medium; to accept that, add sampling.effort=medium",
-    );
+    project
+        .run("compare run")
+        .expect_code(1)
+        .expect_stdout("add sampling.effort=medium to gate.accept");
 
     // Only the right value is accepted.
     project.update_settings(json!({"gate": {"accept": ["sampling.effort=low"]}}));

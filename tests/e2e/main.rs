@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod agent_time;
+mod approval;
 mod backtest;
 mod bad_input;
 mod bisect;
@@ -14,6 +15,7 @@ mod chaos;
 mod ci;
 mod codex;
 mod completion_gates;
+mod container_reuse;
 mod diff;
 mod egress;
 mod environments;
@@ -41,6 +43,7 @@ mod pages_at_scale;
 mod probes;
 mod provider_access;
 mod provider_faults;
+mod releases;
 mod replay;
 mod routes;
 mod sandbox;

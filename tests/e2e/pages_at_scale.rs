@@ -82,7 +82,7 @@ fn a_year_of_nightly_runs_has_its_releases_marked_and_is_not_held_in_memory() {
     assert!(last_page["runs"][5]["error"].as_str().unwrap().contains("plan.json"), "{last_page}");
 
     browser.follow("//a[. = 'Compare with the run before']");
-    browser.assert_shows("agent (baseline) → agent (candidate)");
+    browser.assert_shows(" (baseline) → agent@1.12 (candidate)");
 
     // A trend reads only the stored summary of each run, and none of its trials.
     fs::remove_dir_all(project.path("year/night-7/trials")).unwrap();

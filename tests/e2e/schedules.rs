@@ -1,38 +1,15 @@
 //! These tests cover the runs that coordinators start on a schedule.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, Receiver};
-
 use canarygrid_clock::Clock;
 use serde_json::{Value, json};
 
-use crate::support::http::{self, HttpResponse};
 use crate::support::index::PackageIndex;
-use crate::support::process::EXIT_TIMEOUT;
 use crate::support::project::Project;
 use crate::support::servers::{EventLog, Server, Worker, find_free_port};
 use crate::support::wait::wait_until;
-
-/// A webhook's URL is a secret. This part of it must appear in no log and no message.
-const WEBHOOK_SECRET: &str = "s3cret";
+use crate::support::webhook::{WEBHOOK_SECRET, Webhook};
 
 const REMOVAL_EVENT: &str = "removed, being past retention";
-
-/// Starts a webhook whose URL is in the variable `HOOK`. It refuses its first post, and sends the
-/// body of each later one to the returned channel.
-fn start_webhook(project: &mut Project) -> Receiver<Value> {
-    let (sender, posts) = mpsc::channel();
-    let is_first_post = AtomicBool::new(true);
-    let port = http::serve(move |request| {
-        if is_first_post.swap(false, Ordering::SeqCst) {
-            return HttpResponse::bytes("").with_status(503);
-        }
-        sender.send(serde_json::from_slice(&request.body).unwrap()).ok();
-        HttpResponse::bytes("")
-    });
-    project.set_env("HOOK", format!("http://127.0.0.1:{port}/{WEBHOOK_SECRET}"));
-    posts
-}
 
 /// Returns a cron expression that came due a moment ago, and will not again today.
 fn build_cron_for_this_minute() -> String {
@@ -46,7 +23,8 @@ fn find_events_in_all(coordinators: &[Server], message: &str) -> Vec<Value> {
 #[test]
 fn a_schedule_fires_once_among_coordinators_and_posts_its_drift() {
     let mut project = Project::with_docker();
-    let posts = start_webhook(&mut project);
+    let webhook = Webhook::start(&mut project);
+    webhook.refuse(1);
     let index = PackageIndex::start(&mut project);
     // With a request of this size, the longer prompt of release 1.8 is drift and not a regression.
     project.write_scenario(json!({"success": "true", "solution": [{"say": "Done."}]}));
@@ -68,11 +46,10 @@ fn a_schedule_fires_once_among_coordinators_and_posts_its_drift() {
     let _worker = Worker::start(&project, "w", "--allow builds");
 
     // The verdict is posted again after the webhook has refused it.
-    let post = posts.recv_timeout(EXIT_TIMEOUT).unwrap();
-    let text = post["text"].as_str().unwrap();
-    assert!(text.starts_with("PASS, with drift: "), "{post}");
-    assert!(text.contains("@1.8, in nightly-"), "{post}");
-    assert!(text.contains("drift: tokens_in +"), "{post}");
+    let text = webhook.wait_for_post(1);
+    assert!(text.starts_with("PASS, with drift: "), "{text}");
+    assert!(text.contains("@1.8, in nightly-"), "{text}");
+    assert!(text.contains("drift: tokens_in +"), "{text}");
 
     // Retention then removes the run.
     wait_until("the run is removed", || {
@@ -89,7 +66,7 @@ fn a_schedule_fires_once_among_coordinators_and_posts_its_drift() {
         removals.iter().any(|event| event["run"] == later_run.trim())
     });
     assert_eq!(find_events_in_all(&coordinators, "submitted").len(), 2);
-    assert!(posts.try_recv().is_err());
+    assert_eq!(webhook.texts().len(), 1);
 
     for coordinator in &coordinators {
         assert!(!coordinator.read_log().contains(WEBHOOK_SECRET));
@@ -119,4 +96,64 @@ fn a_schedule_that_cannot_work_is_refused_at_the_start() {
             .expect_stderr(message);
         assert!(!output.stderr.contains(WEBHOOK_SECRET));
     }
+}
+
+#[test]
+fn a_schedule_that_watches_posts_each_release_once_across_coordinators_and_restarts() {
+    let mut project = Project::with_docker();
+    let webhook = Webhook::start(&mut project);
+    let index = PackageIndex::start(&mut project);
+    index.publish_up_to(5);
+    project.write_scenario(json!({"success": "true", "solution": [{"say": "Done."}]}));
+    let mut releases = json!({
+        "cron": "* * * * *",
+        "baseline": "tiny.yaml@1.5",
+        "watch": true,
+        "scenarios": ["task"],
+        "webhook_env": "HOOK",
+        "no_probes": true,
+        "labels": ["gpu"],
+    });
+
+    let redis = Server::start_redis(&project, find_free_port());
+    let flags = format!("--store store --lease 2s {}", redis.redis_flag());
+    let ports = [find_free_port(), find_free_port()];
+    let start_both =
+        |project: &Project| ports.map(|port| Server::start_coordinator(project, port, &flags));
+    let coordinators = start_both(&project);
+    project.set_env("CANARYGRID_COORDINATOR", coordinators[0].url());
+    let _worker = Worker::start(&project, "w", "--allow builds");
+
+    // The coordinators take up a new schedule as they run, and say that no worker can take it.
+    project.update_settings(json!({"schedules": {"releases": releases}}));
+    wait_until("the missing label is named", || {
+        coordinators[0].get("schedules").body.contains("would need --label gpu")
+    });
+    coordinators[1].wait_for_event("no worker can take this schedule");
+
+    // Settings with a mistake change nothing.
+    project.update_settings(json!({"trails": 3}));
+    coordinators[0].wait_for_event("the earlier settings stay in force");
+
+    // Changed settings make the coordinators look at the index at once.
+    index.publish_up_to(6);
+    releases["labels"] = json!([]);
+    project.write_json("canarygrid.yaml", &json!({"schedules": {"releases": releases}}));
+    let text = webhook.wait_for_post(1);
+    assert!(
+        text.contains("@1.6 is out.\nREGRESSION") && text.contains("/run?run=releases-v1.6"),
+        "{text}"
+    );
+
+    // By the time that the next release is posted, the first would have been posted again.
+    wait_until("the post is noted", || {
+        project.path("store/.grid/posted-notices/releases-v1.6").exists()
+    });
+    drop(coordinators);
+    index.publish_up_to(7);
+    let _restarted = start_both(&project);
+    let text = webhook.wait_for_post(2);
+    assert!(text.contains("@1.7 is out.") && text.contains("New since"), "{text}");
+    assert_eq!(webhook.texts().len(), 2);
+    project.run(&format!("harnesses prune {}", index.harness)).expect_code(0);
 }

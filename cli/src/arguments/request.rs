@@ -38,7 +38,7 @@ pub(crate) struct RequestArgs {
     recording_arm: Option<String>,
 }
 
-fn mode_parser() -> impl TypedValueParser<Value = Mode> {
+pub(crate) fn mode_parser() -> impl TypedValueParser<Value = Mode> {
     PossibleValuesParser::new(Mode::ALL.map(Mode::name))
         .try_map(|name| serde_json::from_value(name.into()))
 }

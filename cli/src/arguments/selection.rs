@@ -37,6 +37,17 @@ impl SelectionArgs {
         matches!(self.by, Some(GroupBy::Version))
     }
 
+    /// Returns the flags that form the same arms.
+    pub(crate) fn list_flags(&self) -> Vec<String> {
+        let by = self
+            .by
+            .and_then(|by| by.to_possible_value())
+            .map(|by| format!("--by={}", by.get_name()));
+        let split_at = self.split_at.map(|time| format!("--split-at={time}"));
+        let no_scenarios = self.no_scenarios.then(|| "--no-scenarios".to_owned());
+        [by, split_at, no_scenarios].into_iter().flatten().collect()
+    }
+
     /// Reads the sources into one side for each arm, and prints any warnings.
     pub(crate) fn read_sides(
         &self,

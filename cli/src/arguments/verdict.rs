@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{Judgement, MissingEvidence, Policy, Rule};
 use canarygrid_evidence::Findings;
-use canarygrid_report::Document;
+use canarygrid_report::{Document, ReportOptions, comparison_with, judgement_json};
 use canarygrid_runner::results::{JudgedTimeline, build_html_report, failed_on_infrastructure};
 use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
@@ -15,9 +15,9 @@ use serde_json::json;
 use crate::exit::{CommandError, Exit, Result};
 use crate::output::{print_document, print_json, print_result, write_file};
 
-/// The flags that `gate` and `compare` share.
+/// The flags that say how a verdict is reached.
 #[derive(clap::Args)]
-pub(crate) struct VerdictArgs {
+pub(crate) struct PolicyArgs {
     /// What decides the verdict on live trials [default: gate]
     #[arg(long)]
     rule: Option<RuleName>,
@@ -36,6 +36,16 @@ pub(crate) struct VerdictArgs {
     /// Let a pass lack probes that did not run, or that ended in an infrastructure error
     #[arg(long)]
     allow_missing_probes: bool,
+}
+
+/// The flags that `gate` and `compare` share.
+#[derive(clap::Args)]
+pub(crate) struct VerdictArgs {
+    #[command(flatten)]
+    pub(crate) policy: PolicyArgs,
+    /// Shorten no list, and show every change with its text
+    #[arg(long)]
+    full: bool,
     #[arg(long, value_enum, default_value_t)]
     format: VerdictFormat,
     /// Also write the report as JUnit XML
@@ -63,9 +73,9 @@ enum VerdictFormat {
     Html,
 }
 
-impl VerdictArgs {
+impl PolicyArgs {
     /// Returns the policy of the settings, with what these flags add to it.
-    pub(crate) fn policy(&self, settings: &Settings) -> Policy {
+    pub(crate) fn build(&self, settings: &Settings) -> Policy {
         let flags = [
             (self.allow_missing_scenarios, MissingEvidence::Scenarios),
             (self.allow_missing_trials, MissingEvidence::Trials),
@@ -84,15 +94,34 @@ impl VerdictArgs {
         }
     }
 
+    /// Returns the flags with which `accept` finds the same changes.
+    fn list_deciding_flags(&self) -> Vec<String> {
+        let rule = self.rule.and_then(|rule| rule.to_possible_value());
+        rule.iter().flat_map(|rule| ["--rule", rule.get_name()]).map(String::from).collect()
+    }
+}
+
+impl VerdictArgs {
     /// Prints the report on `findings`, which were read from `sources`, and returns the exit code.
+    /// `selection` holds the flags that chose the trials to compare.
     pub(crate) fn report(
         &self,
         findings: &Findings,
         sources: &[impl AsRef<Path>],
+        selection: Vec<String>,
         settings: &Settings,
     ) -> Result<Exit> {
-        let document = canarygrid_report::comparison(&findings.judgement);
-        self.report_as(&document, &findings.judgement, findings, sources, settings)
+        let mut words = vec!["canarygrid".to_owned(), "accept".to_owned()];
+        words.extend(sources.iter().map(|path| path.as_ref().display().to_string()));
+        words.extend(selection.into_iter().chain(self.policy.list_deciding_flags()));
+        if let Some(path) = settings.unusual_path() {
+            words.extend(["--config".to_owned(), path.display().to_string()]);
+        }
+
+        let mut options = ReportOptions::new(self.full);
+        options.accept_command = shlex::try_join(words.iter().map(String::as_str)).ok();
+        let document = comparison_with(&findings.judgement, &options);
+        self.report_as(&document, &judgement_json(&findings.judgement), findings, sources, settings)
     }
 
     /// Does the same as [`Self::report`] for a timeline of versions.
@@ -103,8 +132,11 @@ impl VerdictArgs {
         settings: &Settings,
     ) -> Result<Exit> {
         let JudgedTimeline { periods, findings } = timeline;
-        let document = canarygrid_report::version_timeline(periods, &findings.judgement);
-        let mut data = json!(findings.judgement);
+        let mut document = canarygrid_report::version_timeline(periods, &findings.judgement);
+        if self.full {
+            document.append(comparison_with(&findings.judgement, &ReportOptions::new(true)));
+        }
+        let mut data = judgement_json(&findings.judgement);
         data["timeline"] = json!(periods);
         self.report_as(&document, &data, findings, &[source], settings)
     }
@@ -122,6 +154,7 @@ impl VerdictArgs {
         match self.format {
             VerdictFormat::Text => print_document(document)?,
             VerdictFormat::Json => print_json(data)?,
+            VerdictFormat::Markdown if self.full => print_result(&document.to_markdown())?,
             VerdictFormat::Markdown => print_result(&document.to_comment())?,
             VerdictFormat::Junit => print_result(&build_junit(judgement)?)?,
             VerdictFormat::Html => {

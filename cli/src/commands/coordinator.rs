@@ -41,7 +41,7 @@ fn parse_lease(text: &str) -> std::result::Result<Duration, &'static str> {
     }
 }
 
-pub(super) async fn execute(args: CoordinatorArgs, settings: &Settings) -> Result<Exit> {
+pub(super) async fn execute(args: CoordinatorArgs, settings: Settings) -> Result<Exit> {
     let options = CoordinatorOptions {
         listen: args.listen.into_options(),
         store: args.store,

@@ -11,6 +11,9 @@ use crate::output::print_message;
 /// The arguments of `demo`.
 #[derive(clap::Args)]
 pub(super) struct DemoArgs {
+    /// Shorten no list in the comparison, and show every change with its text
+    #[arg(long)]
+    full: bool,
     #[command(flatten)]
     place: RunPlaceArgs,
 }
@@ -20,7 +23,7 @@ pub(super) async fn execute(args: DemoArgs) -> Result<Exit> {
     let out = args.place.choose_folder();
     let folder = args.place.run(demo.build_request(&out)?, &out).await?;
     let results = RunResults::read(&folder, demo.settings())?;
-    let exit = report_run(&results, &folder)?;
+    let exit = report_run(&results, &folder, args.full)?;
 
     let html = build_html_report(&results.findings, &[out], &demo.settings().prices)?;
     let path = Demo::store_report(&folder, &html)?;

@@ -34,7 +34,8 @@ pub(super) struct GateArgs {
 pub(super) async fn execute(args: GateArgs, settings: &Settings) -> Result<Exit> {
     let options = args.request.into_options(vec![args.baseline, args.candidate]);
     let out = args.place.choose_folder();
-    let mut gate = GateExperiment::new(&options, args.verdict.policy(settings), &out, settings)?;
+    let mut gate =
+        GateExperiment::new(&options, args.verdict.policy.build(settings), &out, settings)?;
     if !args.no_probes {
         gate = gate.with_probes(&options)?;
     }
@@ -44,7 +45,7 @@ pub(super) async fn execute(args: GateArgs, settings: &Settings) -> Result<Exit>
         .with_session(Urgency::Urgent, async |session| gate.run(session).await)
         .await?;
 
-    let exit = args.verdict.report(&findings, &[&out], settings)?;
+    let exit = args.verdict.report(&findings, &[&out], Vec::new(), settings)?;
     print_message(&format!("\nThe run is in {}", out.display()));
     Ok(exit)
 }

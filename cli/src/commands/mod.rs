@@ -2,6 +2,7 @@
 //!
 //! A doc comment on a command or on one of its fields is its text in `--help`.
 
+mod accept;
 mod baseline;
 mod bisect;
 mod calibrate;
@@ -14,6 +15,7 @@ mod doctor;
 mod export;
 mod gate;
 mod harnesses;
+mod history;
 mod init;
 mod leaderboard;
 mod metrics;
@@ -24,6 +26,7 @@ mod runs;
 mod scenarios;
 mod schema;
 mod view;
+mod watch;
 mod worker;
 mod workers;
 
@@ -72,6 +75,12 @@ enum Command {
     Gate(gate::GateArgs),
     /// Judge a candidate against a baseline, from trials that you have
     Compare(compare::CompareArgs),
+    /// Record that what blocked an upgrade is accepted, so that the same gate passes
+    Accept(accept::AcceptArgs),
+    /// Gate each release that is newer than the pinned one, once, and announce it
+    Watch(watch::WatchArgs),
+    /// Show what each release in a range changed, and the newest that is safe to take
+    History(history::HistoryArgs),
     /// Serve local runs to a browser: reports, trials and trends
     View(view::ViewArgs),
     /// Reduce trials to a small file to commit and compare against
@@ -132,6 +141,9 @@ impl CommandLine {
             Command::Run(args) => run::execute(args, &load_settings(path)?).await,
             Command::Gate(args) => gate::execute(args, &load_settings(path)?).await,
             Command::Compare(args) => compare::execute(&args, &load_settings(path)?),
+            Command::Accept(args) => accept::execute(&args, &load_settings(path)?),
+            Command::Watch(args) => watch::execute(args, &load_settings(path)?).await,
+            Command::History(args) => history::execute(args, &load_settings(path)?).await,
             Command::View(args) => view::execute(args, &load_settings(path)?).await,
             Command::Baseline(args) => baseline::execute(&args, &load_settings(path)?),
             Command::Leaderboard(args) => leaderboard::execute(&args, &load_settings(path)?),
@@ -144,7 +156,7 @@ impl CommandLine {
             Command::Harnesses(command) => harnesses::execute(command, &load_settings(path)?).await,
             Command::Scenarios(command) => scenarios::execute(command, &load_settings(path)?).await,
             Command::Regrade(args) => regrade::execute(args, &load_settings(path)?).await,
-            Command::Coordinator(args) => coordinator::execute(args, &load_settings(path)?).await,
+            Command::Coordinator(args) => coordinator::execute(args, load_settings(path)?).await,
             Command::Worker(args) => worker::execute(args, &load_settings(path)?).await,
             Command::Runs(command) => runs::execute(command).await,
             Command::Workers(command) => workers::execute(command).await,

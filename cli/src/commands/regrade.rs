@@ -19,6 +19,9 @@ pub(super) struct RegradeArgs {
     /// The scenarios with their changed checks, matched by name [default: those that `run` would use]
     #[arg(long = "scenario", value_name = "NAME|DIR", num_args = 1..)]
     scenarios: Vec<String>,
+    /// Shorten no list in the comparison, and show every change with its text
+    #[arg(long)]
+    full: bool,
     #[command(flatten)]
     place: RunPlaceArgs,
 }
@@ -26,5 +29,5 @@ pub(super) struct RegradeArgs {
 pub(super) async fn execute(args: RegradeArgs, settings: &Settings) -> Result<Exit> {
     let request = build_regrade_request(&args.run, &args.scenarios, settings)?;
     let folder = args.place.run(request, &args.place.choose_folder()).await?;
-    report_run(&RunResults::read(&folder, settings)?, &folder)
+    report_run(&RunResults::read(&folder, settings)?, &folder, args.full)
 }

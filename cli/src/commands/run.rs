@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use canarygrid_report::{ReportOptions, comparison_with};
 use canarygrid_runner::experiments::probing::RunProbes;
 use canarygrid_runner::results::RunResults;
 use canarygrid_runner::session::{SessionError, Urgency};
@@ -28,6 +29,9 @@ pub(super) struct RunArgs {
     /// Repeat each probe that shows a loss against this baseline, as `gate` does
     #[arg(long, value_name = "BASELINE", requires = "probes")]
     against: Option<PathBuf>,
+    /// Shorten no list in the comparison, and show every change with its text
+    #[arg(long)]
+    full: bool,
     #[command(flatten)]
     request: RequestArgs,
     #[command(flatten)]
@@ -67,19 +71,19 @@ pub(super) async fn execute(args: RunArgs, settings: &Settings) -> Result<Exit> 
             result
         })
         .await?;
-    report_run(&RunResults::read(&folder, settings)?, &folder)
+    report_run(&RunResults::read(&folder, settings)?, &folder, args.full)
 }
 
 /// Prints the results that a run had when it was stopped. They may be unreadable for the reason that
 /// stopped it, and that reason is the error that the user has to see.
 fn report_stopped_run(folder: &RunFolder, settings: &Settings) {
     if let Ok(results) = RunResults::read(folder, settings) {
-        report_run(&results, folder).ok();
+        report_run(&results, folder, false).ok();
     }
 }
 
 /// Prints a run's results. A run is not a gate, so only missing results make its exit code fail.
-pub(super) fn report_run(results: &RunResults, folder: &RunFolder) -> Result<Exit> {
+pub(super) fn report_run(results: &RunResults, folder: &RunFolder, full: bool) -> Result<Exit> {
     let findings = &results.findings;
     let mut document = canarygrid_report::run_summary(&findings.sides);
     document.append(canarygrid_report::replays(&results.replays));
@@ -87,7 +91,7 @@ pub(super) fn report_run(results: &RunResults, folder: &RunFolder) -> Result<Exi
     if let Some(ranking) = &findings.ranking {
         document.append(canarygrid_report::ranking(ranking));
     }
-    document.append(canarygrid_report::comparison(&findings.judgement));
+    document.append(comparison_with(&findings.judgement, &ReportOptions::new(full)));
 
     print_document(&document)?;
     print_message(&format!("\nThe run is in {folder}"));

@@ -48,9 +48,11 @@ pub enum ProgressEvent {
     ReusingFindings { arm: String, probes: usize },
     /// Something is wrong, and the work goes on.
     Warning(String),
+    /// This release is about to be gated. It has this `number`, counted from 1, among `total`.
+    GatingRelease { release: String, number: usize, total: usize },
     /// A bisection is about to run this version of the harness.
     TryingVersion { version: String },
-    /// A bisection could not judge this version, and goes on without it.
+    /// This version could not be judged, and the search or the history goes on without it.
     SkippingVersion { version: String, reason: String },
 }
 

@@ -1,9 +1,11 @@
 //! This module chooses the probes to run: the built-in ones, a team's own, and those of an overlay.
 
+use canarygrid_analysis::ProbeFinding;
 use canarygrid_probes::{
     Probe, ProbeError, builtin_probes, list_overlay_probes, prepare_probe, read_probes,
 };
 use canarygrid_scenarios::Tree;
+use canarygrid_wire::Route;
 
 use crate::arms::ChosenArm;
 use crate::error::{Classify, ErrorKind};
@@ -12,7 +14,7 @@ use crate::settings::Settings;
 /// The probes of an overlay are in this area, and their names start with it.
 const OVERLAY_AREA: &str = "overlay";
 /// This ends the name of a probe that is run a second time, on the direct route.
-pub(crate) const DIRECT_SUFFIX: &str = "_on_direct";
+const DIRECT_SUFFIX: &str = "_on_direct";
 
 /// The probes that are known, and the user's choice among them.
 #[derive(Debug, Clone)]
@@ -21,6 +23,33 @@ pub struct ProbeSuite {
     /// These are names and areas. If there are none, every probe is chosen.
     only: Vec<String>,
     skip: Vec<String>,
+}
+
+/// The probes to run on one arm.
+pub(crate) struct ChosenProbes {
+    pub(crate) probes: Vec<ChosenProbe>,
+    /// These are about the parts of the arm's overlay that cannot be checked.
+    pub(crate) warnings: Vec<String>,
+}
+
+/// One probe to run, on one route.
+pub(crate) struct ChosenProbe {
+    pub(crate) probe: Probe,
+    /// This is true if it runs on the direct route, in addition to the arm's own.
+    pub(crate) is_on_direct: bool,
+}
+
+impl ChosenProbe {
+    /// Returns a finding of this probe that has no readings yet.
+    pub(crate) fn start_finding(&self) -> ProbeFinding {
+        let mut finding = self.probe.start_finding();
+        if self.is_on_direct {
+            finding.probe.push_str(DIRECT_SUFFIX);
+            finding.question.push_str(", on the direct route");
+            finding.loss.push_str(" on the direct route");
+        }
+        finding
+    }
 }
 
 /// The probes cannot be read, or the user named one that does not exist.
@@ -108,13 +137,33 @@ impl ProbeSuite {
         if probes().any(is_chosen) { Ok(()) } else { Err(SuiteError::NoneChosen) }
     }
 
+    /// Returns the chosen probes of the suite and of the arm's overlay.
+    pub(crate) fn choose_for(&self, arm: &ChosenArm) -> Result<ChosenProbes, ProbeError> {
+        let declared =
+            arm.overlay.as_ref().map(|overlay| list_overlay_probes(&arm.manifest, overlay));
+        let declared = declared.transpose()?.unwrap_or_default();
+        let has_second_route = arm.route().is_none() && arm.on_route(Route::Direct).is_some();
+
+        let mut probes = Vec::new();
+        for probe in self.probes.iter().chain(&declared.probes) {
+            if self.includes(probe, &probe.name) {
+                probes.push(ChosenProbe { probe: probe.clone(), is_on_direct: false });
+            }
+            let on_direct = format!("{}{DIRECT_SUFFIX}", probe.name);
+            if has_second_route && probe.runs_on_both_routes() && self.includes(probe, &on_direct) {
+                probes.push(ChosenProbe { probe: probe.clone(), is_on_direct: true });
+            }
+        }
+        Ok(ChosenProbes { probes, warnings: declared.warnings })
+    }
+
     /// Returns every probe that is known, whether or not it is chosen.
     pub fn probes(&self) -> &[Probe] {
         &self.probes
     }
 
     /// Returns whether the user wants `probe` to run under this `name`.
-    pub(crate) fn includes(&self, probe: &Probe, name: &str) -> bool {
+    fn includes(&self, probe: &Probe, name: &str) -> bool {
         let is_meant = |choice: &String| choice == name || is_named(probe, choice);
         (self.only.is_empty() || self.only.iter().any(is_meant)) && !self.skip.iter().any(is_meant)
     }

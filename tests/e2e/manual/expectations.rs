@@ -142,6 +142,14 @@ pub(super) const EXPECTATIONS: &[Expectation] = &[
     slow("run --arm claude-code --scenario my-task", exits(0, "1 trial: 1 passed")),
     // docs/sources.md, which also repeats a command of the README
     quick("metrics session.jsonl", exits(0, "1 trial: 1 ungraded")),
-    quick("compare before/ after/", exits(3, "INCONCLUSIVE  before → after")),
+    quick("compare before/ after/", exits(3, "INCONCLUSIVE  before (claude-code@2.1.92) → after")),
     quick("export ~/.codex/sessions --out atif", exits(0, "atif/sessions/a/1.json")),
+    // docs/upgrades.md
+    slow(
+        "gate --baseline pinned --candidate pinned@2.1.97 --out next",
+        exits(1, "canarygrid accept next"),
+    ),
+    slow("accept next --reason agreed", exits(0, "passes.")),
+    slow("history pinned --to 2.1.71", exits(0, "reasoning effort goes from unset to medium")),
+    slow("watch pinned --newest", exits(1, "is out.")),
 ];

@@ -7,11 +7,11 @@
 //! | 1.6 | The temperature rises, and stays there. |
 //! | 1.8 | The system prompt grows a little. |
 //!
-//! Apart from that, the releases differ only in the version that they report.
+//! Apart from that, the releases differ only in the version that they report. A test may hold back
+//! the later ones, and publish them as it goes.
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use serde_json::json;
 
@@ -20,7 +20,7 @@ use crate::support::archive::build_zip;
 use crate::support::http::{self, HttpResponse};
 use crate::support::project::Project;
 
-const MINOR_VERSIONS: RangeInclusive<u32> = 0..=8;
+const LAST_MINOR: u32 = 8;
 const CRASHING_MINOR: u32 = 3;
 const UNINSTALLABLE_MINOR: u32 = 4;
 const HIGHER_TEMPERATURE_MINOR: u32 = 6;
@@ -32,6 +32,7 @@ pub(crate) struct PackageIndex {
     /// are shared by all the tests that use the Docker engine.
     pub(crate) harness: String,
     requests: Arc<AtomicUsize>,
+    newest_minor: Arc<AtomicU32>,
 }
 
 impl PackageIndex {
@@ -42,9 +43,11 @@ impl PackageIndex {
 
         let package = harness.clone();
         let counter = Arc::clone(&requests);
+        let newest_minor = Arc::new(AtomicU32::new(LAST_MINOR));
+        let newest = Arc::clone(&newest_minor);
         let port = http::serve(move |request| {
             counter.fetch_add(1, Ordering::SeqCst);
-            answer(&package, &request.target)
+            answer(&package, &request.target, newest.load(Ordering::SeqCst))
         });
         project.set_env("PIP_INDEX_URL", format!("http://127.0.0.1:{port}/simple"));
         project.set_env("no_proxy", "127.0.0.1");
@@ -55,7 +58,12 @@ impl PackageIndex {
             "command": ["{bundle}/bin/python", "-m", "tiny", "{prompt}"],
         });
         project.write_json("tiny.yaml", &manifest);
-        Self { harness, requests }
+        Self { harness, requests, newest_minor }
+    }
+
+    /// Makes release `1.minor` the newest that the index has.
+    pub(crate) fn publish_up_to(&self, minor: u32) {
+        self.newest_minor.store(minor, Ordering::SeqCst);
     }
 
     /// Returns how many requests the index has received.
@@ -65,9 +73,9 @@ impl PackageIndex {
 }
 
 /// Returns the wheel that `target` names, or else a page of links to all the wheels.
-fn answer(package: &str, target: &str) -> HttpResponse {
+fn answer(package: &str, target: &str, newest_minor: u32) -> HttpResponse {
     let mut links = String::new();
-    for minor in MINOR_VERSIONS {
+    for minor in 0..=newest_minor {
         let file_name = format!("{package}-1.{minor}-py3-none-any.whl");
         if target.contains(&file_name) {
             return HttpResponse::bytes(build_wheel(package, minor));
@@ -105,7 +113,7 @@ fn build_program(minor: u32) -> String {
         agent.temperature = 1;
     }
     if minor >= LONGER_PROMPT_MINOR {
-        agent.instructions += " I like to help.";
+        agent.instructions += " Be <b>kind</b>.";
     }
     agent.to_python()
 }

@@ -20,3 +20,4 @@ pub(crate) mod repository;
 pub(crate) mod servers;
 pub(crate) mod versions;
 pub(crate) mod wait;
+pub(crate) mod webhook;

@@ -9,10 +9,15 @@ use canarygrid_store::Plan;
 use canarygrid_wire::{Mode, Protocol, Route};
 
 use super::chosen::{ChosenArm, LATEST};
+use super::description::{find_listed, split_version};
 use super::error::ArmError;
 use super::launch::read_arm_launch;
+use super::revision::{Checkout, split_revision};
 use super::route::{apply_route, restore_routes};
 use crate::settings::{ArmSettings, Settings};
+
+/// The name of an arm that is read from a git revision starts with this.
+const REVISION_NAME_PREFIX: &str = "base-";
 
 /// The choices that all the arms of one run share.
 #[derive(Clone, Copy)]
@@ -71,21 +76,49 @@ impl<'a> ArmChooser<'a> {
     }
 
     fn choose_after(&self, description: &str, others: &[ChosenArm]) -> Result<ChosenArm, ArmError> {
-        let listed = self.settings.arms.get(description);
+        let is_listed = self.settings.arms.contains_key(description);
+        let Some((revision, arm)) = split_revision(description).filter(|_| !is_listed) else {
+            return self.choose_in(None, description, others);
+        };
+
+        let at_revision = |problem| ArmError::AtRevision { revision: revision.to_owned(), problem };
+        let checkout = Checkout::of(revision, self.settings).map_err(at_revision)?;
+        ArmChooser { settings: &checkout.settings, ..*self }
+            .choose_in(Some(&checkout), arm, others)
+            .map_err(|error| at_revision(checkout.shorten_paths(&error.to_string())))
+    }
+
+    /// Chooses an arm from the files of `checkout`, or else from the working copy.
+    fn choose_in(
+        &self,
+        checkout: Option<&Checkout>,
+        description: &str,
+        others: &[ChosenArm],
+    ) -> Result<ChosenArm, ArmError> {
+        let (working_folder, name_prefix) = match checkout {
+            Some(checkout) => (checkout.working_folder.as_path(), REVISION_NAME_PREFIX),
+            None => (Path::new(""), ""),
+        };
+        let check_path =
+            |path: &Path| checkout.map_or(Ok(()), |checkout| checkout.check_path(path));
+        let listed = find_listed(self.settings, description);
         let unlisted = ArmSettings { harness: description.to_owned(), ..ArmSettings::default() };
-        let entry = listed.unwrap_or(&unlisted);
-        let base = if listed.is_some() { self.settings.folder() } else { Path::new("") };
+        let entry = listed.as_ref().map_or(&unlisted, |(_, entry)| entry);
+        let base = if listed.is_some() { self.settings.folder() } else { working_folder };
 
         let (harness, version) = split_version(&entry.harness, base);
         let found = self.find_manifest(harness, base)?;
-        let plain_name = match (listed, version) {
-            (Some(_), _) => description.to_owned(),
-            (None, Some(version)) => format!("{}@{version}", found.harness_name()),
-            (None, None) => found.harness_name().to_owned(),
+        let plain_name = match (&listed, version) {
+            (Some((name, _)), _) => format!("{name_prefix}{name}"),
+            (None, Some(version)) => format!("{name_prefix}{}@{version}", found.harness_name()),
+            (None, None) => format!("{name_prefix}{}", found.harness_name()),
         };
         let name = make_name_unique(&plain_name, others);
         let (mut manifest, folder) = match found {
-            FoundManifest::File { manifest, folder } => (manifest, folder),
+            FoundManifest::File { manifest, folder } => {
+                check_path(&base.join(harness))?;
+                (manifest, folder)
+            }
             FoundManifest::BuiltIn(current) => (self.prefer_stored(current, &name), PathBuf::new()),
         };
         manifest.arm_launch = read_arm_launch(&name, entry, &manifest)?;
@@ -93,12 +126,16 @@ impl<'a> ArmChooser<'a> {
         apply_route(&mut manifest, self.route.or(entry.route), self.settings.route)?;
         let version = choose_version(harness, version, &manifest)?;
         let local_files = match &manifest.install {
-            Some(Install::Local(path)) => Some(read_program(harness, &folder.join(path))?),
+            Some(Install::Local(path)) => {
+                check_path(&folder.join(path))?;
+                Some(read_program(harness, &folder.join(path))?)
+            }
             _ => None,
         };
         let overlay = match &entry.overlay {
             Some(path) => {
                 let path = base.join(path);
+                check_path(&path)?;
                 require_folder(description, "overlay", &path)?;
                 Some(Tree::read_overlay(&path)?)
             }
@@ -203,14 +240,6 @@ impl FoundManifest {
     fn harness_name(&self) -> &str {
         let (Self::BuiltIn(manifest) | Self::File { manifest, .. }) = self;
         &manifest.name
-    }
-}
-
-/// Splits `harness@version`, unless the whole text is the path of a file.
-fn split_version<'a>(text: &'a str, base: &Path) -> (&'a str, Option<&'a str>) {
-    match text.rsplit_once('@') {
-        Some((harness, version)) if !base.join(text).is_file() => (harness, Some(version)),
-        _ => (text, None),
     }
 }
 

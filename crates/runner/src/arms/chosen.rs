@@ -85,6 +85,11 @@ impl ChosenArm {
         Self { name: other.name.clone(), protocol: other.protocol, ..self }
     }
 
+    /// Returns the exact version that the arm asks for, if it does not just ask for the latest.
+    pub(crate) fn pin(&self) -> Option<&str> {
+        self.version.as_deref().filter(|version| *version != LATEST)
+    }
+
     /// Returns whether the arm asks for exactly this installed version.
     pub(crate) fn pins(&self, release: &InstalledHarness) -> bool {
         self.manifest.name == release.harness && self.version.as_ref() == Some(&release.version)
@@ -98,6 +103,11 @@ impl ChosenArm {
             }
             _ => Err(ArmError::NotIndexed(self.name.clone())),
         }
+    }
+
+    /// Asks the package index for the pinned version and each later release, oldest first.
+    pub(crate) async fn fetch_versions_from_pin(&self) -> Result<Vec<String>, ArmError> {
+        Ok(self.fetch_releases().await?.list_between(self.pin().unwrap_or(LATEST), LATEST).await?)
     }
 
     /// Returns the arm as a plan records it, and adds its files to `inputs`.

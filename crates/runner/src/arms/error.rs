@@ -46,6 +46,10 @@ pub enum ArmError {
         "{arm} has `permissions: own`, and the manifest of {harness} lists no `permissions.skip_args` to leave out; list them, or drop the setting"
     )]
     NoSkipArgs { arm: String, harness: String },
+    #[error("{path} {problem}")]
+    NotInRevision { path: PathBuf, problem: &'static str },
+    #[error("at the git revision {revision}: {problem}")]
+    AtRevision { revision: String, problem: String },
     #[error("cannot read {path}: {source}")]
     Read { path: PathBuf, source: io::Error },
     #[error(transparent)]

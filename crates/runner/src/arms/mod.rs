@@ -6,11 +6,14 @@
 mod both_routes;
 mod chooser;
 mod chosen;
+mod description;
 mod error;
 mod launch;
+mod revision;
 mod route;
 
 pub(crate) use both_routes::add_direct_copies;
 pub(crate) use chooser::ArmChooser;
 pub(crate) use chosen::ChosenArm;
+pub(crate) use description::{describe_at_version, name_listed_arm};
 pub use error::ArmError;

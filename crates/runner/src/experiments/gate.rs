@@ -9,7 +9,7 @@ use std::ops::ControlFlow;
 use std::path::Path;
 
 use canarygrid_analysis::{
-    Comparison, InterimAnalysis, Policy, Prices, Rule, Side, Status, Verdict,
+    Comparison, InterimAnalysis, Policy, Prices, ProbesByArm, Rule, Side, Status, Verdict,
 };
 use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::{Failure, RunFolder};
@@ -81,7 +81,13 @@ impl Gate {
         rounds: u32,
         prices: &Prices,
     ) -> Result<GateReview, EvidenceError> {
-        let review = self.judge(run.sides(prices)?, rounds);
+        let mut review = self.judge(run.sides(prices)?, rounds);
+
+        // Accepting the regression that stopped a run must not start it again, at the team's expense.
+        let has_accepted = review.findings.judgement.blocking.iter().any(|change| change.accepted);
+        if has_accepted && run.folder.stopped_after()? == Some(rounds) {
+            review.decision = GateDecision::Final;
+        }
 
         if matches!(review.decision, GateDecision::Final | GateDecision::GiveUp) {
             run.folder.note_look(rounds)?;
@@ -168,6 +174,15 @@ impl<'a> GateExperiment<'a> {
     /// Makes the gate run the probes too. `options` must be those that it was prepared with.
     pub fn with_probes(self, options: &RequestOptions) -> Result<Self, PlanError> {
         Ok(Self { probes: Some(RunProbes::new(options, &self.request)?), ..self })
+    }
+
+    pub(crate) fn in_series(self, name: &str) -> Self {
+        Self { request: self.request.in_series(name), ..self }
+    }
+
+    /// Returns whether `found` holds all that this gate's probes would find.
+    pub(crate) fn has_probes_in(&self, found: &ProbesByArm) -> bool {
+        self.probes.as_ref().is_none_or(|probes| probes.are_answered_by(found))
     }
 
     /// Runs trials until the gate stops, and then the probes. Returns what they all found.

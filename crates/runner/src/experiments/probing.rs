@@ -6,16 +6,17 @@
 
 use std::path::{Path, PathBuf};
 
-use canarygrid_analysis::{ArmProbes, ProbeFinding, ProbesByArm, name_copied_arm};
+use canarygrid_analysis::{ArmProbes, ProbeFinding, ProbeReading, ProbesByArm, name_copied_arm};
 use canarygrid_evidence::Run;
 use canarygrid_evidence::sources::{Selection, SourceError, read_sides_with_probes};
 use canarygrid_harnesses::Manifest;
 use canarygrid_store::{Plan, ProbeRecords, RunFolder};
 use canarygrid_wire::Mode;
 
-use crate::arms::{ArmChooser, ChosenArm};
+use crate::arms::{ArmChooser, ChosenArm, describe_at_version};
 use crate::error::{Classify, ErrorKind};
 use crate::planning::{PlanError, RequestOptions, RunRequest};
+use crate::probe_suite::ChosenProbe;
 use crate::probes::{ProbeSuite, compare_with_stored, probe_arms};
 use crate::session::{Session, SessionError};
 use crate::settings::Settings;
@@ -107,9 +108,12 @@ impl<'a> RunProbes<'a> {
             return Ok(ProbesByArm::new());
         }
         let run = Run::open(RunFolder::at(out))?;
-        // Whoever reads the run before the probes have ended must not see a pass.
-        if run.probes()?.is_empty() {
+        let earlier = run.probes()?;
+        if earlier.is_empty() {
+            // Whoever reads the run before the probes have ended must not see a pass.
             session.store_probes(&run, &mark_not_ended(&run.plan)).await?;
+        } else if self.baselines.is_empty() && self.are_answered_by(&earlier) {
+            return Ok(earlier);
         }
 
         let Some(found) = self.find(session, &run.plan, &ProbeRecords::runs_folder(out)).await
@@ -118,6 +122,24 @@ impl<'a> RunProbes<'a> {
         };
         session.store_probes(&run, &found).await?;
         Ok(found)
+    }
+
+    /// Returns whether `found` has a finding of every chosen probe, as it is now, and of no other.
+    pub(crate) fn are_answered_by(&self, found: &ProbesByArm) -> bool {
+        self.arms.iter().all(|ProbedArm { chosen, .. }| {
+            let Some(found) = found.get(&chosen.name) else { return false };
+            let answered = found
+                .findings
+                .iter()
+                .filter(|finding| !finding.readings.iter().all(ProbeReading::is_lost));
+            let answered: Vec<_> =
+                answered.map(|finding| (&finding.probe, &finding.digest)).collect();
+            self.suite.choose_for(chosen).is_ok_and(|chosen| {
+                let wanted: Vec<ProbeFinding> =
+                    chosen.probes.iter().map(ChosenProbe::start_finding).collect();
+                wanted.iter().map(|finding| (&finding.probe, &finding.digest)).eq(answered)
+            })
+        })
     }
 
     /// Runs the probes in subfolders of `folder`. Returns `None` if the session is interrupted.
@@ -173,12 +195,9 @@ impl ProbedArm {
     /// Returns the word that names this arm on a command line. It has the exact version if it can,
     /// because `latest` may be another release by the time that someone repeats a probe.
     fn build_argument(&self, pinned: &ChosenArm, settings: &Settings) -> String {
-        let is_listed = settings.arms.contains_key(&self.description);
-        match (&self.chosen.version, &pinned.version) {
-            (asked, Some(exact)) if !is_listed && *asked != pinned.version => {
-                let suffix = format!("@{}", asked.as_deref().unwrap_or_default());
-                let harness = self.description.strip_suffix(&suffix).unwrap_or(&self.description);
-                format!("{harness}@{exact}")
+        match &pinned.version {
+            Some(exact) if self.chosen.version != pinned.version => {
+                describe_at_version(settings, &self.description, exact)
             }
             _ => self.description.clone(),
         }
@@ -248,7 +267,7 @@ mod tests {
     }
 
     #[test]
-    fn the_command_that_repeats_a_probe_names_the_exact_version_unless_the_arm_is_listed() {
+    fn the_command_that_repeats_a_probe_names_the_exact_version() {
         let settings = Project::new().settings("arms: {next: {harness: codex@latest}}");
         let probes = prepare(&["codex@latest", "codex", "codex@7", "next"], &settings);
 
@@ -257,7 +276,7 @@ mod tests {
             .iter()
             .map(|arm| arm.build_argument(&arm.chosen.at_version("7"), &settings))
             .collect();
-        assert_eq!(arguments, ["codex@7", "codex@7", "codex@7", "next"]);
+        assert_eq!(arguments, ["codex@7", "codex@7", "codex@7", "next@7"]);
         assert_eq!(probes.arms[0].options[0], "--config");
     }
 

@@ -237,9 +237,23 @@ impl GridClient {
 
     /// Lists the newest `limit` runs, or all of them if `limit` is 0.
     pub async fn list_runs(&self, limit: u32) -> Result<Vec<RunSummary>, GridError> {
+        self.fetch_summaries(&ListRunsRequest { limit, runs: Vec::new() }).await
+    }
+
+    /// Returns the coordinator's summary of a run, or `None` if it does not know the run.
+    pub(crate) async fn find_run(&self, run: &str) -> Result<Option<RunSummary>, GridError> {
+        Ok(self
+            .fetch_summaries(&ListRunsRequest { limit: 1, runs: vec![run.to_owned()] })
+            .await?
+            .pop())
+    }
+
+    async fn fetch_summaries(
+        &self,
+        request: &ListRunsRequest,
+    ) -> Result<Vec<RunSummary>, GridError> {
         let runs = self.call(|mut service| async move {
-            let request = ListRunsRequest { limit, runs: Vec::new() };
-            service.list_runs(request).await?.into_inner().try_collect().await
+            service.list_runs(request.clone()).await?.into_inner().try_collect().await
         });
         Ok(runs.await?)
     }

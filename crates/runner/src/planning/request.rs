@@ -30,6 +30,8 @@ pub struct RunRequest<'a> {
     inputs: Inputs,
     /// This is true if many trials will sit idle, so that more should run than there are cores.
     has_waiting_trials: bool,
+    /// The dashboard shows the runs of one series together.
+    series: Option<String>,
 }
 
 /// Says where the work to be graded comes from.
@@ -83,6 +85,7 @@ impl<'a> RunRequest<'a> {
             scenarios: Vec::new(),
             inputs: Inputs::default(),
             has_waiting_trials: false,
+            series: None,
         }
     }
 
@@ -104,6 +107,14 @@ impl<'a> RunRequest<'a> {
 
     pub(crate) fn with_waiting_trials(self) -> Self {
         Self { has_waiting_trials: true, ..self }
+    }
+
+    pub(crate) fn in_series(self, name: &str) -> Self {
+        Self { series: Some(name.to_owned()), ..self }
+    }
+
+    pub(crate) fn scenarios(&self) -> impl Iterator<Item = (&Scenario, &PlannedScenario)> {
+        self.scenarios.iter().map(|entry| (&entry.scenario, &entry.planned))
     }
 
     /// Returns the arms whose agents will run.
@@ -240,6 +251,7 @@ impl<'a> RunRequest<'a> {
         let resources = self.settings.resources;
         let mut plan =
             Plan::new_at(self.mode, self.trials, resources, arms, scenarios, clock.now());
+        plan.schedule.clone_from(&self.series);
         plan.graders = graders;
         plan.regraded = regraded;
         settle_features(&mut plan, self.scenarios.iter().map(|entry| &entry.scenario))?;

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use canarygrid_analysis::{ProbeAnswer, ProbeCheck, ProbeFinding, ProbeReading};
-use canarygrid_probes::{
-    Preparation, PreparedProbe, Probe, ProbeError, list_overlay_probes, prepare_probe,
-};
+use canarygrid_probes::{Preparation, PreparedProbe, ProbeError, prepare_probe};
 use canarygrid_scenarios::{Digest, Tree};
 use canarygrid_wire::Route;
 use serde_json::json;
@@ -13,7 +11,7 @@ use serde_json::json;
 use crate::arms::ChosenArm;
 use crate::events::ProgressEvent;
 use crate::planning::PlanError;
-use crate::probe_suite::{DIRECT_SUFFIX, ProbeSuite};
+use crate::probe_suite::{ChosenProbe, ProbeSuite};
 use crate::session::{Session, SessionError};
 use crate::settings::Settings;
 
@@ -66,18 +64,12 @@ impl Task {
         }
     }
 
-    fn new(subject: &Arc<Subject>, probe: &Probe, name: String) -> Result<Self, ProbeError> {
+    fn new(subject: &Arc<Subject>, chosen: &ChosenProbe) -> Result<Self, ProbeError> {
         let arm = &subject.arm;
-        let mut finding = probe.start_finding();
-        if name != probe.name {
-            finding.question.push_str(", on the direct route");
-            finding.loss.push_str(" on the direct route");
-        }
-        finding.probe = name;
-
+        let mut finding = chosen.start_finding();
         let no_overlay = Tree::default();
         let overlay = arm.overlay.as_ref().unwrap_or(&no_overlay);
-        let prepared = match prepare_probe(probe, &arm.manifest, overlay)? {
+        let prepared = match prepare_probe(&chosen.probe, &arm.manifest, overlay)? {
             Preparation::Ready(prepared) => Some(prepared),
             Preparation::DoesNotApply(reason) => {
                 let answer = ProbeAnswer::DoesNotApply(reason);
@@ -104,23 +96,15 @@ pub(super) async fn list_tasks(
         _ => None,
     };
 
-    let declared = arm.overlay.as_ref().map(|overlay| list_overlay_probes(&arm.manifest, overlay));
-    let declared = declared.transpose().map_err(PlanError::Probe)?.unwrap_or_default();
-    for warning in declared.warnings {
+    let chosen = suite.choose_for(&subject.arm).map_err(PlanError::Probe)?;
+    for warning in chosen.warnings {
         session.events().send(ProgressEvent::Warning(format!("{}: {warning}", arm.name)));
     }
 
     let mut tasks = Vec::new();
-    for probe in suite.probes().iter().chain(&declared.probes) {
-        let mut variants = vec![(&subject, probe.name.clone())];
-        if let Some(on_direct) = on_direct.as_ref().filter(|_| probe.runs_on_both_routes()) {
-            variants.push((on_direct, format!("{}{DIRECT_SUFFIX}", probe.name)));
-        }
-        for (subject, name) in variants {
-            if suite.includes(probe, &name) {
-                tasks.push(Task::new(subject, probe, name).map_err(PlanError::Probe)?);
-            }
-        }
+    for probe in &chosen.probes {
+        let subject = on_direct.as_ref().filter(|_| probe.is_on_direct).unwrap_or(&subject);
+        tasks.push(Task::new(subject, probe).map_err(PlanError::Probe)?);
     }
     Ok(tasks)
 }

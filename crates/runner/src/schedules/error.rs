@@ -5,14 +5,14 @@ use canarygrid_store::StoreError;
 
 use crate::error::{Classify, ErrorKind};
 use crate::grid::GridError;
+use crate::notices::WebhookError;
 use crate::planning::PlanError;
 
 /// A step of a scheduled run failed.
 #[derive(Debug, thiserror::Error)]
 pub(super) enum ScheduleError {
-    /// The URL is a secret, so it must be removed from the wrapped error.
-    #[error("the webhook: {0}")]
-    Webhook(reqwest::Error),
+    #[error(transparent)]
+    Webhook(#[from] WebhookError),
     #[error("its next rounds were submitted, but no trial was queued")]
     NothingQueued,
     #[error(transparent)]

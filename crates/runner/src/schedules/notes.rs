@@ -7,19 +7,43 @@ use canarygrid_store::{Notes, Store, StoreError};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::experiments::release_series::to_file_name;
+use crate::notices::Outbox;
+
 /// A turn that is not finished after this many leases passes to whichever coordinator asks next.
 const LEASES_PER_TURN: u32 = 5;
-/// A step that fails on this turn is not tried again.
+/// A turn at a post lasts at most this many times as long as any other.
+const MAX_POST_TURN_STRETCH: u32 = 12;
+/// A submission that fails on this turn is not tried again.
 const LAST_TURN: u32 = 3;
 
-/// The three kinds of note.
+/// The kinds of note.
+#[derive(Clone)]
 pub(super) struct ScheduleNotes {
     /// Each of these says that a run became due, and holds the time at which it did.
     pub(super) firings: Notes,
     /// Each of these gives one coordinator a try at one step of a run, and holds when it began.
     pub(super) turns: Notes,
     /// Each of these holds what was announced about a run, which is the run's last step.
-    pub(super) notices: Notes,
+    pub(super) notices: Outbox,
+    /// Each of these says that a run is waiting, because no worker can take it.
+    pub(super) waits: Outbox,
+}
+
+/// The note that says that a run became due.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Firing {
+    pub(super) at: Timestamp,
+    /// A schedule that watches has a run for each release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) release: Option<FoundRelease>,
+}
+
+/// A release that is newer than a schedule's baseline.
+#[derive(Serialize, Deserialize)]
+pub(super) struct FoundRelease {
+    pub(super) version: String,
+    pub(super) previous: String,
 }
 
 /// A note that holds only a time.
@@ -38,6 +62,9 @@ pub(super) enum RunStep {
     },
     Probe,
     Announce,
+    Post,
+    /// The run is waiting for a worker, and its team is told so.
+    PostWait,
 }
 
 /// One try at one step. Turns are counted from 1.
@@ -55,7 +82,8 @@ impl ScheduleNotes {
         Self {
             firings: store.notes("firings"),
             turns: store.notes("turns"),
-            notices: store.notes("notices"),
+            notices: Outbox::new(store, "notices"),
+            waits: Outbox::new(store, "waits"),
         }
     }
 
@@ -69,7 +97,10 @@ impl ScheduleNotes {
     ) -> Result<Option<StepTurn>, StoreError> {
         let mut turn = StepTurn(1);
         while let Some(taken) = self.turns.read::<TimeNote>(&name_turn(run, step, turn))? {
-            if taken.at + lease * LEASES_PER_TURN > now {
+            // A post is tried for ever, so its turns get longer.
+            let is_post = matches!(step, RunStep::Post | RunStep::PostWait);
+            let stretch = if is_post { turn.0.min(MAX_POST_TURN_STRETCH) } else { 1 };
+            if taken.at + lease * LEASES_PER_TURN * stretch > now {
                 return Ok(None);
             }
             turn.0 += 1;
@@ -118,6 +149,8 @@ fn name_turn(run: &str, step: RunStep, StepTurn(turn): StepTurn) -> String {
         RunStep::Continue { after_submission } => format!("{run}/after-{after_submission}-{turn}"),
         RunStep::Probe => format!("{run}/probe-{turn}"),
         RunStep::Announce => format!("{run}/announce-{turn}"),
+        RunStep::Post => format!("{run}/post-{turn}"),
+        RunStep::PostWait => format!("{run}/post-wait-{turn}"),
     }
 }
 
@@ -126,7 +159,12 @@ pub(super) fn name_run(schedule: &str, due: Timestamp) -> String {
     format!("{schedule}-{}", due.strftime("%Y%m%dT%H%M%SZ"))
 }
 
-/// Returns whether [`name_run`] made the name `run` for `schedule`.
+/// Returns the name of the run in which a schedule that watches gates `version`.
+pub(super) fn name_release_run(schedule: &str, version: &str) -> String {
+    format!("{schedule}-v{}", to_file_name(version).replace('-', "_"))
+}
+
+/// Returns whether `run` is the name of a run of `schedule`.
 pub(super) fn belongs_to(run: &str, schedule: &str) -> bool {
     run.rsplit_once('-').is_some_and(|(name, _time)| name == schedule)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use canarygrid_store::{RunFolder, Store, StoreError};
 use jiff::Timestamp;
 
-use super::notes::{ScheduleNotes, TimeNote};
+use super::notes::{Firing, ScheduleNotes};
 use super::timing::CATCH_UP_PERIOD;
 
 /// Removes every run that ended more than `retention` ago, unless it has yet to be announced.
@@ -32,9 +32,12 @@ pub(super) fn remove_old_runs(
 
     // A run whose notes were deleted too soon would be taken for a missed one, and started again.
     let note_retention = retention.max(2 * CATCH_UP_PERIOD.unsigned_abs());
-    for name in announced {
-        let due = notes.firings.read::<TimeNote>(&name)?;
-        if due.is_none_or(|due| age_of(due.at, now) > note_retention) {
+    let unposted = notes.notices.list_unposted()?;
+    for name in announced.into_iter().filter(|name| unposted.iter().all(|(run, _)| run != name)) {
+        // A release would be new again without its notes, so those stay for ever.
+        let due = notes.firings.read::<Firing>(&name)?;
+        if due.is_none_or(|due| due.release.is_none() && age_of(due.at, now) > note_retention) {
+            notes.waits.remove(&name)?;
             notes.firings.remove(&name)?;
             notes.turns.remove(&name)?;
             notes.notices.remove(&name)?;
@@ -60,6 +63,7 @@ mod tests {
     use canarygrid_store::RunOptions;
 
     use super::*;
+    use crate::notices::Notice;
     use crate::test_support::Project;
 
     const MINUTE: Duration = Duration::from_mins(1);
@@ -92,12 +96,12 @@ mod tests {
         let store = Store::at(project.path());
         let notes = ScheduleNotes::new(&store);
         let at = store_ended_run(&store, "nightly");
-        notes.firings.create("nightly", &TimeNote { at }).unwrap();
+        notes.firings.create("nightly", &Firing { at, release: None }).unwrap();
 
         remove_old_runs(&store, MINUTE, at + 30 * MINUTE).unwrap();
         assert_eq!(store.run_names().unwrap(), ["nightly"]);
 
-        notes.notices.create("nightly", &TimeNote { at }).unwrap();
+        notes.notices.add("nightly", &Notice::for_error("nightly", "why")).unwrap();
         remove_old_runs(&store, MINUTE, at + 30 * MINUTE).unwrap();
         assert!(store.run_names().unwrap().is_empty());
         assert_eq!(notes.firings.names().unwrap(), ["nightly"]);

@@ -1,15 +1,16 @@
 //! This module checks one entry under `schedules` in the settings, and builds the request for its
 //! runs.
 
-use canarygrid_store::Plan;
-use canarygrid_worker::from_env;
+use std::collections::BTreeSet;
+
+use canarygrid_store::{Plan, Requirement};
 use jiff::Timestamp;
-use reqwest::Url;
 
 use super::timing::DueTimes;
-use crate::arms::ArmChooser;
+use crate::arms::{ArmChooser, ChosenArm};
 use crate::experiments::gate::Gate;
 use crate::experiments::probing::RunProbes;
+use crate::notices::Webhook;
 use crate::planning::{PlanError, RequestOptions, RunRequest};
 use crate::scenarios::choose_scenarios_in;
 use crate::settings::{ScheduleSettings, Settings, SettingsError};
@@ -17,18 +18,22 @@ use crate::settings::{ScheduleSettings, Settings, SettingsError};
 const MAX_NAME_BYTES: usize = 60;
 
 /// A schedule whose settings are known to be usable.
-pub(super) struct CheckedSchedule<'a> {
-    pub(super) name: &'a str,
-    pub(super) entry: &'a ScheduleSettings,
+pub(crate) struct CheckedSchedule {
+    pub(super) name: String,
+    pub(super) entry: ScheduleSettings,
     pub(super) due_times: DueTimes,
-    pub(super) webhook: Option<Url>,
+    pub(super) webhook: Option<Webhook>,
+    /// This coordinator has noted the runs of this time, and need not do so again.
+    pub(super) last_recorded: Option<Timestamp>,
+    /// A worker needs these for its runs. They are worked out when they are first asked for.
+    pub(super) requirements: Option<BTreeSet<Requirement>>,
 }
 
 /// Checks every schedule, so that a mistake is reported at start-up and not in the night.
-pub(super) fn check_schedules(
+pub(crate) fn check_schedules(
     settings: &Settings,
     now: Timestamp,
-) -> Result<Vec<CheckedSchedule<'_>>, SettingsError> {
+) -> Result<Vec<CheckedSchedule>, SettingsError> {
     let mut schedules = Vec::new();
     for (name, entry) in &settings.schedules {
         match check_schedule(name, entry, settings, now) {
@@ -39,32 +44,50 @@ pub(super) fn check_schedules(
     Ok(schedules)
 }
 
-fn check_schedule<'a>(
-    name: &'a str,
-    entry: &'a ScheduleSettings,
+fn check_schedule(
+    name: &str,
+    entry: &ScheduleSettings,
     settings: &Settings,
     now: Timestamp,
-) -> Result<CheckedSchedule<'a>, String> {
+) -> Result<CheckedSchedule, String> {
     let is_plain =
         name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
     if !is_plain || !(1..=MAX_NAME_BYTES).contains(&name.len()) {
         return Err(format!("name it with up to {MAX_NAME_BYTES} letters, digits, - and _"));
     }
+    check_candidate(entry, settings)?;
     build_request(entry, settings, None).map_err(|error| error.to_string())?;
     if !entry.no_probes {
         prepare_probes(entry, settings, None).map_err(|error| error.to_string())?;
     }
 
     let due_times = DueTimes::parse(entry, now)?;
-    let webhook = entry.webhook_env.as_deref().map(read_webhook).transpose()?;
-    Ok(CheckedSchedule { name, entry, due_times, webhook })
+    let webhook = entry.webhook_env.as_deref().map(Webhook::from_env).transpose()?;
+    let (name, entry) = (name.to_owned(), entry.clone());
+    Ok(CheckedSchedule { name, entry, due_times, webhook, last_recorded: None, requirements: None })
 }
 
-/// Reads the webhook's URL from the environment. The URL is a secret, and a user may have pasted it
-/// in place of the variable's name, so the error repeats neither.
-fn read_webhook(variable: &str) -> Result<Url, &'static str> {
-    let url = from_env(variable).and_then(|url| url.trim().parse().ok());
-    url.ok_or("`webhook_env` must name a variable that holds a URL")
+fn check_candidate(entry: &ScheduleSettings, settings: &Settings) -> Result<(), String> {
+    if entry.watch == entry.candidate.is_some() {
+        return Err("give it either a `candidate` or `watch: true`".to_owned());
+    }
+    let baseline = choose_baseline(entry, settings).map_err(|error| error.to_string())?;
+    if entry.watch && baseline.pin().is_none() {
+        return Err("`baseline` pins no version, so no release is newer; give it one".to_owned());
+    }
+    Ok(())
+}
+
+pub(super) fn choose_baseline(
+    entry: &ScheduleSettings,
+    settings: &Settings,
+) -> Result<ChosenArm, PlanError> {
+    Ok(ArmChooser::new(settings, entry.mode.unwrap_or(settings.mode)).choose(&entry.baseline)?)
+}
+
+/// Until a schedule that watches has found a release, its baseline stands in for the candidate.
+fn list_arms(entry: &ScheduleSettings) -> Vec<String> {
+    vec![entry.baseline.clone(), entry.candidate.as_ref().unwrap_or(&entry.baseline).clone()]
 }
 
 /// Builds the request for one run of a schedule. `stored_plan` is the plan that an earlier try at
@@ -75,14 +98,16 @@ pub(super) fn build_request<'a>(
     stored_plan: Option<&Plan>,
 ) -> Result<RunRequest<'a>, PlanError> {
     let mode = entry.mode.unwrap_or(settings.mode);
-    let descriptions = [entry.baseline.clone(), entry.candidate.clone()];
-    let arms = ArmChooser::new(settings, mode).resuming(stored_plan).choose_all(&descriptions)?;
+    let arms =
+        ArmChooser::new(settings, mode).resuming(stored_plan).choose_all(&list_arms(entry))?;
 
     let default_trials = Gate::default_trials(mode, &settings.policy());
     let trials = entry.trials.or(settings.trials).unwrap_or(default_trials);
     let names = if entry.scenarios.is_empty() { &settings.scenarios } else { &entry.scenarios };
     let scenarios = choose_scenarios_in(names, settings.folder())?;
-    RunRequest::new(mode, trials, settings, arms).with_scenarios(&scenarios)
+    let request = RunRequest::new(mode, trials, settings, arms).with_scenarios(&scenarios)?;
+    // Any other schedule stays on one route, so that its trend goes on from its earlier runs.
+    Ok(if entry.watch { request.on_both_routes(stored_plan) } else { request })
 }
 
 /// Prepares the probes for one run of a schedule, whose plan is `stored_plan`.
@@ -91,8 +116,7 @@ pub(super) fn prepare_probes<'a>(
     settings: &'a Settings,
     stored_plan: Option<&Plan>,
 ) -> Result<RunProbes<'a>, PlanError> {
-    let arms = vec![entry.baseline.clone(), entry.candidate.clone()];
-    let options = RequestOptions { arms, ..RequestOptions::default() };
+    let options = RequestOptions { arms: list_arms(entry), ..RequestOptions::default() };
     RunProbes::new(&options, &build_request(entry, settings, stored_plan)?)
 }
 

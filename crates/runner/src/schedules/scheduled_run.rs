@@ -8,25 +8,31 @@ use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_store::{Plan, Requirement, RunFolder, RunOptions, StoreError};
 use tokio::sync::mpsc::UnboundedSender;
 
+use super::announcement::{announce, report_wait};
 use super::context::SchedulerContext;
 use super::error::ScheduleError;
-use super::notes::{RunStep, StepTurn};
-use super::notice::Notice;
+use super::notes::{FoundRelease, RunStep, StepTurn, name_release_run};
 use super::probe_job::ProbeJob;
 use super::schedule::{CheckedSchedule, build_request};
+use crate::arms::describe_at_version;
 use crate::error::{Classify, ErrorKind};
 use crate::experiments::gate::{Gate, GateDecision, is_lost_to_infrastructure};
 use crate::experiments::probing::{can_be_probed, have_ended, mark_unfinished};
+use crate::experiments::watch::compare_with_previous;
+use crate::notices::Notice;
 use crate::planning::ALL_ROUNDS;
+use crate::settings::ScheduleSettings;
 
 /// Nobody is waiting for a scheduled run, so it goes after the runs that people submit.
 const PRIORITY: i32 = -10;
 
 /// One run of a schedule, which is due and has not been announced.
 pub(super) struct ScheduledRun<'a> {
-    pub(super) context: &'a SchedulerContext<'a>,
-    pub(super) schedule: &'a CheckedSchedule<'a>,
+    pub(super) context: &'a SchedulerContext,
+    pub(super) schedule: &'a CheckedSchedule,
     pub(super) name: &'a str,
+    /// If the schedule watches, this run gates this release.
+    pub(super) release: Option<FoundRelease>,
     /// A job that is sent here runs beside the scheduler's loop.
     pub(super) probe_jobs: &'a UnboundedSender<ProbeJob>,
 }
@@ -65,6 +71,7 @@ impl ScheduledRun<'_> {
             return self.start(&folder, earlier).await;
         };
         let Some(end) = submission.end()? else {
+            report_wait(self.context, self.schedule, self.name).await?;
             return Ok(ScheduledRunState::Unfinished);
         };
 
@@ -81,6 +88,10 @@ impl ScheduledRun<'_> {
         folder: &RunFolder,
         earlier: Option<&str>,
     ) -> Result<ScheduledRunState, ScheduleError> {
+        // Each release is gated, and in order, so that it can be compared with the one before.
+        if self.release.is_some() && earlier.is_some() {
+            return Ok(ScheduledRunState::Unfinished);
+        }
         let Some(turn) = self.take_turn(RunStep::Start)? else {
             return Ok(ScheduledRunState::Unfinished);
         };
@@ -92,11 +103,11 @@ impl ScheduledRun<'_> {
             let reason = format!(
                 "it was skipped, as {earlier} has not ended; `canarygrid runs list` says why"
             );
-            return self.announce(&Notice::for_error(self.name, &reason), turn).await;
+            return self.announce(Notice::for_error(self.name, &reason));
         }
         match self.submit_first_rounds(folder).await {
             Ok(()) => Ok(ScheduledRunState::Unfinished),
-            Err(error) => self.retry_or_announce(error, turn).await,
+            Err(error) => self.retry_or_announce(error, turn),
         }
     }
 
@@ -122,7 +133,7 @@ impl ScheduledRun<'_> {
     async fn submit_first_rounds(&self, folder: &RunFolder) -> Result<(), ScheduleError> {
         let SchedulerContext { settings, client, clock, .. } = self.context;
         let stored_plan = folder.plan()?;
-        let request = build_request(self.schedule.entry, settings, stored_plan.as_ref())?
+        let request = build_request(&self.build_entry(), settings, stored_plan.as_ref())?
             .keeping_scenarios_of(folder);
 
         let gate = Gate::new(request.mode(), request.trials(), settings.policy());
@@ -131,11 +142,24 @@ impl ScheduledRun<'_> {
 
         let (mut plan, inputs) = request.into_plan(None, stored_plan.as_ref(), clock).await?;
         plan.name = Some(self.name.to_owned());
-        plan.schedule = Some(self.schedule.name.to_owned());
+        plan.schedule = Some(self.schedule.name.clone());
         client.check_can_run(&plan).await?;
         client.upload(self.name, inputs).await?;
         client.submit(self.name, Some(&plan), Some(&options)).await?;
         Ok(())
+    }
+
+    /// Returns the schedule's settings, with this run's release as the candidate if it has one.
+    fn build_entry(&self) -> ScheduleSettings {
+        let mut entry = self.schedule.entry.clone();
+        if let Some(release) = &self.release {
+            entry.candidate = Some(describe_at_version(
+                &self.context.settings,
+                &entry.baseline,
+                &release.version,
+            ));
+        }
+        entry
     }
 
     fn build_options(&self) -> RunOptions {
@@ -170,10 +194,15 @@ impl ScheduledRun<'_> {
         };
 
         match follow_up {
-            FollowUp::Announce(notice) => self.announce(&notice, turn).await,
+            FollowUp::Announce(notice) => self.announce(notice),
             FollowUp::Probe(plan) => {
-                let (run, entry) = (self.name.to_owned(), self.schedule.entry.clone());
-                let job = ProbeJob { run, entry, plan: *plan, options: self.build_options() };
+                let job = ProbeJob {
+                    context: self.context.clone(),
+                    run: self.name.to_owned(),
+                    entry: self.build_entry(),
+                    plan: *plan,
+                    options: self.build_options(),
+                };
                 // If the scheduler has stopped, the turn passes to another coordinator.
                 self.probe_jobs.send(job).ok();
                 Ok(ScheduledRunState::Unfinished)
@@ -181,7 +210,7 @@ impl ScheduledRun<'_> {
             FollowUp::Continue { rounds } => {
                 match self.submit_more_rounds(&RunOptions { rounds, ..ended.options }).await {
                     Ok(()) => Ok(ScheduledRunState::Unfinished),
-                    Err(error) => self.retry_or_announce(error, turn).await,
+                    Err(error) => self.retry_or_announce(error, turn),
                 }
             }
         }
@@ -192,7 +221,7 @@ impl ScheduledRun<'_> {
         folder: RunFolder,
         ended: &EndedSubmission,
     ) -> Result<FollowUp, EvidenceError> {
-        let settings = self.context.settings;
+        let settings = &self.context.settings;
         let run = Run::open(folder)?;
         let rounds = ended.options.rounds;
         let gate = Gate::new(run.plan.mode, run.plan.trials, settings.policy());
@@ -221,8 +250,29 @@ impl ScheduledRun<'_> {
         }
 
         let findings = review.findings.with_probes(&probes, &settings.policy());
-        let notice = Notice::for_findings(self.name, &findings, unsubmitted_trials as usize);
-        Ok(FollowUp::Announce(notice))
+        let unsubmitted_trials = unsubmitted_trials as usize;
+        let Some(release) = &self.release else {
+            return Ok(FollowUp::Announce(Notice::for_findings(
+                self.name,
+                &findings,
+                unsubmitted_trials,
+            )));
+        };
+        let previous =
+            self.context.store.run(&name_release_run(&self.schedule.name, &release.previous))?;
+        // If the pin has moved to the previous release, the verdict already says what is new.
+        let pinned = run.plan.arms.first().and_then(|arm| arm.version.as_ref());
+        let news = if pinned == Some(&release.previous) {
+            None
+        } else {
+            compare_with_previous(&run, previous, settings)?
+        };
+        Ok(FollowUp::Announce(Notice::for_release(
+            self.name,
+            &findings,
+            news.as_ref(),
+            unsubmitted_trials,
+        )))
     }
 
     /// Submits no plan, so the run keeps its versions even if `latest` has moved since it started.
@@ -236,7 +286,7 @@ impl ScheduledRun<'_> {
     }
 
     /// Leaves a failed step to the next turn if that could help, and otherwise announces the error.
-    async fn retry_or_announce(
+    fn retry_or_announce(
         &self,
         error: ScheduleError,
         turn: StepTurn,
@@ -244,34 +294,11 @@ impl ScheduledRun<'_> {
         if error.kind() == ErrorKind::Infrastructure && !turn.is_last() {
             return Err(error);
         }
-        self.announce(&Notice::for_error(self.name, &error.to_string()), turn).await
+        self.announce(Notice::for_error(self.name, &error.to_string()))
     }
 
-    async fn announce(
-        &self,
-        notice: &Notice,
-        turn: StepTurn,
-    ) -> Result<ScheduledRunState, ScheduleError> {
-        let run = self.name;
-        tracing::info!(
-            run,
-            verdict = notice.verdict,
-            alert = notice.alert,
-            "a scheduled run ended"
-        );
-
-        let is_wanted = notice.alert || !self.schedule.entry.alerts_only;
-        if is_wanted
-            && let Some(webhook) = &self.schedule.webhook
-            && let Err(error) = notice.post(webhook).await
-        {
-            if !turn.is_last() {
-                return Err(error);
-            }
-            tracing::error!(run, cause = error.to_string(), "not announced");
-        }
-
-        self.context.notes.notices.create(run, notice)?;
+    fn announce(&self, notice: Notice) -> Result<ScheduledRunState, ScheduleError> {
+        announce(self.context, self.schedule, notice)?;
         Ok(ScheduledRunState::Announced)
     }
 

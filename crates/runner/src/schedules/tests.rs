@@ -4,6 +4,7 @@
 //! Every step uses a new scheduler and a new coordinator, as if the process had been killed in
 //! between, so each test also shows that a run survives a restart.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use canarygrid_analysis::{ArmProbes, ProbesByArm};
@@ -28,7 +29,7 @@ const NEXT_RUN: &str = "nightly-20260111T020000Z";
 
 /// A grid with one schedule, which compares `oracle` with `nop` every night.
 struct NightlyGrid {
-    settings: Settings,
+    settings: Arc<Settings>,
     store: Store,
     _project: Project,
 }
@@ -53,7 +54,11 @@ impl NightlyGrid {
         });
         let settings =
             project.settings(&json!({"arms": arms, "schedules": {"nightly": nightly}}).to_string());
-        Self { settings, store: Store::at(project.path().join("store")), _project: project }
+        Self {
+            settings: Arc::new(settings),
+            store: Store::at(project.path().join("store")),
+            _project: project,
+        }
     }
 
     /// Advances the schedule once at the time `now`, and returns how long the scheduler would wait.
@@ -67,7 +72,8 @@ impl NightlyGrid {
         let link = serve_in_memory(Coordinator::embedded(self.store.clone()).routes(), &mut tasks);
         let client = GridClient::new(link, ignore_events());
         let clock = Clock::fixed(time(now));
-        let scheduler = Scheduler::new(&self.settings, self.store.clone(), client, LEASE, clock);
+        let scheduler =
+            Scheduler::new(Arc::clone(&self.settings), self.store.clone(), client, LEASE, clock);
         let (sender, jobs) = mpsc::unbounded_channel();
         (scheduler.unwrap().advance_schedules(&sender).await, jobs.len())
     }
@@ -93,7 +99,7 @@ impl NightlyGrid {
     }
 
     fn notice(&self, run: &str) -> Option<Value> {
-        ScheduleNotes::new(&self.store).notices.read(run).unwrap()
+        ScheduleNotes::new(&self.store).notices.read(run).unwrap().map(|notice| json!(notice))
     }
 }
 

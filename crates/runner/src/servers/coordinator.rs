@@ -1,6 +1,7 @@
 //! This module puts together a grid's coordinator: its store, queue, schedules and dashboard, all
 //! behind one port.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
@@ -12,6 +13,7 @@ use tokio::runtime::Handle;
 
 use super::error::ServerError;
 use super::listener::{GuardedListener, ListenOptions};
+use super::reload::Reloader;
 use crate::events::EventSink;
 use crate::grid::{BackgroundTasks, GridClient, serve_in_memory};
 use crate::schedules::{Scheduler, build_overview_reader};
@@ -32,19 +34,20 @@ pub struct CoordinatorOptions {
 }
 
 /// A coordinator that has its port and its store, and is ready to serve.
-pub struct CoordinatorServer<'a> {
+pub struct CoordinatorServer {
     coordinator: Coordinator,
-    scheduler: Scheduler<'a>,
+    scheduler: Scheduler,
+    reloader: Reloader,
     listener: GuardedListener,
     routes: Router,
     tasks: BackgroundTasks,
 }
 
-impl<'a> CoordinatorServer<'a> {
+impl CoordinatorServer {
     /// Opens the port, the store and the queue, and checks the schedules.
     pub async fn open(
         options: &CoordinatorOptions,
-        settings: &'a Settings,
+        settings: Settings,
         events: EventSink,
         clock: Clock,
     ) -> Result<Self, ServerError> {
@@ -60,18 +63,26 @@ impl<'a> CoordinatorServer<'a> {
         let own_routes = Access::trust_as_submitter(SCHEDULES_SUBMITTER, coordinator.routes());
         let link = serve_in_memory(own_routes, &mut tasks);
         let client = GridClient::new(link.clone(), events);
-        let scheduler = Scheduler::new(settings, store.clone(), client, lease, clock.clone())?;
-        let read_schedules = build_overview_reader(settings, &store, clock);
-        let dashboard = Dashboard {
-            store,
-            only: None,
-            prices: settings.prices.clone(),
-            policy: settings.policy(),
-            grid: Some(Grid::new(link, Handle::current(), read_schedules)),
-        };
+        let settings = Arc::new(settings);
+        let scheduler =
+            Scheduler::new(Arc::clone(&settings), store.clone(), client, lease, clock.clone())?
+                .linking_to(listener.url());
 
-        let routes = coordinator.routes().fallback_service(dashboard.start());
-        Ok(Self { coordinator, scheduler, listener, routes, tasks })
+        let (obstacles, dashboard_clock) = (scheduler.obstacles.clone(), clock.clone());
+        let reloader = Reloader::new(settings, clock, move |settings| {
+            let read_schedules = build_overview_reader(
+                Arc::clone(settings),
+                &store,
+                obstacles.clone(),
+                dashboard_clock.clone(),
+            );
+            let grid = Some(Grid::new(link.clone(), Handle::current(), read_schedules));
+            let (prices, policy) = (settings.prices.clone(), settings.policy());
+            Dashboard { store: store.clone(), only: None, prices, policy, grid }.start()
+        });
+
+        let routes = coordinator.routes().fallback_service(reloader.current_dashboard());
+        Ok(Self { coordinator, scheduler, reloader, listener, routes, tasks })
     }
 
     /// Returns the URL at which the coordinator listens, if it is known.
@@ -83,11 +94,12 @@ impl<'a> CoordinatorServer<'a> {
     ///
     /// The scheduler blocks on the store, so this must not be spawned on the runtime's threads.
     pub async fn serve(self) -> ServerError {
-        let Self { coordinator, scheduler, listener, routes, mut tasks } = self;
+        let Self { coordinator, scheduler, reloader, listener, routes, mut tasks } = self;
         tasks.spawn(async { match coordinator.run_upkeep().await {} });
         tasks.spawn(async { listener.serve(routes).await.to_string() });
         tokio::select! {
-            never = scheduler.run() => match never {},
+            never = scheduler.run(reloader.subscribe()) => match never {},
+            never = reloader.run() => match never {},
             error = tasks.wait_for_failure() => error.into(),
         }
     }

@@ -4,6 +4,7 @@
 mod coordinator;
 mod error;
 mod listener;
+mod reload;
 mod viewer;
 mod worker;
 mod worker_limits;

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use canarygrid_clock::Clock;
 use canarygrid_proto::{Progress, SubmitResponse};
@@ -39,6 +40,8 @@ pub(super) struct SessionContext {
     pub(super) events: EventSink,
     pub(super) clock: Clock,
     pub(super) interruption: CancellationToken,
+    /// If this is set, a grid's workers should not keep the harnesses that they install.
+    pub(super) has_temporary_installs: AtomicBool,
 }
 
 /// A run whose folder is locked, whose plan is made, and whose inputs are uploaded.
@@ -122,6 +125,9 @@ impl<'a> ActiveRun<'a> {
 
         let (mut plan, inputs) =
             request.into_plan(installer, stored_plan.as_ref(), &context.clock).await?;
+        if context.has_temporary_installs.load(Ordering::Relaxed) {
+            plan.require_feature(Features::TEMPORARY_INSTALLS);
+        }
         if let Some(stored) = &stored_plan
             && let Some(difference) = stored.difference_beyond_more_trials(&plan)
         {

@@ -23,6 +23,11 @@ impl LocalDocker {
         Ok(Self { engine, installer: Arc::new(installer) })
     }
 
+    /// Waits until Docker has removed the containers that are no longer used.
+    pub(super) async fn wait_for_cleanup(&self) {
+        self.engine.wait_for_cleanup().await;
+    }
+
     /// Waits until Docker has removed everything that was started through this connection.
     pub(crate) async fn close(self) {
         drop(self.installer);

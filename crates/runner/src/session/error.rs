@@ -18,6 +18,8 @@ pub enum SessionError {
     Interrupted,
     #[error("interrupted; finished trials are kept, and the same command with --out {0} resumes")]
     RunInterrupted(PathBuf),
+    #[error("interrupted; finished trials are kept, and the same command resumes")]
+    SeriesInterrupted,
     #[error("{reason}; finished trials are kept, and the same command with --out {folder} resumes")]
     RunStopped { reason: String, folder: PathBuf },
     #[error("--out needs a folder with a name in UTF-8")]
@@ -44,7 +46,9 @@ pub enum SessionError {
 impl Classify for SessionError {
     fn kind(&self) -> ErrorKind {
         match self {
-            Self::Interrupted | Self::RunInterrupted(_) => ErrorKind::Interrupted,
+            Self::Interrupted | Self::RunInterrupted(_) | Self::SeriesInterrupted => {
+                ErrorKind::Interrupted
+            }
             Self::UnnamedFolder | Self::DifferentRun { .. } | Self::StartedLocally(_) => {
                 ErrorKind::BadInput
             }

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use super::active_run::{ActiveRun, SessionContext, TrialHost};
 use super::docker::LocalDocker;
 use super::error::SessionError;
+use super::temporary_installs::TemporaryInstalls;
 use crate::arms::ChosenArm;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
 use crate::grid::{GridClient, GridError};
@@ -78,6 +79,7 @@ impl Session {
             events,
             clock,
             interruption: CancellationToken::new(),
+            has_temporary_installs: false.into(),
         }))
     }
 
@@ -89,6 +91,7 @@ impl Session {
             events: EventSink::new(|_event| {}),
             clock,
             interruption: CancellationToken::new(),
+            has_temporary_installs: false.into(),
         })
     }
 
@@ -117,6 +120,14 @@ impl Session {
         let resolved =
             self.unless_interrupted(arm.resolve(installer, None, &mut Inputs::default())).await?;
         Ok(resolved.map_err(PlanError::Arm)?)
+    }
+
+    /// Returns the means to remove the versions of `harness` that are installed from now on.
+    pub(crate) async fn make_installs_temporary<'a>(
+        &'a self,
+        harness: &'a str,
+    ) -> Result<TemporaryInstalls<'a>, SessionError> {
+        TemporaryInstalls::begin(&self.0, harness).await
     }
 
     /// Waits for `work`, but gives up as soon as the session is interrupted.

@@ -7,6 +7,7 @@ mod error;
 mod lifecycle;
 mod slots;
 mod spending;
+mod temporary_installs;
 
 pub(crate) use docker::LocalDocker;
 pub use error::SessionError;

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use canarygrid_analysis::{BlockingRules, Policy, Prices, Thresholds};
+use canarygrid_analysis::{AcceptedUpgrade, BlockingRules, Policy, Prices, Thresholds};
 use canarygrid_scenarios::read_yaml;
 use canarygrid_store::{Graders, Resources};
 use canarygrid_wire::{Budget, Mode, Route};
@@ -12,13 +12,17 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::accepted::{ACCEPTED_FILE, read_accepted};
 use super::error::SettingsError;
 use super::lookup::{FILE_NAME, FoundSettings, find_settings};
 use super::sections::{
-    ArmSettings, GateSettings, ProbeSettings, ProviderSettings, ScheduleSettings,
+    ArmSettings, GateSettings, ProbeSettings, ProviderSettings, ScheduleSettings, WatchSettings,
 };
 
 const FORMAT: u32 = 1;
+
+/// The time of the last change to the settings file and to the file of accepted changes, with their sizes.
+pub(crate) type FileStamp = [Option<(SystemTime, u64)>; 2];
 
 /// Settings for a project. A flag overrides the setting of the same name.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -55,6 +59,13 @@ pub struct Settings {
     #[serde(with = "humantime_serde")]
     #[schemars(with = "Option<String>")]
     pub(crate) retention: Option<Duration>,
+    pub(crate) watch: WatchSettings,
+    /// The address at which people reach the dashboard. A message links to its run there.
+    pub(crate) dashboard_url: Option<String>,
+    #[serde(skip)]
+    accepted: Vec<AcceptedUpgrade>,
+    #[serde(skip)]
+    pub(crate) stamp: FileStamp,
     #[serde(skip)]
     path: PathBuf,
     #[serde(skip)]
@@ -68,14 +79,18 @@ impl Settings {
             Some(path) => FoundSettings { file: Some(path.to_owned()), warnings: Vec::new() },
             None => find_settings(Path::new("."))?,
         };
-        let Some(path) = file else {
-            return Ok(Self { path: FILE_NAME.into(), warnings, ..Self::default() });
+        let path = file.clone().unwrap_or_else(|| FILE_NAME.into());
+        // The stamp is taken first, so that an edit during the reading shows as a change later.
+        let stamp = stamp_files(&path);
+        let mut settings = match &file {
+            // A file that holds only comments reads as `None`.
+            Some(path) => read_yaml::<Option<Self>>(path)?.unwrap_or_default(),
+            None => Self::default(),
         };
-
-        // A file that holds only comments reads as `None`.
-        let mut settings = read_yaml::<Option<Self>>(&path)?.unwrap_or_default();
         settings.path = path;
+        settings.stamp = stamp;
         settings.warnings = warnings;
+        settings.accepted = read_accepted(&settings.accepted_path())?;
         settings.validate().map_err(|problem| settings.invalid(problem))?;
         Ok(settings)
     }
@@ -109,6 +124,7 @@ impl Settings {
             ..Policy::default()
         }
         .allow_missing(self.gate.allow_missing.iter().copied())
+        .accept(self.accepted.iter().cloned())
     }
 
     fn blocking(&self) -> BlockingRules {
@@ -120,8 +136,23 @@ impl Settings {
         self.path.parent().unwrap_or(Path::new(""))
     }
 
+    /// Returns the file's path. There need not be a file there.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Returns the path of the file that `canarygrid accept` writes.
+    pub fn accepted_path(&self) -> PathBuf {
+        self.folder().join(ACCEPTED_FILE)
+    }
+
+    /// Returns the stamp of the files as they are now.
+    pub(crate) fn stamp_now(&self) -> FileStamp {
+        stamp_files(&self.path)
+    }
+
     /// Returns the file's path, unless a command finds the file without being told.
-    pub(crate) fn unusual_path(&self) -> Option<&Path> {
+    pub fn unusual_path(&self) -> Option<&Path> {
         Some(self.path.as_path()).filter(|path| *path != Path::new(FILE_NAME))
     }
 
@@ -129,6 +160,13 @@ impl Settings {
     pub(crate) fn invalid(&self, problem: impl Display) -> SettingsError {
         SettingsError::Invalid { path: self.path.clone(), problem: problem.to_string() }
     }
+}
+
+fn stamp_files(settings: &Path) -> FileStamp {
+    [settings.to_owned(), settings.with_file_name(ACCEPTED_FILE)].map(|path| {
+        let metadata = path.metadata().ok()?;
+        Some((metadata.modified().ok()?, metadata.len()))
+    })
 }
 
 #[cfg(test)]

@@ -2,9 +2,11 @@
 //!
 //! The doc comments on the types of the file become the descriptions in its JSON Schema.
 
+mod accepted;
 mod error;
 mod file;
 mod lookup;
+mod pin;
 mod providers;
 mod sections;
 mod template;

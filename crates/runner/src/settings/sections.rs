@@ -83,8 +83,11 @@ pub(crate) struct ScheduleSettings {
     pub(crate) timezone: Option<String>,
     /// The pinned arm. It runs alongside, so that a change in the model is not laid to the harness.
     pub(crate) baseline: String,
-    /// Usually a harness at `latest`.
-    pub(crate) candidate: String,
+    /// Usually a harness at `latest`. A schedule has either this or `watch`.
+    pub(crate) candidate: Option<String>,
+    /// At these times, look for releases that are newer than the baseline, and gate each of them once.
+    #[serde(default)]
+    pub(crate) watch: bool,
     /// These three default to the settings of the same name.
     pub(crate) mode: Option<Mode>,
     pub(crate) trials: Option<u32>,
@@ -114,4 +117,13 @@ pub(crate) struct ProbeSettings {
     pub(crate) only: Vec<String>,
     /// The probes with these names or areas do not run.
     pub(crate) skip: Vec<String>,
+}
+
+/// For the `watch` command.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Watch")]
+pub(crate) struct WatchSettings {
+    /// The variable that holds a Slack-compatible webhook's URL.
+    pub(crate) webhook_env: Option<String>,
 }

@@ -46,6 +46,7 @@ arms:
 ## For a coordinator: comparisons to run by the clock, and how long to keep runs.
 # schedules:
 #   nightly: { cron: "0 2 * * *", baseline: pinned, candidate: next }
+#   releases: { cron: "0 * * * *", baseline: pinned, watch: true }
 # retention: 90d
 
 ## The limits on each sandbox.
