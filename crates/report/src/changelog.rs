@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::reports::harness_changes::{
     describe_change, describe_noise, describe_size_change, is_noise,
 };
-use crate::summary::{UpgradeSummary, summarize};
+use crate::summary::{UpgradeSummary, describe_in_our_words, summarize};
 
 /// This is the version of the JSON that a [`Changelog`] is written as.
 const JSON_FORMAT: u32 = 1;
@@ -193,7 +193,7 @@ impl ChangelogEntry {
             let first_route = parts.comparisons().next();
             self.diffs = first_route.and_then(|first| first.changes.clone()).unwrap_or_default();
         } else {
-            self.summary = parts.describe_in_our_words();
+            self.summary = describe_in_our_words(parts);
         }
     }
 }

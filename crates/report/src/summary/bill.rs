@@ -1,9 +1,9 @@
 //! This module writes the sentence of a summary that says what an upgrade does to the bill.
 
-use canarygrid_analysis::{Comparison, Metric};
+use canarygrid_analysis::{Comparison, Metric, MetricChange, Tier};
 use canarygrid_wire::Route;
 
-use super::UpgradeParts;
+use super::parts::UpgradeParts;
 use crate::numbers::format_dollars;
 use crate::text::join_with_and;
 
@@ -45,12 +45,7 @@ fn describe_route(route: Option<Route>) -> &'static str {
 fn describe_amounts(parts: &UpgradeParts) -> String {
     let amounts: Vec<String> = AMOUNTS
         .into_iter()
-        .filter_map(|(metric, name)| {
-            let percent = parts.worst.suite.get(&metric)?.percent?;
-            let word = if percent < 0.0 { "fewer" } else { "more" };
-            (percent.abs() >= NOTICEABLE_PERCENT)
-                .then(|| format!("{:.0}% {word} {name}", percent.abs()))
-        })
+        .filter_map(|(metric, name)| describe_amount(parts.worst.suite.get(&metric)?, name))
         .collect();
     if amounts.is_empty() {
         "What a task costs is unknown.".to_owned()
@@ -63,12 +58,25 @@ fn describe_amounts(parts: &UpgradeParts) -> String {
 fn describe_cost(comparison: &Comparison) -> Option<String> {
     let change = comparison.money().usd_per_trial?;
     let [before, after] = [change.baseline, change.candidate].map(format_dollars);
-    Some(match change.percent {
+    let cost = match change.percent {
         Some(percent) if percent.abs() < NOTICEABLE_PERCENT => format!("the same ({after})"),
         Some(percent) => {
             let word = if percent < 0.0 { "less" } else { "more" };
             format!("{:.0}% {word} ({before} to {after})", percent.abs())
         }
         None => format!("{after} in place of nothing"),
+    };
+    // More calls take more time, whatever they cost.
+    let calls =
+        comparison.suite.get(&Metric::ToolCallCount).filter(|calls| calls.tier == Tier::Red);
+    Some(match calls.and_then(|calls| describe_amount(calls, "tool calls")) {
+        Some(calls) => format!("{cost} with {calls}"),
+        None => cost,
     })
+}
+
+fn describe_amount(change: &MetricChange, name: &str) -> Option<String> {
+    let percent = change.percent.filter(|percent| percent.abs() >= NOTICEABLE_PERCENT)?;
+    let word = if percent < 0.0 { "fewer" } else { "more" };
+    Some(format!("{:.0}% {word} {name}", percent.abs()))
 }

@@ -2,7 +2,7 @@
 
 use canarygrid_analysis::{ChangeKind, JudgedProbe, Metric, ProbeStatus};
 
-use super::UpgradeParts;
+use super::parts::UpgradeParts;
 use crate::text::{capitalize, join_with_and, lowercase_first_word};
 
 /// The report lists every loss below its summary.

@@ -5,15 +5,17 @@
 
 mod bill;
 mod losses;
+mod parts;
 mod settings;
 
 use canarygrid_analysis::{
-    ArmSummary, BlockingChange, ChangeKind, Comparison, FingerprintChange, IDENTICAL_ARMS,
-    JudgedProbe, Judgement, Verdict, hide_identifiers,
+    BlockingChange, Comparison, FingerprintChange, IDENTICAL_ARMS, Judgement, Verdict,
+    hide_identifiers,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use self::parts::{UpgradeParts, group_by_upgrade};
 use crate::ruling::Ruling;
 use crate::text::{capitalize, join_with_and, shorten_to};
 
@@ -37,19 +39,6 @@ pub struct UpgradeSummary<'a> {
     pub(crate) parts: UpgradeParts<'a>,
 }
 
-/// The parts of a judgement that are about one upgrade.
-#[derive(Debug, Clone)]
-pub(crate) struct UpgradeParts<'a> {
-    judgement: &'a Judgement,
-    /// There is one comparison for each route, with its position in the judgement.
-    pub(crate) routes: Vec<(usize, &'a Comparison)>,
-    /// This is the first of them that has the worst verdict.
-    pub(crate) worst: &'a Comparison,
-    /// The most harmful change comes first.
-    pub(crate) blocking: Vec<&'a BlockingChange>,
-    pub(crate) probes: Vec<&'a JudgedProbe>,
-}
-
 /// Returns the summary of each upgrade in `judgement`.
 pub fn summarize(judgement: &Judgement) -> Vec<UpgradeSummary<'_>> {
     group_by_upgrade(judgement).into_iter().map(UpgradeSummary::new).collect()
@@ -70,42 +59,11 @@ pub fn judgement_json(judgement: &Judgement) -> Value {
     object.into()
 }
 
-fn group_by_upgrade(judgement: &Judgement) -> Vec<UpgradeParts<'_>> {
-    let name_arms = |comparison: &Comparison| {
-        [&comparison.baseline, &comparison.candidate].map(ArmSummary::name_without_route)
-    };
-    let mut upgrades: Vec<UpgradeParts> = Vec::new();
-    for (position, comparison) in judgement.comparisons.iter().enumerate() {
-        let known =
-            upgrades.iter().position(|parts| name_arms(parts.worst) == name_arms(comparison));
-        let parts = match known {
-            Some(index) => &mut upgrades[index],
-            None => upgrades.push_mut(UpgradeParts {
-                judgement,
-                routes: Vec::new(),
-                worst: comparison,
-                blocking: Vec::new(),
-                probes: Vec::new(),
-            }),
-        };
-        if comparison.verdict > parts.worst.verdict {
-            parts.worst = comparison;
-        }
-        parts.routes.push((position, comparison));
-        parts.probes.extend(judgement.probes_of(position));
-        parts
-            .blocking
-            .extend(judgement.blocking.iter().filter(|found| found.comparison == position));
-        parts.blocking.sort_by_key(|change| change.kind);
-    }
-    upgrades
-}
-
 impl<'a> UpgradeSummary<'a> {
     fn new(parts: UpgradeParts<'a>) -> Self {
-        let mut sentences: Vec<String> = parts.describe_doubt().into_iter().collect();
-        sentences.extend(parts.describe_in_our_words());
-        sentences.extend(parts.quote_instructions());
+        let mut sentences: Vec<String> = describe_doubt(&parts).into_iter().collect();
+        sentences.extend(describe_in_our_words(&parts));
+        sentences.extend(quote_instructions(&parts));
         sentences.truncate(MAX_SENTENCES);
         Self {
             baseline: parts.worst.baseline.title(),
@@ -147,109 +105,54 @@ impl<'a> UpgradeSummary<'a> {
     }
 }
 
-impl<'a> UpgradeParts<'a> {
-    pub(crate) fn comparisons(&self) -> impl Iterator<Item = &'a Comparison> {
-        self.routes.iter().map(|(_, comparison)| *comparison)
-    }
+/// Returns the sentences that quote nothing of the harness but the names of its tools and the
+/// values of its settings.
+pub(crate) fn describe_in_our_words(parts: &UpgradeParts) -> Vec<String> {
+    let sentences = [
+        losses::describe_failures(parts),
+        losses::describe_lost_behaviour(parts),
+        Some(bill::describe_bill(parts)),
+        settings::describe_settings(parts),
+    ];
+    sentences.into_iter().flatten().collect()
+}
 
-    /// Lists the lines of every route. A line that only some routes have names its route.
-    pub(crate) fn merge_routes(
-        &self,
-        list: impl Fn(usize, &Comparison) -> Vec<String>,
-    ) -> Vec<String> {
-        let lists: Vec<Vec<String>> =
-            self.routes.iter().map(|&(position, comparison)| list(position, comparison)).collect();
-        let is_about_probe = |line: &str| {
-            let mut sentences = self.probes.iter().map(|probe| &probe.result.sentence);
-            sentences.any(|sentence| !sentence.is_empty() && line.starts_with(sentence))
-        };
-
-        let mut merged = Vec::new();
-        for (lines, comparison) in lists.iter().zip(self.comparisons()) {
-            for line in lines {
-                // The probes are judged with the first route, and each chooses its own.
-                let is_shared =
-                    is_about_probe(line) || lists.iter().all(|list| list.contains(line));
-                let line = match comparison.route() {
-                    Some(route) if !is_shared => format!("{line} ({route} route)"),
-                    _ => line.clone(),
-                };
-                if !merged.contains(&line) {
-                    merged.push(line);
-                }
-            }
+/// Says why the run cannot be trusted to have tested the upgrade, if that is so.
+fn describe_doubt(parts: &UpgradeParts) -> Option<String> {
+    match parts.worst.reasons.first() {
+        Some(reason) if parts.worst.verdict == Verdict::Inconclusive => {
+            Some(format!("There is no verdict yet: {}.", hide_identifiers(reason)))
         }
-        merged
-    }
-
-    /// Returns the sentences that quote nothing of the harness but the names of its tools and the
-    /// values of its settings.
-    pub(crate) fn describe_in_our_words(&self) -> Vec<String> {
-        let sentences = [
-            losses::describe_failures(self),
-            losses::describe_lost_behaviour(self),
-            Some(bill::describe_bill(self)),
-            settings::describe_settings(self),
-        ];
-        sentences.into_iter().flatten().collect()
-    }
-
-    /// Returns the changes to the requests on all routes, each once. Two harnesses have nothing in
-    /// common, so there are none between them.
-    pub(crate) fn list_changes(&self) -> Vec<&'a FingerprintChange> {
-        let mut changes = Vec::new();
-        if self.worst.baseline.harness == self.worst.candidate.harness {
-            for change in self.comparisons().flat_map(|comparison| &comparison.changes).flatten() {
-                if !changes.contains(&change) {
-                    changes.push(change);
-                }
-            }
-        }
-        changes
-    }
-
-    fn select(&self, kind: ChangeKind) -> impl Iterator<Item = &'a BlockingChange> {
-        self.blocking.iter().copied().filter(move |change| change.kind == kind)
-    }
-
-    /// Says why the run cannot be trusted to have tested the upgrade, if that is so.
-    fn describe_doubt(&self) -> Option<String> {
-        match self.worst.reasons.first() {
-            Some(reason) if self.worst.verdict == Verdict::Inconclusive => {
-                Some(format!("There is no verdict yet: {}.", hide_identifiers(reason)))
-            }
-            _ => {
-                let is_identical = self.worst.caveats.iter().any(|caveat| caveat == IDENTICAL_ARMS);
-                is_identical.then(|| format!("{}.", capitalize(IDENTICAL_ARMS)))
-            }
+        _ => {
+            let is_identical = parts.worst.caveats.iter().any(|caveat| caveat == IDENTICAL_ARMS);
+            is_identical.then(|| format!("{}.", capitalize(IDENTICAL_ARMS)))
         }
     }
+}
 
-    fn quote_instructions(&self) -> Option<String> {
-        let mut instructions = Vec::new();
-        for text in
-            self.list_changes().into_iter().flat_map(FingerprintChange::list_new_instructions)
-        {
-            if !instructions.contains(&text) {
-                instructions.push(text);
-            }
+fn quote_instructions(parts: &UpgradeParts) -> Option<String> {
+    let mut instructions = Vec::new();
+    for text in parts.list_changes().into_iter().flat_map(FingerprintChange::list_new_instructions)
+    {
+        if !instructions.contains(&text) {
+            instructions.push(text);
         }
-        let quoted = instructions.iter().take(MAX_QUOTED_INSTRUCTIONS);
-        let quotes: Vec<String> = quoted
-            .map(|text| {
-                format!(
-                    "\"{}\"",
-                    shorten_to(hide_identifiers(text).trim_end_matches('.'), MAX_QUOTE_CHARS)
-                )
-            })
-            .collect();
-        let quotes = join_with_and(&quotes);
-        match instructions.len() {
-            0 => None,
-            1..=MAX_QUOTED_INSTRUCTIONS => Some(format!("The system prompt gains {quotes}.")),
-            count => {
-                Some(format!("The system prompt gains {count} instructions, among them {quotes}."))
-            }
+    }
+    let quoted = instructions.iter().take(MAX_QUOTED_INSTRUCTIONS);
+    let quotes: Vec<String> = quoted
+        .map(|text| {
+            format!(
+                "\"{}\"",
+                shorten_to(hide_identifiers(text).trim_end_matches('.'), MAX_QUOTE_CHARS)
+            )
+        })
+        .collect();
+    let quotes = join_with_and(&quotes);
+    match instructions.len() {
+        0 => None,
+        1..=MAX_QUOTED_INSTRUCTIONS => Some(format!("The system prompt gains {quotes}.")),
+        count => {
+            Some(format!("The system prompt gains {count} instructions, among them {quotes}."))
         }
     }
 }

@@ -3,7 +3,7 @@
 use canarygrid_analysis::{ChangeKind, Component, Difference, FingerprintChange, hide_identifiers};
 use serde_json::Value;
 
-use super::UpgradeParts;
+use super::parts::UpgradeParts;
 
 /// A field that is not listed is called by its own name.
 const FIELD_NAMES: [(&str, &str); 4] = [

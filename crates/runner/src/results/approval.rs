@@ -2,7 +2,7 @@
 
 use canarygrid_analysis::{AcceptedUpgrade, BlockingChange, Judgement, Upgrade};
 
-use crate::settings::{Settings, SettingsError};
+use crate::settings::{Settings, SettingsError, add_accepted};
 
 /// One change that blocks, for which the user is asked once.
 pub struct OpenChange<'a> {
@@ -41,6 +41,6 @@ pub fn accept_changes(
             &changes,
         ));
     }
-    settings.add_accepted(&entries)?;
+    add_accepted(&settings.accepted_path(), &entries)?;
     Ok(entries)
 }

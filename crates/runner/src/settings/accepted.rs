@@ -3,6 +3,7 @@
 //! A team commits the file and may edit it. So entries are added as text at its end, and its comments
 //! and its order stay as they are.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
@@ -12,7 +13,6 @@ use canarygrid_scenarios::{parse_yaml, read_yaml};
 use serde::Deserialize;
 
 use super::error::SettingsError;
-use super::file::Settings;
 
 pub(super) const ACCEPTED_FILE: &str = "canarygrid-accepted.yaml";
 const FORMAT: u32 = 1;
@@ -59,28 +59,29 @@ pub(super) fn read_accepted(path: &Path) -> Result<Vec<AcceptedUpgrade>, Setting
     }
 }
 
-impl Settings {
-    /// Adds `entries` to the file of accepted changes. These settings themselves do not change.
-    pub(crate) fn add_accepted(&self, entries: &[AcceptedUpgrade]) -> Result<(), SettingsError> {
-        let path = self.accepted_path();
-        let write_error = |source| SettingsError::Write { path: path.clone(), source };
-        let earlier = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            result => result.map_err(write_error)?,
-        };
-        let expected = [read_accepted(&path)?.as_slice(), entries].concat();
-        let added = serde_saphyr::to_string(&entries).map_err(|error| self.invalid(error))?;
+/// Adds `entries` to the file at `path`, which need not exist yet.
+pub(crate) fn add_accepted(path: &Path, entries: &[AcceptedUpgrade]) -> Result<(), SettingsError> {
+    let invalid = |problem: &dyn Display| SettingsError::Invalid {
+        path: path.to_owned(),
+        problem: problem.to_string(),
+    };
+    let write_error = |source| SettingsError::Write { path: path.to_owned(), source };
+    let earlier = match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        result => result.map_err(write_error)?,
+    };
+    let expected = [read_accepted(path)?.as_slice(), entries].concat();
+    let added = serde_saphyr::to_string(&entries).map_err(|error| invalid(&error))?;
 
-        let holds_all = |text: &String| {
-            let file = parse_yaml::<AcceptedFile>(&path, text.as_bytes());
-            file.is_ok_and(|file| file.accepted.as_ref() == Some(&expected))
-        };
-        let Some(text) = list_ways_to_append(&earlier, &added).find(holds_all) else {
-            let problem = "nothing can be added at its end; make `accepted` its last field, as a list with dashes";
-            return Err(SettingsError::Invalid { path, problem: problem.to_owned() });
-        };
-        fs::write(&path, text).map_err(write_error)
-    }
+    let holds_all = |text: &String| {
+        let file = parse_yaml::<AcceptedFile>(path, text.as_bytes());
+        file.is_ok_and(|file| file.accepted.as_ref() == Some(&expected))
+    };
+    let Some(text) = list_ways_to_append(&earlier, &added).find(holds_all) else {
+        let problem = "nothing can be added at its end; make `accepted` its last field, as a list with dashes";
+        return Err(invalid(&problem));
+    };
+    fs::write(path, text).map_err(write_error)
 }
 
 /// Lists the texts that could be `earlier` with the entries in `added`. The caller checks which one is.
@@ -125,7 +126,7 @@ mod tests {
             let path = project.write(ACCEPTED_FILE, &earlier);
             let entry = build_entry("it's \"fine\": # really\n\n- yes");
 
-            project.settings("").add_accepted(std::slice::from_ref(&entry)).unwrap();
+            add_accepted(&path, std::slice::from_ref(&entry)).unwrap();
 
             assert!(fs::read_to_string(&path).unwrap().starts_with(&earlier));
             assert_eq!(read_accepted(&path).unwrap()[earlier_entries..], [entry]);
@@ -137,7 +138,7 @@ mod tests {
         let project = Project::new();
         let flow = "{format: 1, accepted: []}";
         let path = project.write(ACCEPTED_FILE, flow);
-        assert_bad_input(project.settings("").add_accepted(&[build_entry("")]), "its last field");
+        assert_bad_input(add_accepted(&path, &[build_entry("")]), "its last field");
         assert_eq!(fs::read_to_string(&path).unwrap(), flow);
 
         for (text, expected) in [

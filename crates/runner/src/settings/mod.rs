@@ -11,6 +11,7 @@ mod providers;
 mod sections;
 mod template;
 
+pub(crate) use accepted::add_accepted;
 pub use error::SettingsError;
 pub use file::Settings;
 pub(crate) use sections::{ArmSettings, ScheduleSettings};
