@@ -3,7 +3,7 @@
 use canarygrid_analysis::{ChangeKind, JudgedProbe, Metric, ProbeStatus};
 
 use super::parts::UpgradeParts;
-use crate::text::{capitalize, join_with_and, lowercase_first_word};
+use crate::text::{capitalize, lowercase_first_word};
 
 /// The report lists every loss below its summary.
 const MAX_NAMED_LOSSES: usize = 6;
@@ -72,7 +72,7 @@ pub(super) fn describe_lost_behaviour(parts: &UpgradeParts) -> Option<String> {
 
     match losses.len() {
         0 => None,
-        1 | 2 => Some(format!("{}.", capitalize(&join_with_and(&losses)))),
+        1 => Some(format!("{}.", capitalize(&losses[0]))),
         count @ ..=MAX_NAMED_LOSSES => {
             Some(format!("{count} things get worse: {}.", losses.join("; ")))
         }
