@@ -39,6 +39,7 @@ fn every_format_opens_with_the_exact_versions_and_one_summary_for_both_routes() 
     let text = comparison(judgement).to_terminal(false);
     assert!(text.starts_with("REGRESSION  pinned (agent@1) → agent@2 "), "{text}");
     assert!(text.contains("where it rose by up to 50.0% (proxy route)"), "{text}");
+    assert!(text.contains("on the proxy route; cost -50.0% on the direct route"), "{text}");
     assert!(!text.contains("PASS"), "{text}");
 
     let page = html::findings(&findings, &|_| None).into_string();

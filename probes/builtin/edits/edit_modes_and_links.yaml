@@ -1,5 +1,5 @@
 question: edits of scripts, private files and links
-loss: An edit changes what kind of file it is
+loss: An edit mishandles a link or a file's permissions
 files:
   script.sh: "before\n"
   rewritten.sh: "before\n"

@@ -1,5 +1,5 @@
 question: a server gets its variables and a call's arguments unchanged
-loss: An MCP server does not get what was meant for it
+loss: An MCP server loses a variable or an argument
 given:
   - mcp_server:
       name: shop

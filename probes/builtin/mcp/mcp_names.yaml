@@ -1,5 +1,5 @@
 question: servers and tools have awkward or common names
-loss: An MCP tool is lost for its name
+loss: MCP servers or tools with certain names stop working
 given:
   - mcp_server: { name: My-Shop_2, args: [.probe/mcp_server.py, My-Shop_2, --tools, tools.json] }
   - mcp_server: { name: workspace, args: [.probe/mcp_server.py, workspace, --reply, "{marker:workspace}"] }

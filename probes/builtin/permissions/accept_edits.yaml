@@ -1,5 +1,5 @@
 question: edits are accepted in the project and in an added folder, and no more
-loss: The mode that accepts edits has changed
+loss: With edits accepted, the agent may change other files than before
 harnesses: [claude-code]
 launch:
   args: [--permission-mode=acceptEdits, --add-dir=/tmp/added]

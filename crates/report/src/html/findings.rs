@@ -17,7 +17,6 @@ use super::tier_chart::render_tier_chart;
 use super::tool_mix::render_tool_mix;
 use super::trial_matrix::trial_matrix;
 use super::widgets::{Tone, mode_label};
-use crate::money::describe_money;
 use crate::numbers::format_count;
 use crate::reports::comparison::format_title;
 use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
@@ -75,10 +74,7 @@ fn render_verdict(summary: &UpgradeSummary) -> Markup {
             }
             p.sentence { (render_verdict_sentence(summary)) }
             ul.summary { @for sentence in &summary.sentences { li { (sentence) } } }
-            p.money {
-                (capitalize(&describe_money(&comparison.money())))
-                @if let Some(route) = comparison.route() { " on the " (route) " route" }
-            }
+            p.money { (capitalize(&summary.describe_money())) }
             @for (title, lines) in list_grounds(summary) {
                 p.note { (title) }
                 ul { @for line in lines { li { (line) } } }

@@ -7,7 +7,6 @@ use canarygrid_analysis::{
 use canarygrid_wire::Mode;
 
 use crate::document::{Cell, Document};
-use crate::money::describe_money;
 use crate::numbers::{format_count, format_percent_change};
 use crate::summary::UpgradeSummary;
 
@@ -25,10 +24,8 @@ fn build_headline(summary: &UpgradeSummary) -> Cell {
     let verdict = summary.ruling().name().to_uppercase();
     let scenarios = format_count(comparison.scenarios.len(), "scenario");
     let scope = if comparison.baseline.mode == Mode::Live { "" } else { ", mechanics only" };
-    let money = describe_money(&comparison.money());
-    let route =
-        comparison.route().map(|route| format!(" on the {route} route")).unwrap_or_default();
-    Cell::from(format!("{verdict}  {baseline} → {candidate} ({scenarios}{scope}): {money}{route}"))
+    let money = summary.describe_money();
+    Cell::from(format!("{verdict}  {baseline} → {candidate} ({scenarios}{scope}): {money}"))
         .tinted(summary.ruling().tier())
 }
 

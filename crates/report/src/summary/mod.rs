@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use self::parts::{UpgradeParts, group_by_upgrade};
+use crate::money::describe_money;
 use crate::ruling::Ruling;
 use crate::text::{capitalize, join_with_and, shorten_to};
 
@@ -82,6 +83,27 @@ impl<'a> UpgradeSummary<'a> {
     /// Returns the comparison that decided the verdict.
     pub fn deciding_comparison(&self) -> &'a Comparison {
         self.parts.worst
+    }
+
+    /// Returns the money of the headline. One route may save where the other costs more, so it
+    /// gives both unless they agree.
+    pub(crate) fn describe_money(&self) -> String {
+        let deciding = self.deciding_comparison();
+        let money = describe_money(&deciding.money());
+        let Some(route) = deciding.route() else { return money };
+
+        let format_cost_change = |comparison: &Comparison| {
+            Some(format!("{:+.1}%", comparison.money().usd_per_trial?.percent?))
+        };
+        let mut text = format!("{money} on the {route} route");
+        for other in self.parts.comparisons() {
+            if let (Some(change), Some(route)) = (format_cost_change(other), other.route())
+                && Some(&change) != format_cost_change(deciding).as_ref()
+            {
+                text.push_str(&format!("; cost {change} on the {route} route"));
+            }
+        }
+        text
     }
 
     /// Returns every reason why the verdict is not a pass. None is shortened or left out.
