@@ -84,10 +84,9 @@ fn two_coordinators_share_a_bucket_and_recover_from_it() {
     project.run(RUN).expect_code(0).expect_stdout("8 trials: 8 passed");
     assert!(project.read("run/trials/agent#2/task/4/attempt-1/patch.diff").contains("+ok"));
 
-    // Retention works on a bucket too.
+    // Retention works on a bucket too. Both coordinators reload it, so either may remove the run.
+    assert!(!project.find_newest_run().is_null());
     project.update_settings(json!({"retention": "1s"}));
-    let with_retention = Server::start_coordinator(&project, find_free_port(), &flags);
-    with_retention.wait_for_event("removed, being past retention");
     wait_until("the run is no longer listed", || project.find_newest_run().is_null());
 }
 
