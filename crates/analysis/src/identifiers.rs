@@ -4,19 +4,19 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-static HEXADECIMAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|\b[0-9a-f]{7,}\b").ok()
+static HEXADECIMAL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|\b[0-9a-f]{7,}\b")
+        .expect("the pattern is valid")
 });
 
 /// Returns `text` with `<id>` in place of each hash or UUID. Numbers and words stay.
 pub fn hide_identifiers(text: &str) -> String {
-    let Some(pattern) = HEXADECIMAL.as_ref() else { return text.to_owned() };
     let hide = |found: &Captures| {
         let word = &found[0];
         let is_mixed = word.contains(char::is_numeric) && word.contains(char::is_alphabetic);
         if is_mixed { "<id>" } else { word }.to_owned()
     };
-    pattern.replace_all(text, hide).into_owned()
+    HEXADECIMAL.replace_all(text, hide).into_owned()
 }
 
 #[cfg(test)]

@@ -8,28 +8,32 @@ use serde_json::Value;
 const MONTHS: &str =
     "January|February|March|April|May|June|July|August|September|October|November|December";
 
-static IDS: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}").ok());
+static IDS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}")
+        .expect("the pattern is valid")
+});
 
 /// Only lines that match this lose their dates, because a new knowledge cutoff is a real change.
-static ABOUT_TODAY: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"(?i)today|current|latest|\bdate\b|\byear\b").ok());
+static ABOUT_TODAY: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)today|current|latest|\bdate\b|\byear\b").expect("the pattern is valid")
+});
 
-static DATES: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(&format!(r"\b((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )?(({MONTHS}) (\d\d?, )?)?20\d\d(-\d\d-\d\d)?\b")).ok()
+static DATES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(&format!(r"\b((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day,? )?(({MONTHS}) (\d\d?, )?)?20\d\d(-\d\d-\d\d)?\b")).expect("the pattern is valid")
 });
 
 /// This matches times, durations, memory addresses and temporary paths.
-static VARYING_OUTPUT: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"\b20\d\d-\d\d-\d\d[T ]?|\d\d:\d\d(:\d\d(\.\d+)?)?|\b\d+(\.\d+)? ?(ms|s|seconds)\b|0x[0-9a-f]{8,}|/tmp/\S+").ok()
+static VARYING_OUTPUT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\b20\d\d-\d\d-\d\d[T ]?|\d\d:\d\d(:\d\d(\.\d+)?)?|\b\d+(\.\d+)? ?(ms|s|seconds)\b|0x[0-9a-f]{8,}|/tmp/\S+").expect("the pattern is valid")
 });
 
 /// This matches a labelled count of tokens, duration or short id, such as `"duration_ms":12`.
-static COUNTERS: LazyLock<Option<Regex>> = LazyLock::new(|| {
+static COUNTERS: LazyLock<Regex> = LazyLock::new(|| {
     let label_end = r#"(?:"?[:=] ?"?|>)"#;
     let amount = format!(r"(?<amount>(?:_tokens|_ms|_seconds){label_end})\d[\d.e-]*");
     let id = format!(r"(?<id>(?:_id|[a-z]Id){label_end})[0-9a-f]{{6,}}\b");
-    Regex::new(&format!(r"{amount}|{id}|\d[\d,]*(?<unit> tokens (?:left|remaining))")).ok()
+    Regex::new(&format!(r"{amount}|{id}|\d[\d,]*(?<unit> tokens (?:left|remaining))"))
+        .expect("the pattern is valid")
 });
 
 /// This takes the place of a number that [`COUNTERS`] matches.
@@ -71,10 +75,12 @@ impl Mask {
     pub(super) fn value(&self, text: &str) -> String {
         let mut text = text.to_owned();
         for pattern in &self.patterns {
-            text = replace(Some(pattern), &text, "");
+            text = replace(pattern, &text, "");
         }
-        let text = replace(self.version.as_ref(), &text, "<version>");
-        replace(IDS.as_ref(), &text, "<id>")
+        if let Some(version) = &self.version {
+            text = replace(version, &text, "<version>");
+        }
+        replace(&IDS, &text, "<id>")
     }
 
     /// Masks a text, including today's date, and returns the lines that are not blank.
@@ -87,7 +93,7 @@ impl Mask {
     pub fn output(&self, text: &str) -> Vec<String> {
         self.prose(text)
             .iter()
-            .map(|line| replace(VARYING_OUTPUT.as_ref(), &mask_counters(line), "<varies>"))
+            .map(|line| replace(&VARYING_OUTPUT, &mask_counters(line), "<varies>"))
             .collect()
     }
 
@@ -105,25 +111,17 @@ impl Mask {
 }
 
 fn mask_counters(line: &str) -> String {
-    let Some(counters) = COUNTERS.as_ref() else { return line.to_owned() };
-    counters
+    COUNTERS
         .replace_all(line, format!("${{amount}}${{id}}{COUNTER_PLACEHOLDER}${{unit}}"))
         .into_owned()
 }
 
 fn mask_today(line: &str) -> String {
-    if ABOUT_TODAY.as_ref().is_some_and(|pattern| pattern.is_match(line)) {
-        replace(DATES.as_ref(), line, "<date>")
-    } else {
-        line.to_owned()
-    }
+    if ABOUT_TODAY.is_match(line) { replace(&DATES, line, "<date>") } else { line.to_owned() }
 }
 
-fn replace(pattern: Option<&Regex>, text: &str, replacement: &str) -> String {
-    match pattern {
-        Some(pattern) => pattern.replace_all(text, NoExpand(replacement)).into_owned(),
-        None => text.to_owned(),
-    }
+fn replace(pattern: &Regex, text: &str, replacement: &str) -> String {
+    pattern.replace_all(text, NoExpand(replacement)).into_owned()
 }
 
 #[cfg(test)]

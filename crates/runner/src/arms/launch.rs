@@ -19,7 +19,7 @@ const MIN_SECRET_LENGTH: usize = 8;
 
 /// This matches the keys of well-known services, a credential in a header or a URL, and a private
 /// key.
-static CREDENTIAL: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
+static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(
         r"(?x)
         \b(sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AIza)[A-Za-z0-9_-]{16,}
@@ -28,6 +28,7 @@ static CREDENTIAL: LazyLock<Result<Regex, regex::Error>> = LazyLock::new(|| {
         | ://[^/\s:@]+:[^/\s@{$]+@
         | PRIVATE\ KEY-----",
     )
+    .expect("the pattern is valid")
 });
 
 /// Returns what the arm called `arm` adds to the way in which `manifest` starts its harness.
@@ -55,10 +56,6 @@ pub(super) fn read_arm_launch(
     Ok(launch)
 }
 
-fn has_credential(text: &str) -> bool {
-    CREDENTIAL.as_ref().is_ok_and(|pattern| pattern.is_match(text))
-}
-
 /// Returns the position of an argument that is a credential, or the value of a flag that takes one.
 fn find_secret_argument(args: &[String]) -> Option<usize> {
     let mut previous = "";
@@ -83,7 +80,8 @@ fn is_secret(name: &str, value: &str) -> bool {
     let names_a_variable = (name.ends_with("ENV_KEY") || name.ends_with("ENV_VAR"))
         && value.bytes().all(|byte| byte.is_ascii_uppercase() || byte == b'_');
     let is_reference = value.starts_with(['{', '/', '.', '~']) || names_a_variable;
-    has_credential(value) || (has_secret_name && !is_reference && value.len() >= MIN_SECRET_LENGTH)
+    CREDENTIAL.is_match(value)
+        || (has_secret_name && !is_reference && value.len() >= MIN_SECRET_LENGTH)
 }
 
 #[cfg(test)]
