@@ -52,6 +52,12 @@ fn watch_gates_and_posts_each_release_once_and_keeps_a_post_that_fails() {
 
     index.publish_up_to(8);
     project.run("watch pinned").expect_code(0).expect_stdout("@1.8 is out");
+    // The new instruction was announced as a pass, which stricter settings take back.
+    project.write("canarygrid.yaml", format!("{SETTINGS}gate: {{block_on: [pre_prompt]}}\n"));
+    let report = project.run("watch pinned --bump --format json").expect_code(0).json();
+    assert_ne!(report["bumped"][0]["version"], "1.8");
+
+    project.write("canarygrid.yaml", SETTINGS);
     let report = project.run("watch pinned --bump --format json").expect_code(0).json();
     assert_eq!(report["bumped"][0]["version"], "1.8");
     assert_eq!(project.read("canarygrid.yaml"), SETTINGS.replace("@1.6", "@1.8"));

@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use canarygrid_analysis::{Policy, Verdict};
 use canarygrid_evidence::{Findings, Run};
 use canarygrid_scenarios::Digest;
 use canarygrid_store::RunFolder;
@@ -10,6 +11,7 @@ use serde_json::json;
 
 use super::gate::GateExperiment;
 use crate::arms::{ArmChooser, ChosenArm, describe_at_version, name_listed_arm};
+use crate::inputs::Inputs;
 use crate::planning::{PlanError, RequestOptions};
 use crate::results::RunResults;
 use crate::session::{Session, SessionError};
@@ -51,11 +53,11 @@ impl<'a> ReleaseSeries<'a> {
             .with_route(alone.route)
             .choose(description)?;
 
-        let overlay = arm.overlay.as_ref().and_then(|files| files.pack().ok());
+        let overlay = arm.overlay.as_ref().map(|files| Inputs::default().add(files)).transpose()?;
         let scenarios: Vec<_> = request.scenarios().map(|(_, planned)| planned).collect();
         let set_up = json!([
             [json!(arm.manifest), json!(arm.model), json!(arm.provider)],
-            overlay.map(|archive| Digest::of(&archive)),
+            overlay,
             scenarios,
             [json!(request.mode()), json!(request.trials()), json!(settings.resources)],
             options.no_probes,
@@ -98,6 +100,26 @@ impl<'a> ReleaseSeries<'a> {
         let is_finished =
             results.is_complete() && self.prepare(versions, &path)?.has_probes_in(&results.probes);
         Ok(is_finished.then(|| Run::open(folder)).transpose()?)
+    }
+
+    /// Returns the run that gated these two versions, if it passes by today's settings.
+    pub(crate) fn find_passed(
+        &self,
+        versions: [&str; 2],
+    ) -> Result<Option<(Run, Findings)>, SessionError> {
+        let path = self.run_path(versions);
+        let folder = RunFolder::at(&path);
+        if !folder.holds_a_run() {
+            return Ok(None);
+        }
+        let run = Run::open(folder)?;
+        let probes = run.probes()?;
+        let policy = Policy { look: run.deciding_look()?, ..self.settings.policy() };
+        let findings = Findings::of_arms(run.sides(&self.settings.prices)?, &policy)
+            .with_probes(&probes, &policy);
+        let has_passed = findings.judgement.verdict == Verdict::Pass
+            && self.prepare(versions, &path)?.has_probes_in(&probes);
+        Ok(has_passed.then_some((run, findings)))
     }
 
     /// Gates the second version against the first, or resumes that run.

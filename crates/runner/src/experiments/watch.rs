@@ -229,12 +229,12 @@ impl<'a> Watch<'a> {
         let mut bumped = Vec::new();
         for (arm, series) in self.arms.iter().enumerate().filter(|_| self.options.bumps) {
             for release in releases.iter().rev().filter(|release| release.arm == arm) {
-                let run = RunFolder::at(series.run_path([&release.pinned, &release.version]));
-                if let Some(notice) =
-                    self.outbox.read(&self.name_notice(series, &release.version))?
-                    && notice.verdict == Verdict::Pass.name()
-                    && run.holds_a_run()
+                // The stored notice may be about an earlier pin, set-up or policy, so the run decides.
+                if let Some((run, findings)) =
+                    series.find_passed([&release.pinned, &release.version])?
                 {
+                    let notice =
+                        self.describe(release, &run, &findings).map_err(SessionError::Evidence)?;
                     self.settings.write_pin(series.subject(), &release.version)?;
                     bumped.push(self.report(release, notice));
                     break;
