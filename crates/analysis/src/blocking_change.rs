@@ -130,11 +130,6 @@ impl BlockingChange {
     pub fn is_same_as(&self, other: &Self) -> bool {
         (&self.change, &self.value, &self.sizes) == (&other.change, &other.value, &other.sizes)
     }
-
-    /// Returns what changed, to what and where, without the sizes that vary from run to run.
-    pub fn identify(&self) -> impl Serialize {
-        (&self.change, &self.value, self.sizes.keys().collect::<Vec<_>>())
-    }
 }
 
 impl ChangeSize {
@@ -148,18 +143,24 @@ impl ChangeSize {
 impl AcceptedUpgrade {
     /// Creates the record that accepts `changes` in `upgrade`.
     pub fn new(upgrade: Upgrade, reason: Option<String>, changes: &[&BlockingChange]) -> Self {
-        let changes = changes.iter().map(|found| AcceptedChange {
-            change: found.change.clone(),
-            what: found.sentence.clone(),
-            value: found.value.clone(),
-            up_to: found.sizes.iter().map(|(place, size)| (place.clone(), size.limit)).collect(),
-        });
-        Self { upgrade, reason, changes: changes.collect() }
+        let changes = changes.iter().copied().map(AcceptedChange::new).collect();
+        Self { upgrade, reason, changes }
     }
 }
 
 impl AcceptedChange {
-    fn covers(&self, found: &BlockingChange) -> bool {
+    /// Creates the record that covers `found`, and the same change in another run.
+    pub fn new(found: &BlockingChange) -> Self {
+        Self {
+            change: found.change.clone(),
+            what: found.sentence.clone(),
+            value: found.value.clone(),
+            up_to: found.sizes.iter().map(|(place, size)| (place.clone(), size.limit)).collect(),
+        }
+    }
+
+    /// Returns whether `found` is this change, and is no larger.
+    pub fn covers(&self, found: &BlockingChange) -> bool {
         let is_within_limit = |(place, size): (&String, &ChangeSize)| {
             let limit = self.up_to.get(place);
             limit.is_some_and(|limit| (limit.min(0.0)..=limit.max(0.0)).contains(&size.measured))

@@ -1,6 +1,6 @@
 //! This module writes the message with which a run is announced.
 
-use canarygrid_analysis::{BlockingChange, Comparison, Side, Tier, Verdict};
+use canarygrid_analysis::{AcceptedChange, BlockingChange, Comparison, Side, Tier, Verdict};
 use canarygrid_evidence::Findings;
 use canarygrid_report::{UpgradeSummary, describe_money, printable, summarize};
 use canarygrid_scenarios::Digest;
@@ -29,6 +29,11 @@ pub(crate) struct Notice {
     /// This is a digest of what the notice says, without the figures that vary from run to run.
     #[serde(default)]
     gist: Option<Digest>,
+    #[serde(skip)]
+    blocking: Vec<BlockingChange>,
+    /// These hold the sizes of which the team was last told. A larger change is news.
+    #[serde(default)]
+    announced: Vec<AcceptedChange>,
 }
 
 impl Notice {
@@ -41,6 +46,8 @@ impl Notice {
             text: printable(&format!("{run} has no verdict: {reason}")),
             needs_post: false,
             gist: None,
+            blocking: Vec::new(),
+            announced: Vec::new(),
         }
     }
 
@@ -83,9 +90,10 @@ impl Notice {
         }
 
         let blocking = findings.judgement.blocking.iter().filter(|change| !change.accepted);
-        let blocking: Vec<_> = blocking.map(BlockingChange::identify).collect();
+        let blocking: Vec<BlockingChange> = blocking.cloned().collect();
+        let changed: Vec<_> = blocking.iter().map(|found| &found.change).collect();
         let drifting: Vec<_> = drift.iter().map(|change| change.split(' ').next()).collect();
-        let gist = json!([releases, summary.verdict, blocking, drifting]);
+        let gist = json!([releases, summary.verdict, changed, drifting]);
         // A run that lacks evidence needs someone's attention each time.
         let is_settled = missing_trials == 0 && summary.verdict != Verdict::Inconclusive;
         Self {
@@ -95,6 +103,8 @@ impl Notice {
             text,
             needs_post: false,
             gist: is_settled.then(|| Digest::of(gist.to_string().as_bytes())),
+            announced: blocking.iter().map(AcceptedChange::new).collect(),
+            blocking,
         }
     }
 
@@ -136,7 +146,17 @@ impl Notice {
 
     /// Returns whether this is an alert that tells the team nothing that `earlier` did not.
     pub(crate) fn repeats(&self, earlier: &Self) -> bool {
-        self.alert && self.gist.is_some() && self.gist == earlier.gist
+        let is_known = |found| earlier.announced.iter().any(|known| known.covers(found));
+        self.alert
+            && self.gist.is_some()
+            && self.gist == earlier.gist
+            && self.blocking.iter().all(is_known)
+    }
+
+    /// Marks the notice as a repeat of `earlier`. It keeps the sizes that were posted, so a change
+    /// that grows a little each night is posted again in the end.
+    pub(crate) fn mark_as_repeat(&mut self, earlier: Self) {
+        self.announced = earlier.announced;
     }
 }
 
@@ -267,6 +287,17 @@ mod tests {
         assert!(!alert("3", 1500.0).repeats(&alert("2", 1500.0)));
         assert!(!alert("2", 1500.0).repeats(&alert("2", 1100.0)));
         assert!(!alert("2", 1000.0).repeats(&alert("2", 1000.0)));
+    }
+
+    #[test]
+    fn a_regression_that_grows_is_news_even_in_small_steps() {
+        let alert = |tokens| announce(scripted_side("2", Status::Passed, tokens), 0);
+        let (posted, mut silent) = (alert(1500.0), alert(1508.0));
+        assert!(!alert(3000.0).repeats(&posted));
+
+        assert!(silent.repeats(&posted));
+        silent.mark_as_repeat(posted);
+        assert!(!alert(1516.0).repeats(&silent));
     }
 
     #[test]

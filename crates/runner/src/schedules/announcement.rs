@@ -24,7 +24,11 @@ pub(super) fn announce(
         Some(run) => notices.read(run)?,
         None => None,
     };
-    let is_repeat = last.is_some_and(|last| notice.repeats(&last));
+    let repeated = last.filter(|last| notice.repeats(last));
+    let is_repeat = repeated.is_some();
+    if let Some(last) = repeated {
+        notice.mark_as_repeat(last);
+    }
     let is_wanted = notice.alert || !schedule.entry.alerts_only;
     notice.needs_post = schedule.webhook.is_some() && is_wanted && !is_repeat;
     if schedule.webhook.is_none() {
