@@ -74,7 +74,7 @@ pub use compat::*;
 pub use divergence::{AttemptOutput, Divergence, ReplayOutcome, find_divergence};
 pub use fingerprint::{
     BlockingRules, Component, Difference, Fingerprint, FingerprintChange, Mask, check_selector,
-    diff, diff_scenarios,
+    diff, diff_scenarios, list_new_instructions,
 };
 pub use gate::{Effect, Finding, GateResult, InterimAnalysis, MarginError, Margins, Measure};
 pub use grouping::{Grouping, parse_time};

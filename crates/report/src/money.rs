@@ -19,11 +19,20 @@ pub fn describe_money(money: &MoneyChange) -> String {
     format!("{dollars}, cache hits {cache_hits}")
 }
 
-fn describe_dollars(change: MeanChange, mark: &str, unpriced_scenarios: usize) -> String {
-    let mut note = match change.percent {
+/// Returns a phrase such as `+256.8%`, or `None` if the dollars are unknown.
+pub(crate) fn describe_cost_change(money: &MoneyChange) -> Option<String> {
+    money.usd_per_trial.map(format_percent)
+}
+
+fn format_percent(change: MeanChange) -> String {
+    match change.percent {
         Some(percent) => format!("{percent:+.1}%"),
         None => "from 0".to_owned(),
-    };
+    }
+}
+
+fn describe_dollars(change: MeanChange, mark: &str, unpriced_scenarios: usize) -> String {
+    let mut note = format_percent(change);
     if unpriced_scenarios > 0 {
         note += &format!("; unknown in {}", format_count(unpriced_scenarios, "scenario"));
     }

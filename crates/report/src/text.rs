@@ -40,3 +40,24 @@ pub(crate) fn shorten_to(text: &str, max_chars: usize) -> String {
         text.to_owned()
     }
 }
+
+/// Shortens `text` as [`shorten_to`] does, and leaves out a last word that would be cut.
+pub(crate) fn shorten_at_word(text: &str, max_chars: usize) -> String {
+    let shortened = shorten_to(text, max_chars);
+    match shortened.rsplit_once(' ') {
+        Some((words, _)) if shortened != text => format!("{words} …"),
+        _ => shortened,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_is_cut_between_words() {
+        assert_eq!(shorten_at_word("Keep replies short", 15), "Keep replies …");
+        assert_eq!(shorten_at_word("Keep replies short", 18), "Keep replies short");
+        assert_eq!(shorten_at_word("Unbroken", 3), "Unb…");
+    }
+}

@@ -8,12 +8,25 @@ use super::fields::Component;
 /// A sentence is a rewording if a line that was removed has this share of its words.
 const MIN_REWORDED_SHARE: f64 = 0.7;
 
+/// Returns what `changes` add to the main system prompt: for each added line, its sentences that
+/// reword no removed line. Each is listed once, and headings, tags and lone words are left out.
+///
+/// Lines that set a quantity come first, because a model follows those to the letter.
+pub fn list_new_instructions<'a>(
+    changes: impl IntoIterator<Item = &'a FingerprintChange>,
+) -> Vec<String> {
+    let mut instructions = Vec::new();
+    for text in changes.into_iter().flat_map(FingerprintChange::list_new_text) {
+        if !instructions.contains(&text) {
+            instructions.push(text);
+        }
+    }
+    instructions.sort_by_key(|text| !sets_a_quantity(text));
+    instructions
+}
+
 impl FingerprintChange {
-    /// Returns what this change adds to the main system prompt: for each added line, its sentences
-    /// that reword no removed line. Headings and tags are left out.
-    ///
-    /// Lines that set a quantity come first, because a model follows those to the letter.
-    pub fn list_new_instructions(&self) -> Vec<String> {
+    fn list_new_text(&self) -> Vec<String> {
         let Difference::Text { added, removed, .. } = &self.difference else { return Vec::new() };
         if self.component != Component::PrePrompt || self.field != "system" {
             return Vec::new();
@@ -31,12 +44,10 @@ impl FingerprintChange {
         for line in added.iter().map(|line| line.trim()).filter(|line| !is_markup(line)) {
             let sentences = line.trim_start_matches(['-', '*', ' ']).split_inclusive(". ");
             let new_text: String = sentences.filter(is_new).collect();
-            let new_text = new_text.trim_end().to_owned();
-            if !new_text.is_empty() && !instructions.contains(&new_text) {
-                instructions.push(new_text);
+            if !new_text.is_empty() {
+                instructions.push(new_text.trim_end().to_owned());
             }
         }
-        instructions.sort_by_key(|text| !sets_a_quantity(text));
         instructions
     }
 }
@@ -50,8 +61,9 @@ fn sets_a_quantity(text: &str) -> bool {
     })
 }
 
+/// A tag or a template's key has no space. Neither has a sentence in some scripts, which are not ASCII.
 fn is_markup(line: &str) -> bool {
-    line.starts_with('#') || (line.starts_with('<') && line.ends_with('>') && !line.contains(' '))
+    line.starts_with('#') || (line.is_ascii() && !line.contains(' '))
 }
 
 fn list_words(text: &str) -> BTreeSet<String> {

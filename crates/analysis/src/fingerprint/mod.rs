@@ -29,6 +29,7 @@ pub use diff::{diff, diff_scenarios};
 pub(crate) use field_diff::subtract_lines;
 pub use fields::Component;
 pub(crate) use fields::short_digest;
+pub use instructions::list_new_instructions;
 pub use mask::Mask;
 pub use record::Fingerprint;
 pub(crate) use record::{Details as FingerprintDetails, select_for_baseline};

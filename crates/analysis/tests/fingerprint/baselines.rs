@@ -29,13 +29,10 @@ fn instruct(system: &str) -> Fingerprint {
 fn a_new_instruction_is_listed_and_a_rewording_is_not_and_neither_blocks() {
     let before = instruct("Work.\nAlways read a file before you edit it.");
     let after = instruct(
-        "Work.\n# Style\n- Read a file before you edit it. Write no tests.\nUse 25 words.",
+        "Work.\n# Style\nmetadata:\n- Read a file before you edit it. Write no tests.\nUse 25 words.",
     );
 
-    assert_eq!(
-        diff(&before, &after)[0].list_new_instructions(),
-        ["Use 25 words.", "Write no tests."]
-    );
+    assert_eq!(list_new_instructions(&diff(&before, &after)), ["Use 25 words.", "Write no tests."]);
     assert!(list_blocks(&before, &after).is_empty());
 }
 
@@ -45,7 +42,7 @@ fn a_baseline_holds_no_prompt_and_still_lets_a_new_line_be_quoted() {
     assert!(!baseline.contains("secret"));
 
     let changes = diff(&read(&baseline), &instruct("Keep the secret.\nUse 25 words."));
-    assert_eq!(changes[0].list_new_instructions(), ["Use 25 words."]);
+    assert_eq!(list_new_instructions(&changes), ["Use 25 words."]);
 }
 
 #[test]

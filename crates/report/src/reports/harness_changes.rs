@@ -2,13 +2,13 @@
 //! fingerprints. It builds the report of `canarygrid diff`, and one section of a comparison.
 
 use canarygrid_analysis::{
-    ArmSummary, Component, Difference, FingerprintChange, MoneyChange, Tier,
+    ArmSummary, Component, Difference, FingerprintChange, MoneyChange, Tier, list_new_instructions,
 };
 
 use crate::document::{Cell, Document};
 use crate::money::describe_money;
 use crate::numbers::{format_count, format_number};
-use crate::text::shorten_to;
+use crate::text::{shorten_at_word, shorten_to};
 
 const MAX_CHANGES_PER_COMPONENT: usize = 6;
 const MAX_NAMES_PER_CHANGE: usize = 6;
@@ -86,13 +86,8 @@ pub(super) fn build_instructions<'a>(
     full: bool,
 ) -> Document {
     let max_chars = if full { usize::MAX } else { MAX_INSTRUCTION_CHARS };
-    let mut quotes = Vec::new();
-    for text in changes.into_iter().flat_map(FingerprintChange::list_new_instructions) {
-        let quote = format!("\"{}\"", shorten_to(&text, max_chars));
-        if !quotes.contains(&quote) {
-            quotes.push(quote);
-        }
-    }
+    let quote = |text: &String| format!("\"{}\"", shorten_at_word(text, max_chars));
+    let mut quotes: Vec<String> = list_new_instructions(changes).iter().map(quote).collect();
     if !full && quotes.len() > MAX_INSTRUCTIONS {
         let hidden = quotes.split_off(MAX_INSTRUCTIONS).len();
         quotes.push(format!("and {hidden} more, which --full shows"));

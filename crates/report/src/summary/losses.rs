@@ -15,6 +15,7 @@ const AREAS_BY_HARM: [&str; 17] = [
     "permissions",
     "mcp",
     "hooks",
+    "loop",
     "prompt",
     "skills",
     "context",
@@ -24,7 +25,6 @@ const AREAS_BY_HARM: [&str; 17] = [
     "cache",
     "headless",
     "gateways",
-    "loop",
     "persistence",
     "resources",
 ];

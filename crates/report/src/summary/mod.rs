@@ -9,16 +9,16 @@ mod parts;
 mod settings;
 
 use canarygrid_analysis::{
-    BlockingChange, Comparison, FingerprintChange, IDENTICAL_ARMS, Judgement, Verdict,
-    hide_identifiers,
+    BlockingChange, Comparison, IDENTICAL_ARMS, Judgement, Verdict, hide_identifiers,
+    list_new_instructions,
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use self::parts::{UpgradeParts, group_by_upgrade};
-use crate::money::describe_money;
+use crate::money::{describe_cost_change, describe_money};
 use crate::ruling::Ruling;
-use crate::text::{capitalize, join_with_and, shorten_to};
+use crate::text::{capitalize, join_with_and, shorten_at_word};
 
 const MAX_SENTENCES: usize = 5;
 const MAX_QUOTED_INSTRUCTIONS: usize = 2;
@@ -92,13 +92,12 @@ impl<'a> UpgradeSummary<'a> {
         let money = describe_money(&deciding.money());
         let Some(route) = deciding.route() else { return money };
 
-        let format_cost_change = |comparison: &Comparison| {
-            Some(format!("{:+.1}%", comparison.money().usd_per_trial?.percent?))
-        };
+        let deciding_change = describe_cost_change(&deciding.money());
         let mut text = format!("{money} on the {route} route");
         for other in self.parts.comparisons() {
-            if let (Some(change), Some(route)) = (format_cost_change(other), other.route())
-                && Some(&change) != format_cost_change(deciding).as_ref()
+            let change = describe_cost_change(&other.money());
+            if change != deciding_change
+                && let (Some(change), Some(route)) = (change, other.route())
             {
                 text.push_str(&format!("; cost {change} on the {route} route"));
             }
@@ -153,19 +152,13 @@ fn describe_doubt(parts: &UpgradeParts) -> Option<String> {
 }
 
 fn quote_instructions(parts: &UpgradeParts) -> Option<String> {
-    let mut instructions = Vec::new();
-    for text in parts.list_changes().into_iter().flat_map(FingerprintChange::list_new_instructions)
-    {
-        if !instructions.contains(&text) {
-            instructions.push(text);
-        }
-    }
+    let instructions = list_new_instructions(parts.list_changes());
     let quoted = instructions.iter().take(MAX_QUOTED_INSTRUCTIONS);
     let quotes: Vec<String> = quoted
         .map(|text| {
             format!(
                 "\"{}\"",
-                shorten_to(hide_identifiers(text).trim_end_matches('.'), MAX_QUOTE_CHARS)
+                shorten_at_word(hide_identifiers(text).trim_end_matches('.'), MAX_QUOTE_CHARS)
             )
         })
         .collect();
