@@ -15,6 +15,7 @@ use crate::probes::{
 use crate::side::ArmSummary;
 
 const RUN_WITH_PROBES: &str = "repeat the candidate's `run` with --probes";
+const RUN_SAME_PROBES: &str = "run both sides with the same probes";
 const RENEW_BASELINE: &str = "run the baseline again with --probes";
 
 /// What one probe says in one comparison of a judgement.
@@ -106,7 +107,9 @@ pub(crate) fn judge_probes(
 
     if can_block {
         outcome.gap = find_unknown_probes(&outcome.probes)
-            .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings));
+            .or_else(|| find_disjoint_probes(&baseline.findings, &candidate.findings))
+            .or_else(|| find_unmatched_probes(&baseline.findings, &candidate.findings));
+        outcome.caveats.extend(note_own_faults(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(outcome.probes.iter().filter_map(note_unstable_loss));
         outcome.caveats.extend(note_unanswered(&outcome.probes, &candidate.findings));
         outcome.caveats.extend(note_inapplicable(&baseline.findings, &candidate.findings));
@@ -165,6 +168,31 @@ fn find_disjoint_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -
     Some(build_gap(description, RENEW_BASELINE))
 }
 
+/// A loss could hide in a probe that the candidate did not run, or that it fails in an edited form.
+fn find_unmatched_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -> Option<Gap> {
+    let could_hide_a_loss = |before: &&ProbeFinding| {
+        match candidate.iter().find(|after| after.probe == before.probe) {
+            Some(after) => after.digest != before.digest && after.misses() && !before.misses(),
+            // What an overlay no longer declares is judged as a loss already.
+            None => {
+                !before.is_declared && matches!(before.answer(), Some(ProbeAnswer::Measured(_)))
+            }
+        }
+    };
+    let names: Vec<&str> =
+        baseline.iter().filter(could_hide_a_loss).map(|finding| finding.probe.as_str()).collect();
+    if names.is_empty() {
+        return None;
+    }
+    let description = format!(
+        "the candidate lacks {} of the baseline's {} probes, or fails them in an edited form ({})",
+        names.len(),
+        baseline.len(),
+        list_names(&names)
+    );
+    Some(build_gap(description, RUN_SAME_PROBES))
+}
+
 /// Returns whether one of `others` is a finding of the same version of the same probe.
 fn has_match(finding: &ProbeFinding, others: &[ProbeFinding]) -> bool {
     others.iter().any(|other| other.probe == finding.probe && other.digest == finding.digest)
@@ -174,6 +202,22 @@ fn note_unstable_loss(probe: &JudgedProbe) -> Option<String> {
     let ProbeComparison { probe: name, status, sentence, .. } = &probe.result;
     (*status == ProbeStatus::Unstable)
         .then(|| format!("{sentence} ({name} is unstable, and does not block)"))
+}
+
+/// A harness has dozens of known faults, among which nobody would notice one in the team's own set-up.
+fn note_own_faults(probes: &[JudgedProbe], candidate: &[ProbeFinding]) -> Vec<String> {
+    let mut caveats = Vec::new();
+    for ProbeComparison { probe, status, sentence, .. } in probes.iter().map(|probe| &probe.result)
+    {
+        let is_own =
+            |found: &ProbeFinding| found.probe == *probe && (found.is_own || found.is_declared);
+        if *status == ProbeStatus::Known && candidate.iter().any(is_own) {
+            caveats.push(format!(
+                "{sentence} ({probe} does not block, because the baseline did not pass it either)"
+            ));
+        }
+    }
+    caveats
 }
 
 /// A trial may run well and never come to what its probe examines. If the baseline did no better,

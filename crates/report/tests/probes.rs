@@ -3,7 +3,7 @@
 #![cfg(test)]
 
 use canarygrid_analysis::{
-    ArmProbes, Metric, MissingEvidence, Policy, ProbeAnswer, ProbeCheck, ProbeFinding,
+    ArmProbes, Judgement, Metric, MissingEvidence, Policy, ProbeAnswer, ProbeCheck, ProbeFinding,
     ProbeReading, ProbeStatus, ProbesByArm, Score, Side, Status, TrialRow, Verdict,
     read_baseline_with_probes, write_baseline_with_probes,
 };
@@ -134,6 +134,49 @@ fn a_probe_with_no_finding_is_not_a_pass_unless_that_is_allowed() {
         assert!(reasons[0].contains("--allow-missing-probes"), "{reasons:?}");
 
         assert_eq!(judge("agent", candidate, &lenient).judgement.verdict, Verdict::Pass);
+    }
+}
+
+/// Judges two arms that both pass one probe, and have these findings of another.
+fn judge_second_probe(findings: [Option<ProbeFinding>; 2]) -> Judgement {
+    let mut probes = ProbesByArm::new();
+    for (arm, finding) in ["old", "new"].into_iter().zip(findings) {
+        let mut found = lines_arrive(arm, &[400]);
+        found.findings.extend(finding);
+        probes.insert(arm.to_owned(), found);
+    }
+    let (sides, policy) = (["old", "new"].map(|arm| build_side(arm, "agent")), Policy::default());
+    Findings::of_arms(sides.into(), &policy).with_probes(&probes, &policy).judgement
+}
+
+fn second_probe(lines: usize, digest: &str) -> ProbeFinding {
+    let mut finding = lines_arrive("any", &[lines]).findings.remove(0);
+    (finding.probe, finding.digest) = ("second".to_owned(), digest.to_owned());
+    finding
+}
+
+#[test]
+fn a_probe_that_the_candidate_lacks_or_fails_in_an_edited_form_prevents_a_pass() {
+    for (before, after, expected) in [
+        (400, None, Verdict::Inconclusive),
+        (400, Some(40), Verdict::Inconclusive),
+        (400, Some(400), Verdict::Pass),
+        (40, Some(40), Verdict::Pass),
+    ] {
+        let after = after.map(|lines| second_probe(lines, "edited"));
+        assert_eq!(judge_second_probe([Some(second_probe(before, "")), after]).verdict, expected);
+    }
+}
+
+#[test]
+fn a_known_fault_is_noted_if_it_is_in_the_teams_own_probe_or_overlay() {
+    for (is_own, is_declared) in [(true, false), (false, true), (false, false)] {
+        let mut finding = second_probe(0, "");
+        (finding.is_own, finding.is_declared) = (is_own, is_declared);
+        let judgement = judge_second_probe([None, Some(finding)]);
+
+        let caveats = judgement.comparisons[0].caveats.join("\n");
+        assert_eq!(caveats.contains("0 of 400 lines"), is_own || is_declared, "{caveats}");
     }
 }
 

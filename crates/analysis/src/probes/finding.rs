@@ -90,6 +90,11 @@ impl ProbeFinding {
         Some(&reading.answer)
     }
 
+    /// Returns whether any trial missed a right answer.
+    pub(crate) fn misses(&self) -> bool {
+        self.readings.iter().flat_map(|reading| &reading.checks).any(ProbeCheck::is_unmet)
+    }
+
     pub(super) fn usable_readings(&self) -> impl Iterator<Item = &ProbeReading> {
         self.readings.iter().filter(|reading| !reading.is_lost())
     }
