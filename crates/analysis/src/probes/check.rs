@@ -100,7 +100,8 @@ impl ProbeCheck {
     /// Says how this check differs from `before`, in words that follow a colon.
     pub(super) fn describe_change_from(&self, before: &Self) -> String {
         let link = match (&before.score, &self.score) {
-            (Score::Items(before), Score::Items(items)) => {
+            // A lone value, such as a setting's, means nothing without the statement's subject.
+            (Score::Items(before), Score::Items(items)) if before.len() > 1 || items.len() > 1 => {
                 let lost: Vec<&str> = before.difference(items).map(String::as_str).collect();
                 let verb = if lost.len() == 1 { "is" } else { "are" };
                 return format!("{} {verb} gone", lost.join(", "));
@@ -201,5 +202,13 @@ mod tests {
         ]) {
             prop_assert!(!is_worse(score.clone(), score));
         }
+    }
+
+    #[test]
+    fn a_lone_value_that_is_lost_is_named_with_its_subject() {
+        let mut before = ProbeCheck::new(String::new(), items(&["medium"]));
+        before.value = "medium".to_owned();
+        let after = ProbeCheck::new("its effort is empty".to_owned(), items(&[]));
+        assert_eq!(after.describe_change_from(&before), "its effort is empty, where it was medium");
     }
 }

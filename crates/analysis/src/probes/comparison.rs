@@ -119,8 +119,13 @@ fn rule_on_pair(before: &ProbeFinding, after: &ProbeFinding) -> Ruling {
     }
     if let Some([old_check, new_check]) = losses.iter().flatten().next() {
         let change = new_check.describe_change_from(old_check);
+        let is_always_better =
+            |old| after.usable_readings().all(|new| new.find_loss_from(old).is_some());
         let (status, sentence) = if losses.iter().all(Option::is_some) {
             (ProbeStatus::Regression, format!("{}: {change}", after.loss))
+        } else if before.usable_readings().any(is_always_better) {
+            let trials = "in every trial, as in some of the baseline's";
+            (ProbeStatus::Unstable, format!("{} {trials}: {change}", after.loss))
         } else {
             (ProbeStatus::Unstable, format!("{} in some trials: {change}", after.loss))
         };
@@ -246,6 +251,13 @@ mod tests {
             let comparison = compare(lines_arrive(before), lines_arrive(after));
             assert_eq!((comparison.status, comparison.regression), (expected, false));
         }
+    }
+
+    #[test]
+    fn an_unstable_loss_says_which_side_varies() {
+        let describe = |before, after| compare(lines_arrive(before), lines_arrive(after)).sentence;
+        assert!(describe(&[400, 400], &[40, 400]).contains("in some trials"));
+        assert!(describe(&[40, 400], &[40, 40]).contains("as in some of the baseline's"));
     }
 
     #[test]
