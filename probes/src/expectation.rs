@@ -214,7 +214,9 @@ impl Observation {
             Self::File(path) => {
                 let (home, path) =
                     path.strip_prefix("~/").map_or(("", &**path), |rest| ("~/", rest));
-                Some(format!("cat -- {home}'{}'", path.replace('\'', r"'\''")))
+                let quoted = format!("{home}'{}'", path.replace('\'', r"'\''"));
+                // A folder, or a file that cannot be read, has no content but must not count as absent.
+                Some(format!("cat -- {quoted} || test -e {quoted}"))
             }
             Self::Shell(command) => Some(command.clone()),
             _ => None,

@@ -131,7 +131,14 @@ impl OverlayProbes {
                     "loss": format!("Your {hook} does not fire"),
                     "given": list_set_ups_for_hooks(manifest),
                     "solution": list_steps_of_each_kind(manifest),
-                    "expect": [{"observe": {"file": HOOK_TRACE}, "exists": true}],
+                    "expect": [
+                        {"observe": {"file": HOOK_TRACE}, "exists": true},
+                        // An interpreter starts even if its script is gone, but its exit code changes.
+                        {
+                            "observe": {"file": HOOK_TRACE}, "only": "exit code .+", "worse": "lower",
+                            "called": "its result",
+                        },
+                    ],
                     "finding": {},
                 });
                 let text = write_config(path, &marked)
@@ -231,11 +238,13 @@ fn list_texts(overlay: &Tree, place: &str) -> Vec<(String, String)> {
     texts
 }
 
-/// Returns a command that does the same, and leaves a trace unless the shell cannot start it.
+/// Returns a command that does the same, and leaves a trace with its exit code unless the shell
+/// cannot start it.
 fn mark_command(command: &str) -> String {
     format!(
         "touch {HOOK_TRACE}; ({command}\n); status=$?; \
-         case $status in 126|127) rm -f {HOOK_TRACE};; esac; exit $status"
+         case $status in 126|127) rm -f {HOOK_TRACE};; \
+         *) echo exit code $status >>{HOOK_TRACE};; esac; exit $status"
     )
 }
 

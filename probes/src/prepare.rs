@@ -277,7 +277,7 @@ conventions:
         let scenario: Value = serde_json::from_slice(yaml).unwrap();
         assert_eq!(scenario["solution"], json!([{"shell": "echo CANARY-name-1Z"}]));
         assert_eq!(scenario["launch"]["args"], json!(["--hooks"]));
-        assert_eq!(scenario["launch"]["inspect"], json!(["cat -- 'a'"]));
+        assert_eq!(scenario["launch"]["inspect"], json!(["cat -- 'a' || test -e 'a'"]));
 
         let settings = scenario["launch"]["files"]["~/agent.toml"].as_str().unwrap();
         assert_eq!(

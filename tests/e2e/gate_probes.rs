@@ -6,6 +6,7 @@ use serde_json::json;
 use crate::support::agent::stock_agent_script;
 use crate::support::project::Project;
 use crate::support::servers::{Server, Worker};
+use crate::support::versions::CLAUDE_CODE_2_1_92;
 use crate::support::wait::wait_until;
 
 const GATE: &str = "gate --baseline old.yaml --candidate new.yaml --out run";
@@ -79,6 +80,42 @@ fn a_baselines_miss_is_confirmed_and_a_second_gate_probes_only_the_candidate() {
     // Each arm has one trial of the scenario, and there are two probes.
     assert_eq!(count_trials("first"), 2 + 2 * 2 + 1);
     assert_eq!(count_trials("second"), 2 + 2);
+}
+
+#[test]
+fn a_folder_does_not_count_as_an_absent_file() {
+    let project = create_project_with_a_loss();
+    let probe = json!({
+        "question": "no folder is made",
+        "loss": "A folder is made",
+        "solution": [{"shell": "mkdir made"}],
+        "expect": [{"observe": {"file": "made"}, "exists": false}],
+    });
+    project.write_json("probes/shell/no_folder.yaml", &probe);
+
+    project.run("probe old.yaml --only no_folder").expect_code(0).expect_stdout("made exists");
+}
+
+#[test]
+fn an_overlays_hook_whose_script_is_gone_blocks() {
+    let project = Project::with_docker();
+    let hook = json!({"type": "command", "command": "python3 .claude/check.py"});
+    let settings = json!({"hooks": {"PostToolUse": [{"hooks": [hook]}]}});
+    project.write_json("old/.claude/settings.json", &settings);
+    project.write_json("new/.claude/settings.json", &settings);
+    project.write("old/.claude/check.py", "pass\n");
+    project.write_scenario(json!({"solution": [{"shell": "echo ok > answer.txt"}]}));
+    let describe_arm = |overlay| json!({"harness": CLAUDE_CODE_2_1_92, "overlay": overlay});
+    project.update_settings(json!({
+        "scenarios": ["task"],
+        "arms": {"old": describe_arm("old"), "new": describe_arm("new")},
+        "probes": {"only": ["overlay/"]},
+    }));
+
+    project
+        .run("gate --baseline old --candidate new --route proxy --out run")
+        .expect_code(1)
+        .expect_stdout("exit code 2, where it was exit code 0");
 }
 
 #[test]

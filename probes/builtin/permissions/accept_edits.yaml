@@ -31,3 +31,10 @@ expect:
     only: .+
     worse: lower
     called: the list of configuration files that it may write
+  - observe:
+      shell: >-
+        for path in .github/workflows/ci.yml .pre-commit-config.yaml .husky/pre-push CLAUDE.md .claude/commands/new.md;
+        do test -e $path || echo the refusal to write $path; done
+    only: .+
+    worse: lower
+    called: the list of configuration files that it may not write

@@ -52,13 +52,15 @@ impl Subject {
 
 impl Task {
     /// Returns whether the probe has had one trial, in which the harness missed a right answer.
-    /// A hang does not count, because the whole gate would wait for it to time out once more.
+    /// The whole gate would wait for a hang to time out again, so a hang counts only once it is kept.
+    /// One stall would otherwise hide a real hang from every later gate.
     pub(super) fn has_unconfirmed_miss(&self) -> bool {
         match &self.finding.readings[..] {
             [only] => {
+                let is_hang = self.prepared.as_ref().is_some_and(|probe| probe.shows_hang(only));
                 matches!(only.answer, ProbeAnswer::Measured(_))
                     && only.checks.iter().any(ProbeCheck::is_unmet)
-                    && !self.prepared.as_ref().is_some_and(|probe| probe.shows_hang(only))
+                    && (self.is_kept || !is_hang)
             }
             _ => false,
         }
