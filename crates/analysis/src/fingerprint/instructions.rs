@@ -9,7 +9,7 @@ use super::fields::Component;
 const MIN_REWORDED_SHARE: f64 = 0.7;
 
 /// Returns what `changes` add to the main system prompt: for each added line, its sentences that
-/// reword no removed line. Each is listed once, and headings, tags and lone words are left out.
+/// reword no removed line. Each is listed once, and headings, tags and keys are left out.
 ///
 /// Lines that set a quantity come first, because a model follows those to the letter.
 pub fn list_new_instructions<'a>(
@@ -61,9 +61,9 @@ fn sets_a_quantity(text: &str) -> bool {
     })
 }
 
-/// A tag or a template's key has no space. Neither has a sentence in some scripts, which are not ASCII.
+/// A heading, a tag and a template's key, such as `metadata:`, tell the model nothing by themselves.
 fn is_markup(line: &str) -> bool {
-    line.starts_with('#') || (line.is_ascii() && !line.contains(' '))
+    line.starts_with('#') || (line.ends_with(['>', ':']) && !line.contains(' '))
 }
 
 fn list_words(text: &str) -> BTreeSet<String> {
