@@ -213,7 +213,7 @@ fn note_own_faults(probes: &[JudgedProbe], candidate: &[ProbeFinding]) -> Vec<St
             |found: &ProbeFinding| found.probe == *probe && (found.is_own || found.is_declared);
         if *status == ProbeStatus::Known && candidate.iter().any(is_own) {
             caveats.push(format!(
-                "{sentence} ({probe} does not block, because the baseline did not pass it either)"
+                "{sentence} ({probe} does not block, because the baseline is not known to pass it)"
             ));
         }
     }
