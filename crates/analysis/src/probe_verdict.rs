@@ -1,6 +1,8 @@
 //! This module decides what two arms' probes mean for a verdict: which losses block, which evidence
 //! is missing, and what the reader should know besides.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use strsim::damerau_levenshtein;
 
@@ -168,11 +170,13 @@ fn find_disjoint_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -
     Some(build_gap(description, RENEW_BASELINE))
 }
 
-/// A loss could hide in a probe that the candidate did not run, or that it fails in an edited form.
+/// A loss could hide in a probe that the candidate did not run, or that it fails anew in an edited form.
 fn find_unmatched_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) -> Option<Gap> {
     let could_hide_a_loss = |before: &&ProbeFinding| {
         match candidate.iter().find(|after| after.probe == before.probe) {
-            Some(after) => after.digest != before.digest && after.misses() && !before.misses(),
+            Some(after) => {
+                after.digest != before.digest && !list_misses(after).is_subset(&list_misses(before))
+            }
             // What an overlay no longer declares is judged as a loss already.
             None => {
                 !before.is_declared && matches!(before.answer(), Some(ProbeAnswer::Measured(_)))
@@ -191,6 +195,11 @@ fn find_unmatched_probes(baseline: &[ProbeFinding], candidate: &[ProbeFinding]) 
         list_names(&names)
     );
     Some(build_gap(description, RUN_SAME_PROBES))
+}
+
+fn list_misses(finding: &ProbeFinding) -> BTreeSet<&str> {
+    let checks = finding.readings.iter().flat_map(|reading| &reading.checks);
+    checks.filter(|check| check.is_unmet()).map(|check| check.statement.as_str()).collect()
 }
 
 /// Returns whether one of `others` is a finding of the same version of the same probe.

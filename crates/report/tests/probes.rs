@@ -162,6 +162,7 @@ fn a_probe_that_the_candidate_lacks_or_fails_in_an_edited_form_prevents_a_pass()
         (400, Some(40), Verdict::Inconclusive),
         (400, Some(400), Verdict::Pass),
         (40, Some(40), Verdict::Pass),
+        (40, Some(4), Verdict::Inconclusive),
     ] {
         let after = after.map(|lines| second_probe(lines, "edited"));
         assert_eq!(judge_second_probe([Some(second_probe(before, "")), after]).verdict, expected);

@@ -91,7 +91,7 @@ impl ProbeFinding {
     }
 
     /// Returns whether any trial missed a right answer.
-    pub(crate) fn misses(&self) -> bool {
+    pub fn misses(&self) -> bool {
         self.readings.iter().flat_map(|reading| &reading.checks).any(ProbeCheck::is_unmet)
     }
 
