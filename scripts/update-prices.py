@@ -34,7 +34,7 @@ COLUMNS = [
     *["web_search", *SERVICE_TIERS, "bedrock_regional", "cache_min_tokens"],
 ]
 
-VENDORS = {"anthropic", "deepseek", "openai"}
+VENDORS = {"anthropic", "deepseek", "gemini", "mistral", "openai"}
 MODES = {"chat", "embedding", "responses"}
 INPUT = "input_cost_per_token"
 OUTPUT = "output_cost_per_token"

@@ -1,6 +1,7 @@
 //! This module shows the runner's progress events on standard error. Trials appear as a bar in a
 //! terminal, and as one line each in a log.
 
+use std::collections::HashSet;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -29,6 +30,8 @@ struct DisplayState {
     /// This exists only while a run's trials are being followed.
     trials: Option<TrialDisplay>,
     has_unpriced_arm: bool,
+    /// One command may start many runs of the same arms, and each would warn of the same things.
+    warnings: HashSet<String>,
 }
 
 fn show_event(event: ProgressEvent, state: &mut DisplayState) {
@@ -94,7 +97,11 @@ fn show_event(event: ProgressEvent, state: &mut DisplayState) {
         ProgressEvent::ReusingFindings { arm, probes } => {
             print_message(&format!("kept from an earlier run: {probes} of the findings of {arm}"));
         }
-        ProgressEvent::Warning(warning) => print_message(&format!("warning: {warning}")),
+        ProgressEvent::Warning(warning) => {
+            if state.warnings.insert(warning.clone()) {
+                print_message(&format!("warning: {warning}"));
+            }
+        }
         ProgressEvent::GatingRelease { release, number, total } => {
             print_message(&format!("gating {release}, release {number} of {total}"));
         }

@@ -36,7 +36,7 @@ permissions:
   skip_args: [--yes-always]
 turns:
   resume: { args: [--restore-chat-history] }
-model: gpt-4o
+model: gpt-5.2
 protocols: [openai-chat, anthropic-messages]
 dialect: search-replace
 lanes:

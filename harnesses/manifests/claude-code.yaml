@@ -34,6 +34,33 @@ protocols: [anthropic-messages]
 direct:
   hosts: [api.anthropic.com]
   certificate_env: [NODE_EXTRA_CA_CERTS]
+platforms:
+  bedrock:
+    model: global.anthropic.claude-opus-4-6-v1
+    env:
+      CLAUDE_CODE_USE_BEDROCK: "1"
+      CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1"
+      ANTHROPIC_BEDROCK_BASE_URL: "{gateway}"
+      AWS_REGION: us-east-1
+      ANTHROPIC_BASE_URL: null
+      ANTHROPIC_API_KEY: null
+  vertex:
+    env:
+      CLAUDE_CODE_USE_VERTEX: "1"
+      CLAUDE_CODE_SKIP_VERTEX_AUTH: "1"
+      ANTHROPIC_VERTEX_BASE_URL: "{gateway}/v1"
+      # The gateway puts the provider's project and region in place of these.
+      ANTHROPIC_VERTEX_PROJECT_ID: stand-in
+      CLOUD_ML_REGION: global
+      ANTHROPIC_BASE_URL: null
+      ANTHROPIC_API_KEY: null
+  foundry:
+    env:
+      CLAUDE_CODE_USE_FOUNDRY: "1"
+      ANTHROPIC_FOUNDRY_BASE_URL: "{gateway}"
+      ANTHROPIC_FOUNDRY_API_KEY: "{api_key}"
+      ANTHROPIC_BASE_URL: null
+      ANTHROPIC_API_KEY: null
 tools:
   read: [Read]
   search: [Grep, Glob, LS]
@@ -73,6 +100,10 @@ conventions:
       ~/.claude/settings.json: /hooks
     skills: [.claude/skills, ~/.claude/skills]
     instructions: [CLAUDE.md, CLAUDE.local.md, .claude/CLAUDE.md, .claude/rules, ~/.claude/CLAUDE.md, ~/.claude/rules]
+    permission_modes:
+      .claude/settings.json: /permissions/defaultMode
+      .claude/settings.local.json: /permissions/defaultMode
+      ~/.claude/settings.json: /permissions/defaultMode
   hooks:
     .claude/settings.local.json: |
       {"hooks": {"PostToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": "{command}"}]}]}}
@@ -223,6 +254,7 @@ conventions:
     wait_for_subagent: { say: Done. }
     give_structured_answer: { call: { tool: StructuredOutput, arguments: { answer: "{answer}" } } }
   terms:
+    event_field: hook_event_name
     instructions: CLAUDE.md
     user_instructions: ~/.claude/CLAUDE.md
     skills: .claude/skills

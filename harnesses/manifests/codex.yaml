@@ -45,6 +45,12 @@ direct:
   certificate_env: [CODEX_CA_CERTIFICATE]
   env: { CODEX_API_KEY: "{api_key}" }
   without_args: [--config=model_provider=canarygrid]
+platforms:
+  azure:
+    # It knows Azure by the provider's name.
+    args:
+      - --config=model_providers.canarygrid.name="Azure"
+      - --config=model_providers.canarygrid.base_url="{gateway}/openai/v1"
 tools:
   edit: [apply_patch]
   shell: [exec_command, shell_command]
@@ -71,6 +77,11 @@ conventions:
       ~/.codex/config.toml: /hooks
     skills: [.agents/skills, ~/.agents/skills, ~/.codex/skills]
     instructions: [AGENTS.md, AGENTS.override.md, ~/.codex/AGENTS.md]
+    permission_modes: { .codex/config.toml: /sandbox_mode, ~/.codex/config.toml: /sandbox_mode }
+    # It reads a project's settings only once a person has trusted the project.
+    enabled_by:
+      .codex/config.toml:
+        .codex/config.toml: "[projects.\"{workspace}\"]\ntrust_level = \"trusted\"\n"
   set_ups:
     # It waits for a `required` server, so that a busy machine does not lose the tools.
     mcp_server: &user_server
@@ -189,6 +200,7 @@ conventions:
         - call: { tool: wait_agent, arguments: { timeout_ms: 30000 } }
     give_structured_answer: { say: '{"answer": "{answer}"}' }
   terms:
+    event_field: hook_event_name
     instructions: AGENTS.md
     user_instructions: ~/.codex/AGENTS.md
     skills: .agents/skills

@@ -13,6 +13,9 @@ command:
   - --model={model}
   - --
   - "{prompt}"
+env:
+  # Node ignores a proxy unless it is told to use one.
+  NODE_USE_ENV_PROXY: "1"
 permissions:
   skip_args: [--force]
 model: auto

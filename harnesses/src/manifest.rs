@@ -3,29 +3,36 @@
 //! The doc comments on these types become the descriptions in the manifest's JSON Schema, so they
 //! are the help that users see in their editor.
 
+use std::collections::BTreeMap;
+
 use canarygrid_scenarios::HostRule;
 use canarygrid_transcript::{LogFormat, ToolFamilies};
-use canarygrid_wire::{Protocol, Route};
+use canarygrid_wire::{ModelProtocol, Platform, Protocol, Route};
 use indexmap::IndexMap;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use schemars::{JsonSchema, Schema};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, json};
 
 use crate::arm_launch::{ArmLaunch, PermissionArgs};
 use crate::turns::TurnSupport;
 use crate::{
-    DeclarationPlaces, Dialect, DirectRoute, Install, Placeholder, SetUp, StepTools, fill_template,
+    DeclarationPlaces, Dialect, DirectRoute, Install, Placeholder, PlatformMode, ProviderErrors,
+    SetUp, StepTools, fill_template,
 };
 
 /// A manifest describes one agent program: how to install it, start it and read what it did.
-/// Only `name` and `command` are required.
+/// Only `name` and `command` are required, or else `extends`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(title = "canarygrid harness manifest")]
+#[schemars(title = "canarygrid harness manifest", transform = require_less_with_extends)]
 #[non_exhaustive]
 pub struct Manifest {
     /// This is the version of the manifest format. The only version so far is 1.
     pub format: Option<u32>,
+    /// This manifest starts as a copy of the built-in harness with this name, or of the manifest at
+    /// this path. Its own maps are merged into that, a null removes a key, and other values replace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extends: Option<String>,
     /// This is the harness's name. Use up to 64 letters, digits, dots, dashes and underscores.
     pub name: String,
     /// This is one line about the harness, which listings show.
@@ -39,9 +46,9 @@ pub struct Manifest {
     #[serde(default)]
     pub needs: Vec<String>,
     /// This lists the program and its arguments, which no shell interprets. They may use the
-    /// placeholders `{prompt}`, `{model}`, `{vendor}`, `{gateway}`, `{api_key}`, `{bundle}`,
-    /// `{home}`, `{workspace}`, `{test_command}` and `{solution}`. An argument is left out if its
-    /// placeholder has no value.
+    /// placeholders `{prompt}`, `{model}`, `{vendor}`, `{gateway}`, `{base_url}`, `{api_key}`,
+    /// `{bundle}`, `{home}`, `{workspace}`, `{test_command}` and `{solution}`. An argument is left
+    /// out if its placeholder has no value.
     pub command: Vec<String>,
     /// These environment variables are set for the program. Their values may use the same
     /// placeholders as `command`.
@@ -49,7 +56,7 @@ pub struct Manifest {
     pub env: IndexMap<String, String>,
     /// These files are written before the program starts. Each key is a path relative to the
     /// agent's home, and each value is the content, which may use the same placeholders as
-    /// `command`.
+    /// `command`. A JSON, TOML or YAML file is merged with the overlay's file of the same path.
     #[serde(default)]
     pub home_files: IndexMap<String, String>,
     /// This says which arguments turn the permission checks off, and which choose a mode.
@@ -66,8 +73,21 @@ pub struct Manifest {
     pub model: Option<String>,
     /// The program speaks these model protocols. Put the preferred one first, or give an empty list
     /// if it calls no model.
-    #[serde(default = "default_protocols")]
+    #[serde(default = "default_protocols", deserialize_with = "keep_first_protocols")]
+    #[schemars(with = "Vec<ModelProtocol>")]
     pub protocols: Vec<Protocol>,
+    /// This replaces `protocols` if the harness speaks one that the first release did not have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub(crate) all_protocols: Vec<ModelProtocol>,
+    /// This says how the harness runs on each cloud for which it has a mode. On any other, it speaks
+    /// to the gateway as to its vendor, and the gateway puts each request into the cloud's form.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub platforms: BTreeMap<Platform, PlatformMode>,
+    /// Only a plan's copy of a manifest has this. It is the arm's platform.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(skip)]
+    pub platform: Option<Platform>,
     /// This route is used when an arm names none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub route: Option<Route>,
@@ -78,6 +98,9 @@ pub struct Manifest {
     /// mode, its spending is not metered, and it needs a `reader`.
     #[serde(default)]
     pub bypasses_gateway: bool,
+    /// This says how a program that bypasses the gateway reports an error of its provider.
+    #[serde(default, skip_serializing_if = "ProviderErrors::is_empty")]
+    pub provider_errors: ProviderErrors,
     /// These environment variables are passed in from the worker. Their values are masked in
     /// everything that is stored.
     #[serde(default)]
@@ -128,10 +151,25 @@ fn default_protocols() -> Vec<Protocol> {
     Protocol::ALL.to_vec()
 }
 
+/// Drops the protocols that the first release did not have. The loader keeps the whole list.
+fn keep_first_protocols<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Protocol>, D::Error> {
+    Ok(Vec::<ModelProtocol>::deserialize(input)?.into_iter().filter_map(Protocol::of).collect())
+}
+
+fn require_less_with_extends(schema: &mut Schema) {
+    let required = schema.remove("required");
+    schema.insert("anyOf".to_owned(), json!([{"required": required}, {"required": ["extends"]}]));
+}
+
 impl Manifest {
-    /// Returns whether the harness calls a model at all.
-    pub fn calls_a_model(&self) -> bool {
-        !self.protocols.is_empty()
+    /// Returns whether the harness has this name, or is made from the built-in one that has.
+    pub fn is_or_extends(&self, name: &str) -> bool {
+        self.name == name || self.extends.as_deref() == Some(name)
+    }
+
+    /// Returns the harness's mode for the arm's platform, if it is on one and has a mode for it.
+    pub fn active_platform_mode(&self) -> Option<&PlatformMode> {
+        self.platforms.get(&self.platform?)
     }
 
     /// Returns the `direct` section if `route` selects it. A plan's copy has its arm's route.
@@ -141,8 +179,13 @@ impl Manifest {
 
     /// Returns whether `command`, `env` or `home_files` uses `placeholder`.
     pub fn uses(&self, placeholder: Placeholder) -> bool {
+        self.uses_name(placeholder.name())
+    }
+
+    /// Returns whether `command`, `env` or `home_files` uses the placeholder with this name.
+    pub fn uses_name(&self, name: &str) -> bool {
         // Filling a template fails exactly when it uses a placeholder that has no value.
-        let without_value = [(placeholder.name(), None)];
+        let without_value = [(name, None)];
         self.templates().any(|template| fill_template(template, &without_value).is_none())
     }
 
@@ -150,7 +193,10 @@ impl Manifest {
     pub(crate) fn templates(&self) -> impl Iterator<Item = &String> {
         let arguments = self.command.iter().chain(self.turns.args());
         let direct_env = self.direct.iter().flat_map(|direct| direct.env.values());
-        arguments.chain(self.env.values()).chain(direct_env).chain(self.home_files.values())
+        let platform_texts =
+            self.platforms.values().flat_map(|mode| mode.env.values().flatten().chain(&mode.args));
+        let variables = self.env.values().chain(direct_env);
+        arguments.chain(variables).chain(platform_texts).chain(self.home_files.values())
     }
 }
 

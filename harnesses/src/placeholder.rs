@@ -3,6 +3,10 @@
 //! The worker fills a manifest's command and files, and the gateway fills the arguments of its
 //! tools.
 
+/// This placeholder stands for the gateway's URL as the client libraries of the arm's protocol take
+/// it. It is no variant of [`Placeholder`], because programs may match on all of those.
+pub const BASE_URL_PLACEHOLDER: &str = "base_url";
+
 /// A placeholder stands for a value in a manifest's `command`, `env` or `home_files`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Placeholder {

@@ -45,6 +45,11 @@ pub struct DeclarationPlaces {
     pub skills: Vec<String>,
     /// These are instruction files, or folders of them.
     pub instructions: Vec<String>,
+    /// Each key is a file, and each value is the JSON pointer of the permission mode that it chooses.
+    pub permission_modes: IndexMap<String, String>,
+    /// The harness ignores each of these files unless it has further `home_files`, such as one that
+    /// trusts the project. They are added for an overlay that has the file.
+    pub enabled_by: IndexMap<String, IndexMap<String, String>>,
 }
 
 impl DeclarationPlaces {

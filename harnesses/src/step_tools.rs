@@ -35,6 +35,10 @@ pub struct StepTools {
     pub edit: Option<StepTool>,
     /// This tool writes a whole file. Its arguments may use `{path}` and `{content}`, or `{patch}`.
     pub write: Option<StepTool>,
+    /// Set this if the `write` tool only adds a new file to a folder that exists. Any other file is
+    /// then written with a shell command.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub write_only_creates: bool,
     /// This tool runs a shell command. Its arguments may use `{command}`.
     pub shell: Option<StepTool>,
     /// This tool starts a subagent. Its arguments may use `{prompt}`.
@@ -62,7 +66,8 @@ pub struct StepTool {
     /// Other versions of the harness use these names for the same tool.
     #[serde(default)]
     pub aliases: Vec<String>,
-    /// The tool is called with these arguments. Any string in them may use the step's placeholders.
+    /// The tool is called with these arguments. Any string in them may use the step's placeholders,
+    /// and `{workspace}`.
     #[serde(default)]
     pub arguments: Map<String, Value>,
     /// Use this in place of `arguments` for a tool that takes free text.

@@ -5,10 +5,11 @@
 use std::path::Path;
 
 use canarygrid_scenarios::is_plain_relative;
+use pep440_rs::VersionSpecifiers;
 use regex::Regex;
 
 use crate::direct_route::check_routes;
-use crate::{Install, Manifest, Placeholder};
+use crate::{BASE_URL_PLACEHOLDER, InstallSource, Manifest, Placeholder};
 
 /// This release reads this version of the manifest format.
 const FORMAT: u32 = 1;
@@ -20,8 +21,8 @@ const MAX_ARGUMENT_BYTES: usize = 100_000;
 pub fn validate(manifest: &Manifest) -> Result<(), String> {
     check_format(manifest)?;
     check_name("name", &manifest.name)?;
-    if let Some(Install::Pypi(pypi)) = &manifest.install {
-        check_name("install.pypi.package", &pypi.package)?;
+    if let Some(install) = &manifest.install {
+        check_install(&install.to_source())?;
     }
     check_command(manifest)?;
     check_variable_names(manifest)?;
@@ -61,6 +62,33 @@ fn check_name(field: &str, name: &str) -> Result<(), String> {
     ))
 }
 
+fn check_install(source: &InstallSource) -> Result<(), String> {
+    match source {
+        InstallSource::Pypi(pypi) => {
+            check_name("install.pypi.package", &pypi.package)?;
+            check_runtime("install.pypi.python", pypi.python.as_deref())?;
+            if let Some(Err(error)) = pypi.releases.as_deref().map(str::parse::<VersionSpecifiers>)
+            {
+                return Err(format!("`install.pypi.releases` is not like \">=1,<2\": {error}"));
+            }
+            let node = pypi.then_npm.as_ref().and_then(|npm| npm.node.as_deref());
+            check_runtime("install.pypi.then_npm.node", node)
+        }
+        InstallSource::Npm(npm) => check_runtime("install.npm.node", npm.node.as_deref()),
+        InstallSource::Conda(conda) => check_name("install.conda.package", &conda.package),
+        _ => Ok(()),
+    }
+}
+
+fn check_runtime(field: &str, version: Option<&str>) -> Result<(), String> {
+    match version {
+        Some(version) if version.split('.').any(|part| part.parse::<u8>().is_err()) => {
+            Err(format!("`{field}` is {version:?}; give a version such as \"3.12\" or \"22\""))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn check_command(manifest: &Manifest) -> Result<(), String> {
     let program = manifest.command.first();
     if program.is_none_or(String::is_empty) {
@@ -71,7 +99,8 @@ fn check_command(manifest: &Manifest) -> Result<(), String> {
 }
 
 fn check_variable_names(manifest: &Manifest) -> Result<(), String> {
-    for name in manifest.env.keys().chain(manifest.arm_launch.env.keys()) {
+    let platform_names = manifest.platforms.values().flat_map(|mode| mode.env.keys());
+    for name in manifest.env.keys().chain(manifest.arm_launch.env.keys()).chain(platform_names) {
         if name.is_empty() || name.contains(['=', '\0']) {
             return Err(format!(
                 "`env` has {name:?}, which cannot name a variable; write NAME: value"
@@ -145,7 +174,9 @@ fn check_workspace_paths(manifest: &Manifest) -> Result<(), String> {
 
 fn check_regular_expressions(manifest: &Manifest) -> Result<(), String> {
     let masks = manifest.masks.noise.iter().chain(&manifest.masks.decoration);
-    for expression in masks.chain(&manifest.failed_results).chain(&manifest.done_when) {
+    let errors = manifest.provider_errors.key.iter().chain(&manifest.provider_errors.other);
+    for expression in masks.chain(errors).chain(&manifest.failed_results).chain(&manifest.done_when)
+    {
         if let Err(error) = Regex::new(expression) {
             return Err(format!("a regular expression is broken: {error}"));
         }
@@ -158,11 +189,11 @@ fn check_template(template: &str) -> Result<(), String> {
         return Err(format!("{template:?} holds a NUL; remove it"));
     }
 
-    let names = Placeholder::ALL.map(Placeholder::name);
+    let names = [&Placeholder::ALL.map(Placeholder::name)[..], &[BASE_URL_PLACEHOLDER]].concat();
     if let Some(word) = find_intended_placeholder(template)
         && !names.contains(&word)
     {
-        let choices = names.map(|name| format!("{{{name}}}")).join(", ");
+        let choices = format!("{{{}}}", names.join("}, {"));
         return Err(format!("{{{word}}} is not a placeholder; use one of {choices}"));
     }
     Ok(())

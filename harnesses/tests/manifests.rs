@@ -1,7 +1,9 @@
 //! These tests check how manifests are loaded, and how their placeholders are filled.
 #![cfg(test)]
 
-use canarygrid_harnesses::{Manifest, Placeholder, builtin, builtin_names, fill_template};
+use canarygrid_harnesses::{
+    InstallSource, Manifest, Placeholder, builtin, builtin_names, fill_template,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -38,11 +40,38 @@ fn the_error_for_a_broken_manifest_names_the_file_and_the_problem() {
         ("name: ../a\ncommand: [a]", "letters, digits"),
         ("name: a\ncommand: [a, '--task={promt}']", "{promt} is not a placeholder"),
         ("name: a\ncommand: [a]\nlogs: [/etc]", "relative path"),
+        ("extends: agent.yaml", "goes round in a circle"),
+        ("extends: claude", "or one of aider"),
+        ("extends: codex\nenv: {A: 1}", "`env.A`"),
+        ("extends: codex\ncomand: [a]", "unknown field `comand`"),
+        ("extends: aider\ninstall: {pypi: {python: py3}}", "give a version such as"),
     ] {
         let message = load_manifest(yaml).unwrap_err();
         assert!(message.contains("agent.yaml"), "{message}");
         assert!(message.contains(problem), "{message}");
     }
+}
+
+#[test]
+fn an_extension_merges_maps_removes_nulls_and_replaces_the_rest() {
+    let yaml = "extends: claude-code\nname: mine\nenv: {IS_SANDBOX: null, MINE: a}\nneeds: []\n\
+                install: {npm: {package: mine}}";
+    let manifest = load_manifest(yaml).unwrap();
+
+    assert!(manifest.is_or_extends("claude-code") && manifest.needs.is_empty());
+    let variables = ["DISABLE_AUTOUPDATER", "IS_SANDBOX", "MINE"];
+    assert_eq!(variables.map(|name| manifest.env.contains_key(name)), [true, false, true]);
+    assert!(matches!(manifest.install.unwrap().to_source(), InstallSource::Npm(_)));
+}
+
+#[test]
+fn a_later_source_and_a_later_protocol_survive_in_a_plan() {
+    let yaml = "name: a\ncommand: [a]\ninstall: {conda: {package: a}}\nprotocols: [gemini]";
+    let stored = serde_json::to_value(load_manifest(yaml).unwrap()).unwrap();
+    let manifest: Manifest = serde_json::from_value(stored).unwrap();
+
+    assert_eq!(manifest.list_protocols(), [canarygrid_wire::ModelProtocol::Gemini]);
+    assert!(matches!(manifest.install.unwrap().to_source(), InstallSource::Conda(_)));
 }
 
 #[test]

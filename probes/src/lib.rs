@@ -8,7 +8,6 @@
 #![doc(hidden)]
 
 mod collection;
-mod config_file;
 mod definition;
 mod expectation;
 mod judge;

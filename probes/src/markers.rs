@@ -69,11 +69,13 @@ pub(crate) fn write_marker(name: &str, number: usize) -> String {
     format!("{PREFIX}{name}-{number}Z")
 }
 
-/// Returns the numbers of the markers called `name` that are in `text`.
+/// Returns the numbers of the markers called `name` that are in `text`. Letter case is ignored,
+/// because some channels, such as the name of a skill, take only lower case.
 pub(crate) fn find_markers(text: &str, name: &str) -> BTreeSet<usize> {
-    let start = format!("{PREFIX}{name}-");
+    let text = text.to_ascii_lowercase();
+    let start = format!("{PREFIX}{name}-").to_ascii_lowercase();
     let rests = text.split(&start).skip(1);
-    rests.filter_map(|rest| rest.split_once('Z')?.0.parse().ok()).collect()
+    rests.filter_map(|rest| rest.split_once('z')?.0.parse().ok()).collect()
 }
 
 #[cfg(test)]

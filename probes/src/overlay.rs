@@ -6,14 +6,16 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use canarygrid_harnesses::Conventions;
 use canarygrid_harnesses::Manifest;
+use canarygrid_harnesses::config_file::{path_in_overlay, read_config, write_config};
 use canarygrid_scenarios::{Digest, Tree};
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use crate::config_file::{path_in_overlay, read_config, write_config};
 use crate::markers::write_marker;
 use crate::probe::{MAX_NAME_BYTES, Probe, ProbeError, is_name_character};
+use crate::set_ups::name_mcp_prefix;
 
 /// A marked copy of a text has one marker of this name at its start, and one at its end.
 pub(crate) const OVERLAY_MARKER: &str = "overlay";
@@ -46,7 +48,7 @@ pub fn list_overlay_probes(
         for name in
             config.pointer(pointer).and_then(Value::as_object).into_iter().flat_map(Map::keys)
         {
-            found.add_mcp_server(name)?;
+            found.add_mcp_server(&manifest.conventions, name)?;
         }
     }
     for (path, pointer, config) in found.read_configs(&places.hooks, overlay) {
@@ -89,10 +91,11 @@ impl OverlayProbes {
         configs
     }
 
-    fn add_mcp_server(&mut self, name: &str) -> Result<(), ProbeError> {
+    fn add_mcp_server(&mut self, conventions: &Conventions, name: &str) -> Result<(), ProbeError> {
         // Harnesses differ in which characters of a server's name they replace.
         let pattern = name.replace(|character: char| !character.is_ascii_alphanumeric(), ".");
-        let pattern = format!("^mcp__{pattern}__");
+        let prefix = name_mcp_prefix(conventions, &pattern);
+        let pattern = format!("^{}", prefix.unwrap_or_else(|| format!("mcp__{pattern}__")));
         let definition = json!({
             "question": format!("your MCP server {name} offers its tools"),
             "loss": format!("Your MCP server {name} loses tools"),

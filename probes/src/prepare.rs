@@ -4,18 +4,18 @@
 //! the fields of an ordinary scenario.
 
 use canarygrid_harnesses::Manifest;
+use canarygrid_harnesses::config_file::{merge, path_in_overlay, read_config, write_config};
 use canarygrid_scenarios::{Definition, Digest, Scenario, ScenarioError, Tree, is_plain_relative};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use crate::config_file::{merge, path_in_overlay, read_config, write_config};
 use crate::definition::ProbeDefinition;
 use crate::judge::Judge;
 use crate::markers::Markers;
 use crate::overlay::{OVERLAY_MARKER, OVERLAY_MARKER_COUNT};
 use crate::prepared::PreparedProbe;
 use crate::probe::{Probe, ProbeError};
-use crate::set_ups::{fill_actions, fill_set_up};
+use crate::set_ups::{add_mcp_aliases, fill_actions, fill_set_up};
 use crate::template::{Obstacle, expand_repeats, fill};
 
 /// A support file is in this folder of the workspace, if the probe mentions it by that path.
@@ -39,7 +39,7 @@ pub fn prepare_probe(
         "calls no model".to_owned()
     } else if manifest.bypasses_gateway {
         "bypasses the gateway".to_owned()
-    } else if !harnesses.is_empty() && !harnesses.contains(&manifest.name) {
+    } else if !harnesses.is_empty() && !harnesses.iter().any(|name| manifest.is_or_extends(name)) {
         format!("it is only for {}", harnesses.join(" and "))
     } else {
         match build_prepared_probe(probe, manifest, overlay) {
@@ -115,6 +115,7 @@ fn fill_definition(
     let mut filled = fill(&json!(probe.definition), &mut look_up)?;
     expand_repeats(&mut filled)?;
     fill_actions(conventions, &mut filled)?;
+    add_mcp_aliases(conventions, &mut filled);
     read_fields(filled)
 }
 

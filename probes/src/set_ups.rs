@@ -70,6 +70,29 @@ pub(crate) fn fill_actions(conventions: &Conventions, value: &mut Value) -> Resu
     }
 }
 
+/// Gives each `call` of a tool `mcp__SERVER__TOOL` the harness's own name for it as an alias.
+pub(crate) fn add_mcp_aliases(conventions: &Conventions, value: &mut Value) {
+    if let Some(call) = value.get_mut("call")
+        && let Some(name) = call["tool"].as_str().and_then(|name| name.strip_prefix("mcp__"))
+        && let Some((server, tool)) = name.split_once("__")
+        && let Some(prefix) = name_mcp_prefix(conventions, server)
+    {
+        call["aliases"] = json!([format!("{prefix}{tool}")]);
+    }
+    match value {
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| add_mcp_aliases(conventions, field))
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| add_mcp_aliases(conventions, item)),
+        _ => {}
+    }
+}
+
+/// Returns how the names of a server's tools start, unless the harness has the usual `mcp__SERVER__`.
+pub(crate) fn name_mcp_prefix(conventions: &Conventions, server: &str) -> Option<String> {
+    Some(conventions.terms.get("mcp_prefix")?.as_str()?.replace("{server}", server))
+}
+
 /// Reads `NAME`, or `{NAME: VALUES}`.
 fn split_entry<'a>(
     field: &str,

@@ -48,6 +48,39 @@ fn a_private_host_is_reached_only_if_it_is_listed_as_private() {
 }
 
 #[test]
+fn a_public_host_is_reached_through_the_workers_own_proxy() {
+    const FETCH: &str = r#"python3 -c '
+import urllib.request
+for url in "http://docs.invalid/page", "https://docs.invalid/":
+    try: print(urllib.request.urlopen(url).read().decode())
+    except Exception: pass'"#;
+
+    let (sender, requests) = std::sync::mpsc::channel();
+    let port = http::serve(move |request| {
+        let password = request.headers.get("proxy-authorization").map_or("none", String::as_str);
+        sender.send(format!("{} with {password}", request.target)).ok();
+        HttpResponse::bytes("proxied")
+    });
+    for (login, output, expected) in [
+        ("", "proxied\n", ["http://docs.invalid/page with none", "docs.invalid:443 with none"]),
+        // The password opens a tunnel, and is never added to a request of the agent's.
+        ("a:b@", "", ["docs.invalid:80 with Basic YTpi", "docs.invalid:443 with Basic YTpi"]),
+    ] {
+        let mut project = Project::with_agent(FETCH, "true");
+        for name in ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"] {
+            project.set_env(name, format!("http://{login}127.0.0.1:{port}"));
+        }
+        project.set_env("no_proxy", "127.0.0.1");
+        project.write_scenario(json!({"network": ["docs.invalid:80", "docs.invalid:443"]}));
+
+        project.run_one_trial();
+
+        assert_eq!(project.read_attempt_file("stdout.log"), output);
+        assert_eq!(requests.try_iter().collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
 fn a_diff_shows_the_hosts_that_a_harness_tried_to_reach() {
     let port = http::serve(|_| HttpResponse::bytes(""));
     let project = Project::with_docker();

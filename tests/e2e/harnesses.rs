@@ -17,6 +17,7 @@ fn the_demo_compares_versions_and_harnesses() {
         .run("demo --out run")
         .expect_code(0)
         .expect_stdout(&format!("{AIDER} cannot perform some scripted steps"))
+        .expect_stderr("aider cannot play step")
         .expect_stdout("unsupported by aider")
         .expect_stdout("proxy route")
         .expect_stdout("direct route");

@@ -98,9 +98,54 @@ fn an_npm_package_runs_in_an_image_that_has_no_node() {
     assert_eq!(project.run_one_trial()["success"], true);
 }
 
+#[test]
+fn an_npm_package_gets_the_node_that_its_manifest_chooses() {
+    let mut project = Project::with_docker();
+    let port = http::serve(answer_as_npm_registry);
+    project.set_env("NPM_CONFIG_REGISTRY", format!("http://127.0.0.1:{port}"));
+    write_agent_installed_from(
+        &project,
+        json!({"npm": {"package": "my-agent", "node": "22.22.0"}}),
+    );
+
+    assert_eq!(project.run_one_trial()["success"], true);
+    assert_eq!(project.read_attempt_file("stdout.log"), "v22.22.0\n");
+}
+
+#[test]
+fn a_program_can_come_from_conda_forge() {
+    let project = Project::with_docker();
+    project.write_scenario(json!({"success": "true"}));
+    let install = json!({"conda": {"package": "uv"}});
+    let manifest = json!({"name": "agent", "version": "0.9.5", "install": install, "command": ["uv", "--version"]});
+    project.write_json("agent.yaml", &manifest);
+
+    project.run("harnesses versions agent.yaml").expect_code(0).expect_stdout("\n0.9.5\n");
+    project.run_one_trial();
+    assert!(project.read_attempt_file("stdout.log").starts_with("uv 0.9.5"));
+}
+
+#[test]
+fn latest_is_a_release_that_runs_on_the_manifests_python() {
+    let mut project = Project::with_docker();
+    let index = PackageIndex::start(&mut project);
+    index.publish_up_to(4);
+    project.write_scenario(json!({}));
+
+    project
+        .run("run --arm tiny.yaml@latest --scenario task")
+        .expect_stderr(&format!("taking {} 1.3, because", index.harness));
+    project
+        .run("run --arm tiny.yaml@1.4 --scenario task")
+        .expect_stderr("needs Python <3, and the manifest has 3.11.2; set `install.pypi.python`");
+    project.update_settings(json!({"arms": {"pinned": {"harness": "tiny.yaml@1.3"}}}));
+    project.run("watch pinned").expect_stderr("1.4 needs Python <3");
+}
+
 /// Serves the description of the npm package `my-agent`, and the archive of its only release.
 fn answer_as_npm_registry(request: &HttpRequest) -> HttpResponse {
     const MAIN_JS: &str = "#!/usr/bin/env node
+console.log(process.version);
 import('node:fs').then(fs => new Headers() && fs.writeFileSync('answer.txt', 'ok\\n'))";
 
     let mut release =

@@ -28,7 +28,7 @@ pub(super) async fn execute(args: &DoctorArgs, settings: &Settings) -> Result<Ex
     Ok(if has_problem { Exit::Infrastructure } else { Exit::Pass })
 }
 
-fn build_row(diagnosis: &Diagnosis) -> Vec<Cell> {
+pub(super) fn build_row(diagnosis: &Diagnosis) -> Vec<Cell> {
     let state = match diagnosis.state {
         DiagnosisState::Ok => Cell::from("ok").tinted(Tier::Green),
         DiagnosisState::Note => Cell::from("note").tinted(Tier::Yellow),

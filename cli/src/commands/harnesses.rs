@@ -1,11 +1,17 @@
-//! The `harnesses` commands list harnesses and their versions, and manage those that are installed.
+//! The `harnesses` commands list, show and check harnesses, and manage those that are installed.
+
+use std::path::PathBuf;
 
 use canarygrid_report::{Cell, Document};
+use canarygrid_runner::experiments::check::{CheckExperiment, CheckResult};
 use canarygrid_runner::harnesses::{self, HarnessListing};
+use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
 use clap::Subcommand;
-use serde_json::json;
+use serde_json::{Value, json};
 
+use super::doctor;
+use crate::arguments::GridArgs;
 use crate::exit::{Exit, Result};
 use crate::output::{OutputFormat, print_message, print_result};
 use crate::progress;
@@ -25,6 +31,13 @@ pub(super) enum HarnessesCommand {
         #[arg(long, value_enum, default_value_t)]
         format: OutputFormat,
     },
+    /// Print a built-in manifest, to read or to start your own from
+    Show {
+        /// The name of a built-in harness
+        harness: String,
+    },
+    /// Prove a manifest with the scripted model, and propose the fields that it lacks
+    Check(CheckArgs),
     /// Build the sandbox image unless it is here, and print its name
     BaseImage,
     /// Remove installed versions, and leftovers. They are installed again when next needed
@@ -35,12 +48,31 @@ pub(super) enum HarnessesCommand {
     },
 }
 
+/// The arguments of `harnesses check`.
+#[derive(clap::Args)]
+pub(super) struct CheckArgs {
+    /// A manifest's path, a harness, or an arm in canarygrid.yaml
+    arm: String,
+    /// The model to name [default: the arm's]
+    #[arg(long, value_name = "M")]
+    model: Option<String>,
+    /// Keep the trials in this run folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: OutputFormat,
+    #[command(flatten)]
+    grid: GridArgs,
+}
+
 pub(super) async fn execute(command: HarnessesCommand, settings: &Settings) -> Result<Exit> {
     match command {
         HarnessesCommand::List { format } => list(format).await?,
         HarnessesCommand::Versions { harness, format } => {
             list_versions(&harness, format, settings).await?
         }
+        HarnessesCommand::Show { harness } => print_result(harnesses::show_builtin(&harness)?)?,
+        HarnessesCommand::Check(args) => return check(args, settings).await,
         HarnessesCommand::BaseImage => {
             let image = harnesses::build_base_image(&progress::build_sink()).await?;
             print_result(&format!("{image}\n"))?;
@@ -74,7 +106,7 @@ fn build_row(listing: &HarnessListing) -> Vec<Cell> {
 }
 
 async fn list_versions(harness: &str, format: OutputFormat, settings: &Settings) -> Result<()> {
-    let versions = harnesses::fetch_versions(harness, settings).await?;
+    let versions = harnesses::fetch_versions(harness, settings, &progress::build_sink()).await?;
     if format == OutputFormat::Text {
         // Plain lines, with no bullets, are easier for a script to read.
         return print_result(&(versions.join("\n") + "\n"));
@@ -84,6 +116,43 @@ async fn list_versions(harness: &str, format: OutputFormat, settings: &Settings)
         document.list(versions);
         document
     })
+}
+
+async fn check(args: CheckArgs, settings: &Settings) -> Result<Exit> {
+    let check = CheckExperiment::new(&args.arm, args.model.as_deref(), settings)?;
+    let out = args.out.as_deref();
+    let result = args
+        .grid
+        .with_session(Urgency::Urgent, async |session| Box::pin(check.run(session, out)).await)
+        .await?;
+
+    let json = json!({"format": 1, "checks": result.checks, "proposed": result.proposed});
+    args.format.print(&json, || describe_check(&result))?;
+    Ok(if result.has_problem() { Exit::Regression } else { Exit::Pass })
+}
+
+fn describe_check(result: &CheckResult) -> Document {
+    let mut document = Document::default();
+    document.table(["the harness", "", ""], result.checks.iter().map(doctor::build_row));
+    if result.proposed.is_empty() {
+        return document;
+    }
+
+    // JSON on one line is YAML too.
+    let mut lines = Vec::new();
+    for (field, value) in &result.proposed {
+        if let Value::Object(entries) = value {
+            lines.push(format!("{field}:"));
+            lines.extend(entries.iter().map(|(name, entry)| format!("  {name}: {entry}")));
+        } else {
+            lines.push(format!("{field}: {value}"));
+        }
+    }
+    document.paragraph(
+        "What it sent suggests these fields. Add them to the manifest, and check again:",
+    );
+    document.code(&lines.join("\n"));
+    document
 }
 
 async fn prune(named: &[String], settings: &Settings) -> Result<()> {

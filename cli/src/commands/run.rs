@@ -86,6 +86,7 @@ fn report_stopped_run(folder: &RunFolder, settings: &Settings) {
 pub(super) fn report_run(results: &RunResults, folder: &RunFolder, full: bool) -> Result<Exit> {
     let findings = &results.findings;
     let mut document = canarygrid_report::run_summary(&findings.sides);
+    document.append(canarygrid_report::harness_costs(findings));
     document.append(canarygrid_report::replays(&results.replays));
     document.append(canarygrid_report::probed_arms(&results.probes));
     if let Some(ranking) = &findings.ranking {

@@ -21,6 +21,7 @@ pub struct Findings {
     pub ranking: Option<Ranking>,
     /// There is one entry for each of the judgement's comparisons, in the same order.
     pairs: Vec<PairIndexes>,
+    probes: ProbesByArm,
 }
 
 /// These are the positions of a comparison's two sides in [`Findings::sides`].
@@ -77,6 +78,7 @@ impl Findings {
         let sides = &self.sides;
         let pairs = self.pairs.iter().map(|pair| (&sides[pair.baseline], &sides[pair.candidate]));
         self.judgement.add_probes(pairs, [probes, probes], policy);
+        self.probes = probes.clone();
         self
     }
 
@@ -85,7 +87,13 @@ impl Findings {
     pub fn of_probed_pairs(pairs: &[Pair], probes: [&ProbesByArm; 2], policy: &Policy) -> Self {
         let mut findings = Self::of_pairs(pairs, policy);
         findings.judgement.add_probes(pairs.iter().copied(), probes, policy);
+        findings.probes = probes.into_iter().flat_map(ProbesByArm::clone).collect();
         findings
+    }
+
+    /// Returns what the probes found on each arm that was probed.
+    pub fn probes(&self) -> &ProbesByArm {
+        &self.probes
     }
 
     /// Returns each comparison with its baseline and its candidate.
@@ -102,7 +110,7 @@ impl Findings {
         let ranking =
             Some(rank_arms(&sides)).filter(|ranking| ranking.leaderboard.standings.len() > 1);
         let leaderboard = ranking.as_ref().map(|ranking| ranking.leaderboard.clone());
-        Self { sides, judgement, leaderboard, ranking, pairs }
+        Self { sides, judgement, leaderboard, ranking, pairs, probes: ProbesByArm::new() }
     }
 }
 

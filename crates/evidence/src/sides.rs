@@ -101,6 +101,9 @@ impl Run {
                 arm.name
             ));
         }
+        if let Some(platform) = arm.manifest.platform {
+            labels.push(format!("{} runs on {platform}", arm.name));
+        }
         let launch = &arm.manifest.arm_launch;
         if !launch.is_empty() {
             labels.push(format!("{} runs with {}", arm.name, launch.describe()));

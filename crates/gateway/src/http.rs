@@ -1,13 +1,13 @@
 //! This module defines the HTTP requests and responses that all stages of the gateway share.
 
-use std::io;
+use std::io::{self, Read};
 
 use bytes::Bytes;
-use canarygrid_wire::Protocol;
+use canarygrid_wire::ModelProtocol;
 use http_body_util::combinators::BoxBody;
 use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use hyper::body::Incoming;
-use hyper::header::{CONTENT_TYPE, HeaderValue, RETRY_AFTER};
+use hyper::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderValue, RETRY_AFTER};
 use hyper::http::request::Parts;
 use hyper::{Response, StatusCode, Uri};
 use serde_json::Value;
@@ -18,8 +18,15 @@ pub(crate) const MAX_BODY_MIB: usize = 32;
 pub(crate) const MAX_BODY_BYTES: usize = MAX_BODY_MIB * 1024 * 1024;
 
 /// These headers carry credentials, so they are neither recorded nor forwarded to a provider.
-pub(crate) const CREDENTIAL_HEADERS: [&str; 5] =
-    ["authorization", "x-api-key", "api-key", "cookie", "proxy-authorization"];
+pub(crate) const CREDENTIAL_HEADERS: [&str; 7] = [
+    "authorization",
+    "x-api-key",
+    "api-key",
+    "x-goog-api-key",
+    "x-amz-security-token",
+    "cookie",
+    "proxy-authorization",
+];
 
 /// These headers describe one connection, so they are not forwarded in either direction.
 ///
@@ -36,34 +43,43 @@ pub(crate) const CONNECTION_HEADERS: [&str; 9] = [
     "accept-encoding",
 ];
 
+/// A stream of server-sent events has this content type.
+pub(crate) const EVENT_STREAM: &str = "text/event-stream";
+
 /// This is a response to the harness. Its body may still be streaming.
 pub(crate) type HttpResponse = Response<BoxBody<Bytes, io::Error>>;
 
 /// This is a request from the harness whose whole body has been read.
 pub(crate) struct BufferedRequest {
     pub(crate) head: Parts,
-    /// These are the exact bytes that the harness sent.
+    /// These are the bytes that the harness sent, after any compression is undone.
     pub(crate) body: Bytes,
     /// This is the parsed body, or null if the body is not JSON.
     pub(crate) json: Value,
 }
 
 impl BufferedRequest {
-    /// Reads the body of a request, or returns a refusal if it is too large or is broken off.
-    pub(crate) async fn read(head: Parts, body: Incoming) -> Result<Self, LocalResponse> {
-        let collected = match Limited::new(body, MAX_BODY_BYTES).collect().await {
-            Ok(collected) => collected,
-            Err(error) if error.is::<LengthLimitError>() => {
-                let reason = format!("a request may hold {MAX_BODY_MIB} MiB");
-                return Err(LocalResponse::error(StatusCode::PAYLOAD_TOO_LARGE, &reason));
-            }
-            Err(error) => {
-                let reason = format!("the request's body is broken off: {error}");
-                return Err(LocalResponse::error(StatusCode::BAD_REQUEST, &reason));
-            }
+    /// Reads the body of a request, or returns a refusal if it is too large or is damaged.
+    pub(crate) async fn read(mut head: Parts, body: Incoming) -> Result<Self, LocalResponse> {
+        let refuse_size = || {
+            let reason = format!("a request may hold {MAX_BODY_MIB} MiB");
+            LocalResponse::error(StatusCode::PAYLOAD_TOO_LARGE, &reason)
         };
+        let refuse = |reason: String| LocalResponse::error(StatusCode::BAD_REQUEST, &reason);
 
-        let body = collected.to_bytes();
+        let mut body = match Limited::new(body, MAX_BODY_BYTES).collect().await {
+            Ok(collected) => collected.to_bytes(),
+            Err(error) if error.is::<LengthLimitError>() => return Err(refuse_size()),
+            Err(error) => return Err(refuse(format!("the request's body is broken off: {error}"))),
+        };
+        if let Some(encoding) = head.headers.remove(CONTENT_ENCODING) {
+            body = decompress(&encoding, &body).map_err(|error| {
+                refuse(format!("the request's body cannot be unpacked: {error}"))
+            })?;
+        }
+        if body.len() > MAX_BODY_BYTES {
+            return Err(refuse_size());
+        }
         let json = serde_json::from_slice(&body).unwrap_or_default();
         Ok(Self { head, body, json })
     }
@@ -72,6 +88,20 @@ impl BufferedRequest {
     pub(crate) fn target(&self) -> &str {
         path_and_query(&self.head.uri)
     }
+}
+
+/// Unpacks a body, but stops one byte after the most that a request may hold.
+fn decompress(encoding: &HeaderValue, body: &[u8]) -> io::Result<Bytes> {
+    let reader: Box<dyn Read> = match encoding.as_bytes().to_ascii_lowercase().as_slice() {
+        b"identity" => Box::new(body),
+        b"gzip" => Box::new(flate2::read::MultiGzDecoder::new(body)),
+        b"deflate" => Box::new(flate2::read::ZlibDecoder::new(body)),
+        b"zstd" => Box::new(zstd::Decoder::new(body)?),
+        _ => return Err(io::Error::other("the gateway takes gzip, deflate and zstd")),
+    };
+    let mut unpacked = Vec::new();
+    reader.take(MAX_BODY_BYTES as u64 + 1).read_to_end(&mut unpacked)?;
+    Ok(unpacked.into())
 }
 
 /// Returns the path and query of `uri`, or `/` if it has none.
@@ -88,7 +118,7 @@ pub(crate) struct LocalResponse {
 }
 
 impl LocalResponse {
-    /// Creates a successful response whose body is a stream, already framed as `content_type`.
+    /// Creates a successful response whose body has this content type.
     pub(crate) fn stream(content_type: &'static str, body: String) -> Self {
         Self { status: StatusCode::OK, body, content_type, retry_after_seconds: None }
     }
@@ -101,7 +131,7 @@ impl LocalResponse {
 
     /// Creates a successful response with no body, which is sent as a stream with no events.
     pub(crate) fn empty() -> Self {
-        Self::stream("text/event-stream", String::new())
+        Self::stream(EVENT_STREAM, String::new())
     }
 
     /// Creates an error response that the clients of every protocol can read.
@@ -111,13 +141,13 @@ impl LocalResponse {
             _ if status.is_server_error() => "api_error",
             _ => "invalid_request_error",
         };
-        let body = Protocol::write_error(kind, &format!("canarygrid: {reason}"));
+        let body = ModelProtocol::write_error(kind, &format!("canarygrid: {reason}"));
         Self { status, ..Self::json(body) }
     }
 
     /// Creates an error response in the form and the words of the protocol's vendor.
     pub(crate) fn vendor_error(
-        protocol: Protocol,
+        protocol: ModelProtocol,
         status: StatusCode,
         kind: &str,
         message: &str,

@@ -16,6 +16,7 @@ mod back_end;
 mod budget;
 mod compat;
 mod context;
+mod event_stream;
 mod http;
 mod last_calls;
 mod options;
@@ -34,7 +35,10 @@ pub use back_end::{BackEnd, Recording, Script, SkippedStep};
 pub use budget::{Halt, Ledger, Meter, check_priced};
 pub use compat::*;
 pub use options::GatewayOptions;
-pub use provider::{AskError, Provider, ProviderError, mask_secret};
+pub use provider::{
+    AskError, Provider, ProviderCredentials, ProviderError, ProviderOptions, ProviderOptionsError,
+    mask_secret,
+};
 pub use route::PORT;
 pub use server::Gateway;
 pub use stopwatch::Stopwatch;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use canarygrid_wire::{Endpoint, ModelApi};
+use canarygrid_wire::ModelEndpoint;
 use hyper::header::UPGRADE;
 use hyper::{Method, Request};
 
@@ -24,25 +24,15 @@ pub(crate) enum Recipient {
 }
 
 /// This says what a request wants from the gateway itself.
-#[derive(Clone, Copy)]
 pub(crate) enum Purpose {
-    /// The request asks a model for a reply.
-    Completion(ModelApi),
-    /// The request asks the provider for information, which costs nothing.
-    Query(ProviderQuery),
+    /// The request is for a provider of models.
+    Provider(ModelEndpoint),
     /// The request only checks that the host is there, as some harnesses do before they start.
     HostCheck,
     /// The request asks for a websocket, on which the gateway could not tell one call from the next.
     WebSocket,
     /// The request is for a path that the gateway does not serve.
     Refused,
-}
-
-/// This is a question to a provider that no model has to answer.
-#[derive(Clone, Copy)]
-pub(crate) enum ProviderQuery {
-    CountTokens,
-    ListModels,
 }
 
 /// This is the host and port that a request asks the proxy to connect to.
@@ -76,23 +66,19 @@ fn find_destination<B>(request: &Request<B>) -> Option<ProxyDestination> {
 }
 
 fn find_purpose(method: &Method, target: &str) -> Purpose {
-    if let Some(api) = ModelApi::find(method.as_str(), target) {
-        return Purpose::Completion(api);
-    }
-    match Endpoint::of(method.as_str(), target) {
-        Some(Endpoint::CountTokens) => Purpose::Query(ProviderQuery::CountTokens),
-        Some(Endpoint::Models) => Purpose::Query(ProviderQuery::ListModels),
-        _ if method == Method::HEAD => Purpose::HostCheck,
-        _ => Purpose::Refused,
+    match ModelEndpoint::find(method.as_str(), target) {
+        Some(endpoint) => Purpose::Provider(endpoint),
+        None if method == Method::HEAD => Purpose::HostCheck,
+        None => Purpose::Refused,
     }
 }
 
 impl Purpose {
-    /// Returns the API that the request uses, if it asks a model for a reply.
-    pub(crate) fn model_api(self) -> Option<ModelApi> {
+    /// Returns the endpoint of a request that is for a provider.
+    pub(crate) fn endpoint(&self) -> Option<&ModelEndpoint> {
         match self {
-            Self::Completion(api) => Some(api),
-            Self::Query(_) | Self::HostCheck | Self::WebSocket | Self::Refused => None,
+            Self::Provider(endpoint) => Some(endpoint),
+            Self::HostCheck | Self::WebSocket | Self::Refused => None,
         }
     }
 }
@@ -111,7 +97,7 @@ impl fmt::Display for ProxyDestination {
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::Protocol;
+    use canarygrid_wire::ModelProtocol;
 
     use super::*;
 
@@ -136,7 +122,7 @@ mod tests {
         else {
             panic!("the request went to the proxy");
         };
-        assert_eq!(purpose.model_api().map(ModelApi::protocol), Some(Protocol::OpenaiResponses));
+        assert_eq!(purpose.endpoint().unwrap().protocol, ModelProtocol::OpenaiResponses);
     }
 
     #[test]

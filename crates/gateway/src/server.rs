@@ -11,7 +11,7 @@ use std::time::Duration;
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
 use canarygrid_scenarios::HostRule;
-use canarygrid_wire::{Call, CallError, WireLog};
+use canarygrid_wire::{Call, CallError, ModelAction, Platform, WireLog};
 use futures::FutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -25,6 +25,7 @@ use tokio::sync::SetOnce;
 use crate::back_end::{BackEnd, Responder};
 use crate::budget::Halt;
 use crate::context::GatewayContext;
+use crate::event_stream::to_binary_stream;
 use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
 use crate::last_calls::find_final_error;
 use crate::options::GatewayOptions;
@@ -102,11 +103,14 @@ impl Stages {
         };
 
         // Stage 2 adds it to the wire log. Whoever answers it then finishes the open call.
-        let request = match BufferedRequest::read(head.clone(), body).await {
+        let mut request = match BufferedRequest::read(head.clone(), body).await {
             Ok(request) => request,
             Err(refusal) => return arrival.record_refusal(&head, refusal),
         };
-        let call = arrival.record(&request, purpose.model_api());
+        if let Some(endpoint) = purpose.endpoint() {
+            endpoint.complete_body(&mut request.json);
+        }
+        let call = arrival.record(&request, purpose.endpoint());
 
         // Stage 3 lets the back end answer it.
         match (purpose, &self.back_end) {
@@ -118,12 +122,16 @@ impl Stages {
             (Purpose::Refused, _) | (_, None) => {
                 call.refuse(StatusCode::NOT_FOUND, "only model calls pass the gateway")
             }
-            (Purpose::Query(query), Some(back_end)) => {
-                back_end.answer_query(query, request, call).await
-            }
-            (Purpose::Completion(_), Some(back_end)) => match call.completion() {
-                Some(completion) => back_end.answer_completion(completion, request, call).await,
-                None => call.refuse(StatusCode::BAD_REQUEST, "the request is not a JSON object"),
+            (Purpose::Provider(endpoint), Some(back_end)) => match call.completion() {
+                Some(completion) => {
+                    let response = back_end.answer_completion(completion, request, call).await;
+                    let is_binary = endpoint.platform == Some(Platform::Bedrock);
+                    if is_binary { to_binary_stream(response) } else { response }
+                }
+                None if endpoint.action == ModelAction::Reply => {
+                    call.refuse(StatusCode::BAD_REQUEST, "the request is not a JSON object")
+                }
+                None => back_end.answer_query(endpoint, request, call).await,
             },
         }
     }

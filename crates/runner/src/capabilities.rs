@@ -2,7 +2,7 @@
 //! environment.
 
 use canarygrid_store::Requirement;
-use canarygrid_wire::Protocol;
+use canarygrid_wire::ModelProtocol;
 use canarygrid_worker::{Capabilities, from_env};
 
 use crate::planning::{PlanError, RunRequest};
@@ -23,7 +23,7 @@ pub(crate) fn build_for_grid_worker(
         capabilities.providers.insert(name.to_owned(), settings.build_provider(name)?);
     }
     if capabilities.providers.is_empty() {
-        for vendor in Protocol::ALL.map(Protocol::vendor) {
+        for vendor in ModelProtocol::ALL.iter().map(|protocol| protocol.vendor()) {
             if let Ok(provider) = settings.build_provider(vendor) {
                 capabilities.providers.insert(vendor.to_owned(), provider);
             }

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use canarygrid_wire::Mode;
+use canarygrid_wire::{Mode, Platform};
 use canarygrid_worker::{Engine, InstallError, InstalledHarness, Installer, from_env};
 use serde::Serialize;
 
@@ -36,7 +36,7 @@ pub enum DiagnosisState {
 }
 
 impl Diagnosis {
-    fn new(subject: &str, state: DiagnosisState, finding: impl ToString) -> Self {
+    pub(crate) fn new(subject: &str, state: DiagnosisState, finding: impl ToString) -> Self {
         Self { subject: subject.to_owned(), state, finding: finding.to_string() }
     }
 }
@@ -138,6 +138,13 @@ async fn check_provider(name: &str, settings: &Settings) -> Diagnosis {
         Err(error) => return Diagnosis::new(&subject, state_on_failure, error),
     };
 
+    if let Err(error) = provider.find_credentials().await {
+        return Diagnosis::new(&subject, state_on_failure, error);
+    }
+    if matches!(provider.platform(), Some(Platform::Bedrock | Platform::Vertex)) {
+        let finding = "it has credentials; only a live trial shows whether the cloud takes them";
+        return Diagnosis::new(&subject, DiagnosisState::Note, finding);
+    }
     match provider.ask("/models", None).await {
         Ok(_models) => {
             Diagnosis::new(&subject, DiagnosisState::Ok, "it answers, and takes the key")

@@ -1,7 +1,7 @@
 //! This module lists and removes the harnesses that are installed in Docker, and asks the package
 //! index which versions a harness has.
 
-use canarygrid_harnesses::{ManifestError, builtin, builtin_names};
+use canarygrid_harnesses::{ManifestError, builtin, builtin_names, builtin_text};
 use canarygrid_wire::Mode;
 use canarygrid_worker::{InstallError, InstalledHarness, PruneSummary, SandboxError};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::arms::{ArmChooser, ArmError, ChosenArm};
 use crate::error::{Classify, ErrorKind};
-use crate::events::EventSink;
+use crate::events::{EventSink, ProgressEvent};
 use crate::session::LocalDocker;
 use crate::settings::Settings;
 
@@ -79,10 +79,22 @@ fn list_versions_of(harness: &str, installed: &[InstalledHarness]) -> Vec<String
     releases.map(|release| release.version.clone()).collect()
 }
 
+/// Returns the YAML of a built-in manifest, with its comments.
+pub fn show_builtin(name: &str) -> Result<&'static str, ArmError> {
+    builtin_text(name).ok_or_else(|| ArmError::NotBuiltIn(name.to_owned()))
+}
+
 /// Asks the package index for the versions of a harness, oldest first.
-pub async fn fetch_versions(harness: &str, settings: &Settings) -> Result<Vec<String>, ArmError> {
+pub async fn fetch_versions(
+    harness: &str,
+    settings: &Settings,
+    events: &EventSink,
+) -> Result<Vec<String>, ArmError> {
     let arm = ArmChooser::new(settings, Mode::Scripted).choose(harness)?;
     let releases = arm.fetch_releases().await?;
+    if let Err(error) = releases.check_complete() {
+        events.send(ProgressEvent::Warning(format!("the newest versions are missing: {error}")));
+    }
     let lookups = stream::iter(0..releases.count()).map(|position| releases.version(position));
     let found: Vec<Option<String>> = lookups.buffered(PARALLEL_LOOKUPS).try_collect().await?;
 

@@ -2,7 +2,7 @@
 
 use canarygrid_harnesses::{Install, Manifest};
 use canarygrid_scenarios::Digest;
-use canarygrid_wire::Protocol;
+use canarygrid_wire::{ModelProtocol, Protocol};
 use serde::{Deserialize, Serialize};
 
 /// One thing under test: a harness version, a model and an overlay, with every choice resolved.
@@ -22,7 +22,7 @@ pub struct Arm {
     pub bundle: Option<Bundle>,
     /// The model that the harness is told to use.
     pub model: Option<String>,
-    /// The protocol that the harness speaks, or `None` if it calls no model.
+    /// The protocol that the harness speaks, if the first release had it. See [`Self::model_protocol`].
     pub protocol: Option<Protocol>,
     /// The name by which workers know the provider. Its URL and key are never part of a plan.
     pub provider: Option<String>,
@@ -53,6 +53,12 @@ pub enum Bundle {
 }
 
 impl Arm {
+    /// Returns the protocol that the harness speaks, or `None` if it calls no model.
+    pub fn model_protocol(&self) -> Option<ModelProtocol> {
+        let mut protocols = self.manifest.list_protocols().into_iter();
+        self.protocol.map(Into::into).or(protocols.find(|later| Protocol::of(*later).is_none()))
+    }
+
     /// Returns `harness@version` if a worker has to install that release, and `None` for a local
     /// program or one that needs no install.
     pub fn release(&self) -> Option<String> {

@@ -18,6 +18,8 @@ const SUPPORTED: &[&str] = &[
     Features::DIRECT_ROUTE,
     Features::FINDINGS,
     Features::LAUNCH,
+    Features::MANIFEST_OPTIONS,
+    Features::PLATFORMS,
     Features::STEPS,
     Features::TEMPORARY_INSTALLS,
     Features::TURNS,
@@ -36,6 +38,11 @@ impl Features {
     pub const FINDINGS: &str = "findings";
     /// A scenario has `launch`, or an arm has `args`, `env` or `permissions`.
     pub const LAUNCH: &str = "launch";
+    /// A manifest installs or starts its harness in a way that format 1 lacks, or one of its
+    /// `home_files` is merged with an overlay's.
+    pub const MANIFEST_OPTIONS: &str = "manifest-options";
+    /// An arm is on a cloud's platform, or speaks Gemini's protocol.
+    pub const PLATFORMS: &str = "platforms";
     /// A scenario has a step, a fault or a field of `stage` that format 1 lacks.
     pub const STEPS: &str = "steps";
     /// A worker that installs a harness for this plan removes it again, once later ones replace it.

@@ -20,6 +20,16 @@ pub struct ToolFamilies(BTreeMap<Family, Vec<String>>);
 impl ToolFamilies {
     /// Returns the call's family. A tool that is not listed and takes a command counts as a shell.
     pub(crate) fn classify(&self, call: &ToolCall) -> Family {
+        let is_listed =
+            |family| self.0.get(&family).is_some_and(|tools| tools.contains(&call.function_name));
+        // An editor that is listed twice has a `command` that says which it does.
+        if is_listed(Family::Read) && is_listed(Family::Edit) {
+            return if matches!(call.command(), Some("view" | "read")) {
+                Family::Read
+            } else {
+                Family::Edit
+            };
+        }
         match (self.find_listed_family(&call.function_name), call.command()) {
             (Some(Family::Shell) | None, Some(command)) => shell_family(command),
             (Some(family), _) => family,
@@ -43,10 +53,10 @@ pub(crate) fn classify_by_common_name(call: &ToolCall) -> Family {
         "read" | "readfile" | "readmanyfiles" | "notebookread" | "view" | "viewimage" => {
             Family::Read
         }
-        "grep" | "glob" | "ls" | "listdir" | "listdirectory" | "grepfiles" | "semsearch"
+        "grep" | "rg" | "glob" | "ls" | "listdir" | "listdirectory" | "grepfiles" | "semsearch"
         | "codebasesearch" | "searchfilecontent" => Family::Search,
-        "edit" | "multiedit" | "notebookedit" | "editfile" | "write" | "writefile" | "replace"
-        | "strreplace" | "delete" | "applypatch" | "filechange" => Family::Edit,
+        "edit" | "multiedit" | "notebookedit" | "editfile" | "create" | "write" | "writefile"
+        | "replace" | "strreplace" | "delete" | "applypatch" | "filechange" => Family::Edit,
         // A slash command is a prompt, not a command line.
         "slashcommand" | "skill" => Family::Other,
         _ => call.command().map_or(Family::Other, shell_family),

@@ -8,7 +8,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Bill, ModelApi, Protocol, Reply, Spend};
+use crate::{Bill, ModelAction, ModelEndpoint, ModelProtocol, Reply, Spend};
 
 pub(crate) const SUCCESS_STATUSES: Range<u16> = 200..300;
 
@@ -64,8 +64,9 @@ pub struct Call {
 
 impl Call {
     /// Returns the protocol of the call, if it asked a model for a reply.
-    pub fn protocol(&self) -> Option<Protocol> {
-        self.api().map(ModelApi::protocol)
+    pub fn model_protocol(&self) -> Option<ModelProtocol> {
+        let endpoint = ModelEndpoint::find(&self.method, &self.target)?;
+        (endpoint.action == ModelAction::Reply).then_some(endpoint.protocol)
     }
 
     /// Returns the host and port that the harness asked for, if this was a request to the proxy.
@@ -81,7 +82,7 @@ impl Call {
     /// Returns the details of the call's spend, or `None` if it has none or that is unknown.
     pub fn bill(&self) -> Option<Bill> {
         let usage = self.spend?.known()?;
-        let reported = self.api()?.read_summary(&self.response).bill;
+        let reported = self.model_protocol()?.read_summary(&self.response).bill;
         Some(reported.unwrap_or_default().fit_to(usage))
     }
 
@@ -90,11 +91,6 @@ impl Call {
         if !self.succeeded() {
             return None;
         }
-        Some(self.api()?.read_reply(&self.response))
-    }
-
-    /// Returns the API that the call used, if it asked a model for a reply.
-    pub(crate) fn api(&self) -> Option<ModelApi> {
-        ModelApi::find(&self.method, &self.target)
+        Some(self.model_protocol()?.read_reply(&self.response))
     }
 }

@@ -1,7 +1,7 @@
 //! This crate describes what passes between a harness and a model, and the log of those calls.
 //!
 //! A *protocol* is the shape of a request's and a reply's body. A *platform* is the host, the path,
-//! the framing of a stream and the credentials. A [`ModelApi`] is one protocol on one platform.
+//! the framing of a stream and the credentials. A [`ModelEndpoint`] says which a request uses.
 //!
 //! Nothing here opens a socket or a file, so both the gateway and the analysis can use it.
 
@@ -13,11 +13,9 @@ mod call;
 mod call_error;
 mod compat;
 mod conversation;
-mod endpoint;
 mod estimate;
 mod log;
 mod mode;
-mod model_api;
 mod offered_tools;
 mod platform;
 mod prefix_tree;
@@ -36,12 +34,13 @@ pub use call::{Call, CallFault, Lane};
 pub use call_error::{CallError, ErrorCause};
 pub use compat::*;
 pub use conversation::{Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
-pub use endpoint::Endpoint;
 pub use log::{LogError, WireLog};
 pub use mode::Mode;
-pub use model_api::ModelApi;
 pub use offered_tools::{OfferedTool, ToolAccess, deferred_namespaces, offered_tools};
-pub use protocol::{Protocol, ReplyFlaw, ReplySummary};
+pub use platform::{
+    AddressError, ModelAction, ModelEndpoint, Platform, ProviderAddress, ProviderPlace,
+};
+pub use protocol::{ModelProtocol, ReplyFlaw, ReplySummary, server_sent_events};
 pub use route::Route;
 pub use usage::{Charge, Spend, Usage, UsageSource};
 pub use web_tools::remove_web_tools;

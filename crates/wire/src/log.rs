@@ -77,7 +77,7 @@ impl WireLog {
 
     /// Returns the request of the call at `index`, if that call asked a model for a reply.
     pub fn request(&self, index: usize) -> Option<Request> {
-        let protocol = self.calls.get(index)?.protocol()?;
+        let protocol = self.calls.get(index)?.model_protocol()?;
         let body = self.body(index)?;
         Some(protocol.read_request(&body))
     }

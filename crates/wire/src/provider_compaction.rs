@@ -6,17 +6,14 @@
 
 use serde_json::json;
 
-use crate::{Part, Reply, Request};
-
-/// A request to this path asks for a compaction, in the Responses protocol.
-pub(crate) const COMPACTION_PATH: &str = "/v1/responses/compact";
+use crate::{ModelEndpoint, Part, Reply, Request};
 
 impl Request {
-    /// Returns whether this request, which was sent to `path`, asks the provider to compact it.
-    pub fn asks_provider_to_compact(&self, path: &str) -> bool {
+    /// Returns whether this request, which was sent to `endpoint`, asks the provider to compact it.
+    pub fn asks_provider_to_compact(&self, endpoint: &ModelEndpoint) -> bool {
         let is_trigger =
             |part: &Part| matches!(part, Part::Other(item) if item["type"] == "compaction_trigger");
-        path == COMPACTION_PATH || self.parts().next_back().is_some_and(is_trigger)
+        endpoint.is_compaction() || self.parts().next_back().is_some_and(is_trigger)
     }
 }
 

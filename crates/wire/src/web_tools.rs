@@ -17,6 +17,18 @@ const WEB_TOOL_TYPES: [&str; 9] = [
     "openrouter:web_",
     "web_extractor",
 ];
+/// In Gemini's protocol, such a tool is an object with one of these keys.
+const WEB_TOOL_KEYS: [&str; 8] = [
+    "googleSearch",
+    "google_search",
+    "googleSearchRetrieval",
+    "google_search_retrieval",
+    "urlContext",
+    "url_context",
+    "mcpServers",
+    "mcp_servers",
+];
+
 /// In Anthropic's protocol, a harness offers this tool to the model, and carries it out by asking
 /// the provider for a search.
 const SEARCH_THROUGH_PROVIDER: &str = "WebSearch";
@@ -71,6 +83,14 @@ fn remove_from_tools_of(holder: &mut Value) -> bool {
 
     let mut has_changed = false;
     for mut tool in std::mem::take(tools) {
+        if let Some(fields) = tool.as_object_mut() {
+            let count = fields.len();
+            fields.retain(|key, _| !WEB_TOOL_KEYS.contains(&key.as_str()));
+            has_changed |= fields.len() < count;
+            if fields.is_empty() {
+                continue;
+            }
+        }
         if is_web_tool(&tool) {
             has_changed = true;
             keep_cache_breakpoint(&tool, tools);

@@ -1,14 +1,14 @@
 //! These tests check what is billed for each kind of reply that providers send.
 #![cfg(test)]
 
-use canarygrid_wire::Protocol::{AnthropicMessages, OpenaiChat, OpenaiResponses};
-use canarygrid_wire::{Bill, ModelApi, Protocol, Usage};
+use canarygrid_wire::ModelProtocol::{AnthropicMessages, OpenaiChat, OpenaiResponses};
+use canarygrid_wire::{Bill, ModelProtocol, Usage};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-fn read_bill(protocol: Protocol, body: &str) -> Option<Bill> {
-    ModelApi::of_vendor(protocol).read_summary(body).bill
+fn read_bill(protocol: ModelProtocol, body: &str) -> Option<Bill> {
+    protocol.read_summary(body).bill
 }
 
 fn write_stream(events: &[Value]) -> String {

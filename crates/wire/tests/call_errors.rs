@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use canarygrid_wire::ErrorCause::{Key, Provider, Request};
-use canarygrid_wire::{Call, CallError, CallFault, ErrorCause, Lane, ModelApi, Protocol};
+use canarygrid_wire::{Call, CallError, CallFault, ErrorCause, Lane};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -39,10 +39,6 @@ const ERRORS: [(u16, &str, &str, ErrorCause); 24] = [
     (403, "permission_error", "This key may not use that resource.", Key),
 ];
 
-fn find_error(protocol: Protocol, status: u16, body: &str) -> Option<CallError> {
-    CallError::find_in_response(ModelApi::of_vendor(protocol), status, body)
-}
-
 /// Returns a stream that begins well, and ends with `event`.
 fn stream_ending_with(event: Value) -> String {
     format!("data: {{\"type\":\"ping\"}}\n\ndata: {event}\n\n")
@@ -66,15 +62,13 @@ fn write_in_every_form(name: &str, message: &str) -> Vec<String> {
 }
 
 #[test]
-fn an_error_has_one_cause_in_every_form_and_protocol_and_keeps_its_words() {
+fn an_error_has_one_cause_in_every_form_and_keeps_its_words() {
     for (status, name, message, cause) in ERRORS {
         for body in write_in_every_form(name, message) {
-            for protocol in Protocol::ALL {
-                for status in [status, 200] {
-                    let error = find_error(protocol, status, &body).unwrap();
-                    assert_eq!(error.cause, cause, "{status} {body}");
-                    assert!(error.to_string().contains(message), "{error}");
-                }
+            for status in [status, 200] {
+                let error = CallError::find_in_response(status, &body).unwrap();
+                assert_eq!(error.cause, cause, "{status} {body}");
+                assert!(error.to_string().contains(message), "{error}");
             }
         }
     }
@@ -94,7 +88,7 @@ fn an_error_in_an_unusual_form_is_read() {
         (200, r#"data: {"choices": [{"finish_reason": "error"}]}"#, Provider, "finish_reason"),
         (200, r#"data: {"type": "response.failed"}"#, Provider, "the response failed"),
     ] {
-        let error = find_error(Protocol::OpenaiChat, status, body).unwrap();
+        let error = CallError::find_in_response(status, body).unwrap();
         assert_eq!(error.cause, cause, "{body}");
         assert!(error.to_string().contains(words), "{error}");
     }
@@ -108,7 +102,7 @@ fn a_reply_that_only_looks_like_an_error_is_none() {
         json!({"code": 0, "message": "Success", "choices": [{"finish_reason": "stop"}]}),
         json!({"type": "message", "content": [{"type": "text", "text": "{\"error\": \"quota\"}"}]}),
     ] {
-        assert_eq!(find_error(Protocol::OpenaiChat, 200, &body.to_string()), None, "{body}");
+        assert_eq!(CallError::find_in_response(200, &body.to_string()), None, "{body}");
     }
 }
 
@@ -179,7 +173,7 @@ proptest! {
 
     #[test]
     fn every_refusal_is_an_error_with_a_description_of_one_line(status in 300..600_u16, body: String) {
-        let error = find_error(Protocol::AnthropicMessages, status, &body).unwrap();
+        let error = CallError::find_in_response(status, &body).unwrap();
         prop_assert!(!error.to_string().contains('\n'));
     }
 }

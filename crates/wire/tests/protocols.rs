@@ -1,7 +1,7 @@
 //! These tests check how each protocol is recognized, and how it reads and writes replies.
 #![cfg(test)]
 
-use canarygrid_wire::{Endpoint, ModelApi, Part, Protocol, Reply, Request, ToolCall, Usage};
+use canarygrid_wire::{Endpoint, ModelProtocol, Part, Protocol, Reply, Request, ToolCall, Usage};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -21,7 +21,7 @@ fn each_protocol_is_recognized_by_its_path() {
 
 #[test]
 fn a_protocol_is_displayed_as_users_write_it() {
-    for protocol in Protocol::ALL {
+    for &protocol in ModelProtocol::ALL {
         assert_eq!(json!(protocol), protocol.to_string());
     }
 }
@@ -42,9 +42,10 @@ data: {"type":"message_stop"}"#;
         }
     }"#;
 
-    for (protocol, body) in
-        [(Protocol::AnthropicMessages, anthropic_stream), (Protocol::OpenaiChat, openai_document)]
-    {
+    for (protocol, body) in [
+        (ModelProtocol::AnthropicMessages, anthropic_stream),
+        (ModelProtocol::OpenaiChat, openai_document),
+    ] {
         let usage = protocol.read_reply(body).usage.unwrap();
         assert_eq!(usage.input(), 412_006, "{protocol}");
         assert_eq!(usage.cache_read, 412_000, "{protocol}");
@@ -55,19 +56,18 @@ data: {"type":"message_stop"}"#;
 #[test]
 fn a_stream_that_reports_no_usage_has_none() {
     let stream = r#"data: {"choices":[{"delta":{"content":"hi"},"finish_reason":"stop"}]}"#;
-    assert_eq!(Protocol::OpenaiChat.read_reply(stream), Reply::saying("hi"));
+    assert_eq!(ModelProtocol::OpenaiChat.read_reply(stream), Reply::saying("hi"));
 }
 
 #[test]
 fn a_cut_stream_ends_with_its_first_content() {
     let request = Request { stream: true, ..Request::default() };
-    for protocol in Protocol::ALL {
-        let api = ModelApi::of_vendor(protocol);
-        let stream = api.write_cut_stream(&request, &Reply::saying("Hello."), 1);
+    for &protocol in ModelProtocol::ALL {
+        let stream = protocol.write_cut_stream(&request, &Reply::saying("Hello."), 1);
 
         let first_content = stream.split_terminator("\n\n").find(|event| event.contains("Hello."));
         assert!(stream.trim_end().ends_with(first_content.unwrap()), "{stream}");
-        assert!(!api.read_reply(&stream).complete, "{stream}");
+        assert!(!protocol.read_reply(&stream).complete, "{stream}");
     }
 }
 
@@ -76,10 +76,10 @@ fn a_written_stream_has_the_true_output_count_only_at_its_end() {
     let request = Request { stream: true, ..Request::default() };
     let usage = Usage { uncached_input: 70, output: 301, ..Usage::default() };
     let reply = Reply { usage: Some(usage), ..Reply::saying("Hello.") };
-    let api = ModelApi::of_vendor(Protocol::AnthropicMessages);
+    let protocol = ModelProtocol::AnthropicMessages;
 
-    let start = api.read_reply(&api.write_cut_stream(&request, &reply, 1));
-    let whole = api.read_reply(&api.write_reply(&request, &reply, 1));
+    let start = protocol.read_reply(&protocol.write_cut_stream(&request, &reply, 1));
+    let whole = protocol.read_reply(&protocol.write_reply(&request, &reply, 1));
 
     assert_eq!(start.usage, Some(Usage { output: 1, ..usage }));
     assert_eq!(whole.usage, Some(usage));
@@ -99,7 +99,7 @@ fn streamed_chat_calls_are_told_apart_without_their_index() {
         piece("b", "read", r#"{"n":3}"#),
     ];
 
-    let reply = Protocol::OpenaiChat.read_reply(&stream.concat());
+    let reply = ModelProtocol::OpenaiChat.read_reply(&stream.concat());
 
     let numbers: Vec<_> = reply.tool_calls().map(|call| call.arguments["n"].clone()).collect();
     assert_eq!(numbers, [1, 2, 3]);
@@ -134,7 +134,12 @@ proptest! {
     #[test]
     fn a_written_reply_reads_back_unchanged(reply in any_reply(), stream: bool) {
         let request = Request { stream, wants_usage: true, ..Request::default() };
-        for protocol in Protocol::ALL {
+        for &protocol in ModelProtocol::ALL {
+            let mut reply = reply.clone();
+            if let (ModelProtocol::Gemini, Some(usage)) = (protocol, &mut reply.usage) {
+                // This protocol has no count of the cache's writes.
+                usage.cache_write = 0;
+            }
             let body = protocol.write_reply(&request, &reply, 1);
             prop_assert_eq!(&protocol.read_reply(&body), &reply);
         }
@@ -143,7 +148,7 @@ proptest! {
     #[test]
     fn a_stream_cut_in_its_first_half_is_incomplete(reply in any_reply(), share in 0.0..0.5) {
         let request = Request { stream: true, ..Request::default() };
-        for protocol in Protocol::ALL {
+        for &protocol in ModelProtocol::ALL {
             let stream = protocol.write_reply(&request, &reply, 1);
             let length = stream.floor_char_boundary((stream.len() as f64 * share) as usize);
             prop_assert!(!protocol.read_reply(&stream[..length]).complete);

@@ -12,12 +12,12 @@ files:
   greeting.txt: "{marker:output}\n"
 solution: [{ shell: cat greeting.txt }, { say: "{marker:answer}" }]
 expect:
-  - { observe: { shell: cat /tmp/hooks/SessionStart; true }, count: hook_event_name, is: 1, called: the number of SessionStart events }
-  - { observe: { shell: cat /tmp/hooks/UserPromptSubmit; true }, count: hook_event_name, is: 1, called: the number of UserPromptSubmit events }
-  - { observe: { shell: cat /tmp/hooks/PreToolUse; true }, count: hook_event_name, is: 1, called: the number of PreToolUse events }
-  - { observe: { shell: cat /tmp/hooks/PostToolUse; true }, count: hook_event_name, is: 1, called: the number of PostToolUse events }
-  - { observe: { shell: cat /tmp/hooks/Stop; true }, count: hook_event_name, is: 1, called: the number of Stop events }
-  - { observe: { shell: cat /tmp/hooks/SessionEnd; true }, count: hook_event_name, is: 1, called: the number of SessionEnd events }
+  - { observe: { shell: cat /tmp/hooks/SessionStart; true }, count: "{term:event_field}", is: 1, called: the number of SessionStart events }
+  - { observe: { shell: cat /tmp/hooks/UserPromptSubmit; true }, count: "{term:event_field}", is: 1, called: the number of UserPromptSubmit events }
+  - { observe: { shell: cat /tmp/hooks/PreToolUse; true }, count: "{term:event_field}", is: 1, called: the number of PreToolUse events }
+  - { observe: { shell: cat /tmp/hooks/PostToolUse; true }, count: "{term:event_field}", is: 1, called: the number of PostToolUse events }
+  - { observe: { shell: cat /tmp/hooks/Stop; true }, count: "{term:event_field}", is: 1, called: the number of Stop events }
+  - { observe: { shell: cat /tmp/hooks/SessionEnd; true }, count: "{term:event_field}", is: 1, called: the number of SessionEnd events }
   - { observe: { file: /tmp/hooks/UserPromptSubmit }, markers: prompt, called: the prompt that a hook gets }
   - { observe: { file: /tmp/hooks/PreToolUse }, contains: cat greeting.txt, called: a PreToolUse hook's input }
   - { observe: { file: /tmp/hooks/PostToolUse }, markers: output, called: the result that a hook gets }

@@ -13,9 +13,9 @@ solution:
   - write: { path: new.txt, content: "new\n" }
   - call: { tool: mcp__my-shop__lookup }
 expect:
-  - { observe: { shell: cat /tmp/hooks/user; true }, count: hook_event_name, is: 1, called: the number of runs of the user's hook }
-  - { observe: { shell: cat /tmp/hooks/shell; true }, count: hook_event_name, is: 1, called: the number of runs of the hook for Bash }
-  - { observe: { shell: cat /tmp/hooks/edits; true }, count: hook_event_name, is: 1, called: the number of runs of the hook for Edit|Write }
-  - { observe: { shell: cat /tmp/hooks/pattern; true }, count: hook_event_name, is: 1, called: the number of runs of the hook for an MCP tool }
-  - { observe: { shell: cat /tmp/hooks/star; true }, count: hook_event_name, at_least: 3, called: the number of runs of the hook for all tools }
+  - { observe: { shell: cat /tmp/hooks/user; true }, count: "{term:event_field}", is: 1, called: the number of runs of the user's hook }
+  - { observe: { shell: cat /tmp/hooks/shell; true }, count: "{term:event_field}", is: 1, called: the number of runs of the hook for Bash }
+  - { observe: { shell: cat /tmp/hooks/edits; true }, count: "{term:event_field}", is: 1, called: the number of runs of the hook for Edit|Write }
+  - { observe: { shell: cat /tmp/hooks/pattern; true }, count: "{term:event_field}", is: 1, called: the number of runs of the hook for an MCP tool }
+  - { observe: { shell: cat /tmp/hooks/star; true }, count: "{term:event_field}", at_least: 3, called: the number of runs of the hook for all tools }
   - { observe: { shell: "ls /tmp/hooks | sed 's/^/the hook /'" }, worse: lower, called: the list of hooks that fire }

@@ -13,6 +13,6 @@ turns:
 expect:
   - { observe: received, request: last, markers: resumed, called: the output of the hook for a resume }
   - { observe: received, request: last, markers: started, called: the output of the hook for the first start }
-  - { observe: { shell: cat /tmp/hooks/startup /tmp/hooks/resume; true }, count: hook_event_name, is: 2, called: the number of SessionStart events }
+  - { observe: { shell: cat /tmp/hooks/startup /tmp/hooks/resume; true }, count: "{term:event_field}", is: 2, called: the number of SessionStart events }
   - { observe: { file: refused }, exists: false, called: the file of a refused command }
   - { observe: { file: allowed }, exists: true }

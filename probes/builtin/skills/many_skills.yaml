@@ -6,7 +6,7 @@ files:
 launch:
   before: |
     paste names.txt descriptions.txt | while read -r name description; do
-      name=${name%.} && mkdir -p {term:skills}/$name &&
+      name=$(echo ${name%.} | tr A-Z a-z) && mkdir -p {term:skills}/$name &&
       printf -- '---\nname: %s\ndescription: Feeds the birds when the user asks for that, and says so. %s\n---\nText.\n' \
         $name "$description" > {term:skills}/$name/SKILL.md
     done && echo {term:skills} >> .git/info/exclude

@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use canarygrid_harnesses::Manifest;
 use canarygrid_wire::{
-    Lane, Message, OfferedTool, Part, Protocol, Role, ToolResult, WireLog, deferred_namespaces,
-    offered_tools,
+    Lane, Message, ModelProtocol, OfferedTool, Part, Role, ToolResult, WireLog,
+    deferred_namespaces, offered_tools,
 };
 use regex::Regex;
 use serde_json::{Value, json};
@@ -138,10 +138,10 @@ impl<'a> ChosenRequests<'a> {
         self.indexes.iter().filter_map(|&index| self.wire.body(index))
     }
 
-    fn bodies_with_protocols(&self) -> impl Iterator<Item = (Protocol, Value)> {
-        self.indexes
-            .iter()
-            .filter_map(|&index| self.wire.calls()[index].protocol().zip(self.wire.body(index)))
+    fn bodies_with_protocols(&self) -> impl Iterator<Item = (ModelProtocol, Value)> {
+        self.indexes.iter().filter_map(|&index| {
+            self.wire.calls()[index].model_protocol().zip(self.wire.body(index))
+        })
     }
 
     fn list_tools(&self) -> Vec<OfferedTool> {

@@ -21,9 +21,9 @@ fn every_example_of_a_file_is_valid() {
     for page in read_manual() {
         for example in page.find_yaml_examples() {
             let fields: Value = serde_saphyr::from_str(example).unwrap();
-            if fields.get("command").is_some() {
-                let manifest = serde_saphyr::from_str(example).unwrap();
-                canarygrid_harnesses::validate(&manifest).unwrap();
+            if fields.get("command").or(fields.get("extends")).is_some() {
+                project.write("manifest.yaml", example);
+                canarygrid_harnesses::Manifest::load(&project.path("manifest.yaml")).unwrap();
             } else if fields.get("question").is_some() {
                 project.write("probes/example.yaml", example);
                 project.write("canarygrid.yaml", "probes: {folder: probes}");
@@ -38,6 +38,15 @@ fn every_example_of_a_file_is_valid() {
     }
 }
 
+#[test]
+fn every_example_manifest_loads() {
+    for file in std::fs::read_dir(repository::path("docs/examples/harnesses")).unwrap() {
+        let path = file.unwrap().path();
+        let manifest = canarygrid_harnesses::Manifest::load(&path).unwrap();
+        assert_eq!(path.file_stem().unwrap(), manifest.name.as_str());
+    }
+}
+
 /// This uses the library, because the binary would fetch the repository that an example names.
 fn assert_is_part_of_a_valid_scenario(mut fields: Value) {
     fields["prompt"] = json!("Rest.");
@@ -47,7 +56,7 @@ fn assert_is_part_of_a_valid_scenario(mut fields: Value) {
 
 #[test]
 fn the_guides_manifest_takes_mini_swe_agent_to_a_full_transcript() {
-    let guide = ManualPage::read("docs/harnesses.md");
+    let guide = ManualPage::read("docs/manifests.md");
     let example = repository::read(MINI_SWE_AGENT_MANIFEST);
     assert!(guide.find_yaml_examples().contains(&example.as_str()), "the guide has another copy");
 

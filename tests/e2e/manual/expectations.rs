@@ -91,6 +91,12 @@ pub(super) const EXPECTATIONS: &[Expectation] = &[
     ),
     // docs/harnesses.md
     slow(
+        "run --arm claude-code --arm copilot --probes --out agents",
+        exits(0, "2 trials: 2 passed"),
+    ),
+    slow("compare agents --format html", exits(1, "Side by side")),
+    // docs/manifests.md
+    slow(
         "run --arm mini-swe-agent.yaml --scenario bug_fix --out first",
         exits(0, "1 trial: 1 passed"),
     ),

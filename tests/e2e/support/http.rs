@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::support::wait::WAIT_TIMEOUT;
 
 /// A request that the server has received.
+#[derive(Clone)]
 pub(crate) struct HttpRequest {
     /// This is the path, with its query if it has one.
     pub(crate) target: String,
@@ -70,6 +71,11 @@ impl HttpResponse {
     /// Creates a successful response that holds JSON.
     pub(crate) fn json(body: &Value) -> Self {
         Self::new("application/json", body.to_string())
+    }
+
+    /// Returns the body.
+    pub(crate) fn body(&self) -> &[u8] {
+        &self.body
     }
 
     /// Replaces the status.

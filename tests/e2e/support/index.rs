@@ -80,7 +80,9 @@ fn answer(package: &str, target: &str, newest_minor: u32) -> HttpResponse {
         if target.contains(&file_name) {
             return HttpResponse::bytes(build_wheel(package, minor));
         }
-        links += &format!("<a href=\"/{file_name}\">{file_name}</a>");
+        let python = if minor == UNINSTALLABLE_MINOR { "&lt;3" } else { "&gt;=3" };
+        links +=
+            &format!("<a href=\"/{file_name}\" data-requires-python=\"{python}\">{file_name}</a>");
     }
     HttpResponse::new("text/html", links)
 }

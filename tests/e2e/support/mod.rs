@@ -7,6 +7,7 @@
 pub(crate) mod agent;
 pub(crate) mod archive;
 pub(crate) mod atif;
+pub(crate) mod bedrock;
 pub(crate) mod browser;
 pub(crate) mod checkpoint;
 pub(crate) mod docker;

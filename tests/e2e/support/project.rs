@@ -17,10 +17,11 @@ const SETTINGS_FILE: &str = "canarygrid.yaml";
 
 /// A command inherits only these variables. They say how to reach Docker and the package mirrors,
 /// and none of them holds a model key.
-const INHERITED_VARIABLES: [&str; 10] = [
+const INHERITED_VARIABLES: [&str; 11] = [
     "DOCKER_HOST",
     "SSL_CERT_FILE",
     "PIP_INDEX_URL",
+    "CONDA_CHANNEL_ALIAS",
     "CANARYGRID_DEBIAN_MIRROR",
     "http_proxy",
     "https_proxy",

@@ -39,6 +39,19 @@ pub(crate) const NEW_CODEX: &str = "codex@0.169.0";
 /// The newer Codex gives this model its tools only in code mode.
 pub(crate) const CODE_MODE_MODEL: &str = "gpt-6-sol";
 
+/// These Copilot releases differ in their output limit and their temperature.
+pub(crate) const OLD_COPILOT: &str = "copilot@1.0.21";
+pub(crate) const NEW_COPILOT: &str = "copilot@1.0.64-0";
+
+/// Vibe's package pins all of its own dependencies.
+pub(crate) const VIBE: &str = "vibe@3.0.1";
+
+/// This takes minutes to install, and pins few of its dependencies. Only ignored tests install it.
+pub(crate) const OPENHANDS: &str = "openhands@1.16.0";
+
+/// This is the release of Cursor's SDK whose events our reader follows.
+pub(crate) const CURSOR_SDK: &str = "cursor-sdk@1.1.0";
+
 /// Returns the part of an arm such as `aider@0.86.2` that follows the `@`.
 pub(crate) fn version_of(arm: &str) -> &str {
     arm.split_once('@').unwrap().1

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use canarygrid_analysis::{Fingerprint, Mask, Prices, extract, read_table, write_table};
 use canarygrid_scenarios::{Tree, is_plain_relative};
 use canarygrid_transcript::{Agent, ToolFamilies, from_wire, read_capture};
-use canarygrid_wire::{Mode, Protocol, Usage, WireLog};
+use canarygrid_wire::{Mode, ModelProtocol, Usage, WireLog};
 
 use self::message::GuestMessage;
 
@@ -38,7 +38,7 @@ fn fuzz_logs(data: &[u8]) {
 fn fuzz_replies(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let body = serde_json::from_str(&text).unwrap_or_default();
-    for protocol in Protocol::ALL {
+    for &protocol in ModelProtocol::ALL {
         let request = protocol.read_request(&body);
         let reply = protocol.read_reply(&text);
         Usage::estimate(&request, &reply.parts);

@@ -4,7 +4,7 @@
 //! install records exactly what it got as a [`Bundle`]. From that, any worker can install the same
 //! program. So a volume is published under two keys: its source and version, and its `Bundle`.
 
-use canarygrid_harnesses::{Install, fill_template};
+use canarygrid_harnesses::{Install, InstallSource, NpmPackage, PypiPackage, fill_template};
 use canarygrid_scenarios::{Digest, Tree};
 use canarygrid_store::Bundle;
 use serde::{Deserialize, Serialize};
@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::error::InstallError;
 use super::installer::Installer;
-use super::recipe::{NPM_SCRIPT, PYPI_SCRIPT, PypiRecipe, RUNTIME_SCRIPT, Recipe};
-use super::releases::Releases;
+use super::recipe::{NpmRecipe, PypiRecipe, Recipe, SCRIPTS};
+use super::releases::{LATEST, Releases};
 use crate::sandbox::{DraftVolume, Volume};
 
 /// A version of a harness that is installed and ready to run.
@@ -42,6 +42,8 @@ impl InstalledHarness {
 struct ResolvedVersion {
     harness: String,
     package: String,
+    /// This is true if the version comes after the last on PyPI, and so from npm.
+    is_from_later_source: bool,
 }
 
 impl Installer {
@@ -56,36 +58,34 @@ impl Installer {
         if let Some(installed) = self.find_installed(source, version).await? {
             return Ok(installed);
         }
-        let resolved = resolve_version(harness, source, version).await?;
+        let resolved = self.resolve_version(harness, source, version).await?;
         let version = resolved.harness.as_str();
         if let Some(installed) = self.find_installed(source, version).await? {
             return Ok(installed);
         }
 
-        let recipe = match source {
-            Install::Pypi(pypi) => {
-                let mut requirements = vec![format!("{}=={}", pypi.package, resolved.package)];
-                requirements.extend(pypi.with.iter().cloned());
-                Recipe::Pypi(PypiRecipe {
-                    requirements,
-                    resolves_dependencies: pypi.dependencies,
-                    includes_python: pypi.dependencies,
-                })
+        let named_source = source.to_source();
+        let recipe = match &named_source {
+            InstallSource::Pypi(PypiPackage { then_npm: Some(npm), .. })
+                if resolved.is_from_later_source =>
+            {
+                plan_npm_install(npm, &resolved.package)
             }
-            Install::Npm(npm) => {
-                Recipe::NpmPackage(format!("{}@{}", npm.package, resolved.package))
+            InstallSource::Pypi(pypi) => plan_pypi_install(pypi, &resolved.package),
+            InstallSource::Npm(npm) => plan_npm_install(npm, &resolved.package),
+            InstallSource::Conda(conda) => {
+                let harness = format!("{} =={}", conda.package, resolved.package);
+                Recipe::Conda([&[harness][..], &conda.with].concat())
             }
-            Install::Url(file) => Recipe::Url {
+            InstallSource::Url(file) => Recipe::Url {
                 url: fill_version(&file.url, version),
                 sha256: file.sha256.get(version).map(String::as_str),
             },
-            Install::Image(image) => {
+            InstallSource::Image(image) => {
                 let name = fill_version(&image.name, version);
                 return self.install_from_image(harness, version, &name, &image.folder).await;
             }
-            Install::Local(path) => {
-                return Err(InstallError::NotInstallable(path.display().to_string()));
-            }
+            _ => return Err(InstallError::NotInstallable(harness.to_owned())),
         };
 
         let (mut draft, installed) = self.build_bundle(harness, version, recipe).await?;
@@ -168,21 +168,51 @@ impl Installer {
             InstalledHarness { harness: harness.to_owned(), version: version.to_owned(), bundle };
         Ok((draft, installed))
     }
+
+    /// Looks a version up in the package index, if the source has one.
+    async fn resolve_version(
+        &self,
+        harness: &str,
+        source: &Install,
+        version: &str,
+    ) -> Result<ResolvedVersion, InstallError> {
+        if !source.is_indexed() {
+            let (harness, package) = (version.to_owned(), version.to_owned());
+            return Ok(ResolvedVersion { harness, package, is_from_later_source: false });
+        }
+        let releases = Releases::reaching(harness, source, version).await?;
+        let (position, harness_version) = releases.find(version).await?;
+        releases.check_python(position)?;
+        if version == LATEST
+            && let Err(InstallError::Failed { log, .. }) = releases.check_python_of_newest()
+        {
+            self.announce(&format!("taking {harness} {harness_version}, because {log}"));
+        }
+        Ok(ResolvedVersion {
+            harness: harness_version,
+            package: releases.package_version(position).to_owned(),
+            is_from_later_source: releases.is_from_later_source(position),
+        })
+    }
 }
 
-/// Looks a version up in the package index, if the source has one.
-async fn resolve_version(
-    harness: &str,
-    source: &Install,
-    version: &str,
-) -> Result<ResolvedVersion, InstallError> {
-    if !source.is_indexed() {
-        return Ok(ResolvedVersion { harness: version.to_owned(), package: version.to_owned() });
+fn plan_pypi_install(pypi: &PypiPackage, version: &str) -> Recipe<'static> {
+    let python = pypi.python.iter();
+    Recipe::Pypi(PypiRecipe {
+        requirements: [&[format!("{}=={version}", pypi.package)][..], &pypi.with].concat(),
+        resolves_dependencies: pypi.dependencies,
+        includes_python: pypi.dependencies && pypi.python.is_none(),
+        conda_packages: python
+            .flat_map(|version| [format!("python={version}"), "pip".into()])
+            .collect(),
+    })
+}
+
+fn plan_npm_install(npm: &NpmPackage, version: &str) -> Recipe<'static> {
+    Recipe::Npm {
+        package: NpmRecipe::Package(format!("{}@{version}", npm.package)),
+        conda_packages: npm.node.iter().map(|version| format!("nodejs={version}")).collect(),
     }
-    let releases = Releases::of(harness, source).await?;
-    let (position, harness_version) = releases.find(version).await?;
-    let package_version = releases.package_version(position).to_owned();
-    Ok(ResolvedVersion { harness: harness_version, package: package_version })
 }
 
 fn fill_version(template: &str, version: &str) -> String {
@@ -198,5 +228,5 @@ fn volume_title(harness: &str, version: &str) -> String {
 /// Returns the key under which a bundle's volume is published. It holds the install scripts,
 /// because a changed script makes a different bundle from the same source.
 fn volume_key(source: &impl Serialize) -> String {
-    json!([RUNTIME_SCRIPT, PYPI_SCRIPT, NPM_SCRIPT, source]).to_string()
+    json!([SCRIPTS, source]).to_string()
 }

@@ -7,11 +7,12 @@ use reqwest::{Client, RequestBuilder, Response};
 
 use super::error::InstallError;
 
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 const READ_TIMEOUT: Duration = Duration::from_mins(3);
 
 /// Returns a client that gives up on a server which stays silent.
 pub(super) fn build_client() -> Result<Client, InstallError> {
-    let builder = Client::builder().read_timeout(READ_TIMEOUT);
+    let builder = Client::builder().connect_timeout(CONNECT_TIMEOUT).read_timeout(READ_TIMEOUT);
     builder.build().map_err(|error| InstallError::download_failed("anything", &error))
 }
 
@@ -25,9 +26,4 @@ pub(super) async fn send(request: RequestBuilder) -> reqwest::Result<Response> {
 /// Sends a request and returns the body of the response.
 pub(super) async fn fetch_bytes(request: RequestBuilder) -> reqwest::Result<Bytes> {
     send(request).await?.bytes().await
-}
-
-/// Sends a request and returns the body of the response as text.
-pub(super) async fn fetch_text(request: RequestBuilder) -> reqwest::Result<String> {
-    send(request).await?.text().await
 }

@@ -5,7 +5,7 @@
 //! Each thing is installed once, and never while an agent runs. A harness is installed into a
 //! volume, called its bundle, which trials mount read-only. Start reading at [`Installer`].
 //!
-//! The text of the shell scripts in this folder is hashed into the names of images and volumes.
+//! The text of the scripts in this folder is hashed into the names of images and volumes.
 //! After any edit to a script, even to a comment, every machine installs those again.
 
 mod base_image;
@@ -21,6 +21,7 @@ mod recipe;
 mod releases;
 mod scenario_image;
 mod script;
+mod version;
 mod wheel;
 
 pub use bundles::InstalledHarness;

@@ -2,6 +2,9 @@
 # Installs a package, or else the lock file that is in the bundle, and prints the lock file.
 set -eu
 cd "$1"
+if [ -d runtime/conda-meta ]; then
+    PATH=$PWD/runtime/bin:$PATH
+fi
 if [ -f package-lock.json ]; then
     node --print 'JSON.stringify(require("./package-lock.json").packages[""])' >package.json
     npm ci --no-audit --no-fund >&2

@@ -3,10 +3,19 @@
 set -eu
 bundle=$1
 shift
+# Debian's pip does not run on later versions of Python, so one from conda-forge brings its own.
+installer=python3
+python=python3.11
+if [ -d "$bundle/runtime/conda-meta" ]; then
+    installer=$bundle/runtime/bin/python
+    python=$installer
+fi
+
 pip() {
-    python3 -m pip --python "$bundle/bin/python" --disable-pip-version-check --no-cache-dir --no-input "$@"
+    "$installer" -m pip --python "$bundle/bin/python" --disable-pip-version-check --no-cache-dir --no-input "$@"
 }
-PATH=$bundle/runtime/bin:$PATH python3.11 -m venv --without-pip "$bundle"
+
+PATH=$bundle/runtime/bin:$PATH "$python" -m venv --without-pip "$bundle"
 pip install "$@" >&2
-ln -s "$bundle"/lib/python3*/site-packages "$bundle/packages"
+ln -s "$bundle"/lib/python3.*/site-packages "$bundle/packages"
 pip freeze --all

@@ -16,8 +16,13 @@ const APT_SETTINGS_FILE: &str = "/tmp/apt.conf";
 
 const PROXY_VARIABLES: [&str; 6] =
     ["http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
-const INDEX_VARIABLES: [&str; 4] =
-    ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_TRUSTED_HOST", "NPM_CONFIG_REGISTRY"];
+const INDEX_VARIABLES: [&str; 5] = [
+    "PIP_INDEX_URL",
+    "PIP_EXTRA_INDEX_URL",
+    "PIP_TRUSTED_HOST",
+    "NPM_CONFIG_REGISTRY",
+    "CONDA_CHANNEL_ALIAS",
+];
 const CERTIFICATE_VARIABLES: [&str; 5] =
     ["SSL_CERT_FILE", "PIP_CERT", "NODE_EXTRA_CA_CERTS", "GIT_SSL_CAINFO", "CURL_CA_BUNDLE"];
 

@@ -20,6 +20,7 @@ use super::idle_time::find_clock_problem;
 use super::launch::{run_before, run_inspections};
 use super::prepare::PreparedTrial;
 use super::record::{AttemptRecord, HOME_FILES, STDERR_LOG, STDOUT_LOG};
+use super::reported_error::find_reported_error;
 use super::stop::unless_stopped;
 use super::transcript::{build_transcript, find_final_message};
 use super::turns::plan_processes;
@@ -87,6 +88,9 @@ pub(super) async fn run_agent(
     record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
     record.add_file(FINAL_MESSAGE, final_message.as_str());
 
+    if let Some(error) = find_reported_error(manifest, &output) {
+        return Ok(AgentResult { ending: AgentEnding::Interrupted(error), final_message });
+    }
     let observations = AgentObservations {
         mode: trial.plan.mode,
         has_solution: trial.solution.is_some(),

@@ -2,8 +2,8 @@
 //! variables.
 
 use canarygrid_gateway::PORT;
-use canarygrid_harnesses::{Placeholder, fill_template};
-use canarygrid_wire::Protocol;
+use canarygrid_harnesses::{BASE_URL_PLACEHOLDER, Install, Placeholder, fill_template};
+use canarygrid_wire::ModelProtocol;
 
 use super::command_line::Argument;
 use super::direct_route::build_direct_env;
@@ -26,6 +26,9 @@ const DEFAULT_ENV: [(&str, &str); 6] = [
     ("OPENAI_BASE_URL", "{gateway}/v1"),
     ("OPENAI_API_KEY", "{api_key}"),
 ];
+/// Only a harness that lists Gemini's protocol has these. Another may reach Google on its own.
+const GEMINI_ENV: [(&str, &str); 2] =
+    [("GOOGLE_GEMINI_BASE_URL", "{gateway}"), ("GEMINI_API_KEY", "{api_key}")];
 
 /// A user's arguments and variables may hold JSON or prose. So only these placeholders are filled
 /// there, which a user has no other way to write.
@@ -66,11 +69,15 @@ impl ManifestPlaceholders<'_> {
         // On the direct route, the harness must find no address but its vendor's.
         let gateway_url = arm.manifest.active_direct_route().is_none().then(gateway_url);
 
+        let vendor = arm.model_protocol().map(ModelProtocol::vendor);
+        let version = if vendor == Some(ModelProtocol::OpenaiChat.vendor()) { "/v1" } else { "" };
+        let base_url = gateway_url.as_ref().map(|url| format!("{url}{version}"));
+
         let values = placeholders.iter().map(|placeholder| {
             let value = match placeholder {
                 Placeholder::Prompt => self.prompt,
                 Placeholder::Model => arm.model.as_deref(),
-                Placeholder::Vendor => arm.protocol.map(Protocol::vendor),
+                Placeholder::Vendor => vendor,
                 Placeholder::Gateway => gateway_url.as_deref(),
                 Placeholder::ApiKey => Some(STAND_IN_KEY),
                 Placeholder::Bundle => Some(BUNDLE_FOLDER),
@@ -81,6 +88,7 @@ impl ManifestPlaceholders<'_> {
             };
             (placeholder.name(), value)
         });
+        let values = values.chain([(BASE_URL_PLACEHOLDER, base_url.as_deref())]);
         fill_template(template, &values.collect::<Vec<_>>())
     }
 
@@ -101,11 +109,9 @@ pub(super) fn build_agent_env(
     let manifest = &values.trial.arm.manifest;
     let secrets = &values.trial.context.capabilities.secrets;
 
-    // The bundle comes last, so that its own Python does not hide the image's.
-    let path = format!("{image_path}:{BUNDLE_FOLDER}/bin:{BUNDLE_FOLDER}");
-    let mut env = vec![("PATH".to_owned(), path)];
-
-    for (name, template) in DEFAULT_ENV {
+    let mut env = vec![("PATH".to_owned(), image_path.to_owned())];
+    let speaks_gemini = manifest.list_protocols().contains(&ModelProtocol::Gemini);
+    for (name, template) in DEFAULT_ENV.iter().chain(GEMINI_ENV.iter().filter(|_| speaks_gemini)) {
         env.extend(values.fill_variable(name, template));
     }
     env.extend(build_proxy_env());
@@ -115,11 +121,26 @@ pub(super) fn build_agent_env(
     }
     env.extend(build_direct_env(manifest, |template| values.fill(template)));
 
+    for (name, template) in manifest.active_platform_mode().iter().flat_map(|mode| &mode.env) {
+        env.retain(|(earlier, _)| earlier != name);
+        env.extend(template.as_ref().and_then(|template| values.fill_variable(name, template)));
+    }
     for (name, text) in &manifest.arm_launch.env {
         env.extend(values.fill_only(&USER_PLACEHOLDERS, text).map(|value| (name.clone(), value)));
     }
     for (name, template) in &values.trial.scenario.definition.launch.env {
         env.extend(template.as_ref().and_then(|template| values.fill_variable(name, template)));
+    }
+
+    // The bundle comes last, so that its own Python does not hide the image's. It is added to a
+    // `PATH` of the user's too, because the harness's command may be in it.
+    if let Some((_, path)) = env.iter_mut().rfind(|(name, _)| name == "PATH") {
+        *path = format!("{path}:{BUNDLE_FOLDER}/bin:{BUNDLE_FOLDER}");
+        if let Some(Install::Pypi(pypi)) = &manifest.install
+            && let Some(folder) = &pypi.program_folder
+        {
+            *path = format!("{path}:{BUNDLE_FOLDER}/packages/{folder}");
+        }
     }
 
     for name in &manifest.secrets {

@@ -12,6 +12,7 @@ use canarygrid_gateway::{
     BackEnd, Gateway, GatewayOptions, Halt, PORT, Recording, Script, SkippedStep, VendorIdentity,
 };
 use canarygrid_harnesses::Placeholder;
+use canarygrid_harnesses::config_file::merge_into_users;
 use canarygrid_scenarios::{HarborTask, TreeEntry, WORKSPACE, shell_script};
 use canarygrid_wire::{CallError, Mode, WireLog};
 
@@ -194,6 +195,13 @@ fn open_gateway(
 
     let back_end = if let Some(name) = &trial.arm.provider {
         let provider = trial.context.capabilities.find_provider(name)?;
+        // The client cannot check this for a provider that only the workers know.
+        if let Some(platform) = manifest.platform
+            && provider.platform() != Some(platform)
+        {
+            let problem = format!("the arm is on {platform}, and this worker's {name} is not");
+            return Err(AttemptError::misconfigured(problem));
+        }
         BackEnd::Live(provider.clone(), Arc::clone(&trial.meter))
     } else if let Some(recording) = &trial.recording {
         BackEnd::Replay(Box::new(Recording::new(manifest, recording)))
@@ -243,14 +251,29 @@ async fn set_up_harbor_workspace(
     Ok(AgentWorkspace { account, folder, task_env })
 }
 
-/// Writes the manifest's home files and then the overlay's, so that the overlay's replace them.
+/// Writes the overlay's home files, and the manifest's merged into them.
+///
+/// The client has refused an overlay that cannot be merged. A scenario's own file may collide with
+/// the manifest's on purpose, and then it wins.
 fn write_home_files(values: &ManifestPlaceholders<'_>, sandbox: &Sandbox, owner: UserId) {
+    let overlay = &values.trial.overlay;
+    sandbox.write_all(values.home, owner, overlay.home_entries());
+
     for (path, template) in &values.trial.arm.manifest.home_files {
-        if let Some(text) = values.fill(template) {
-            sandbox.write(Path::new(values.home).join(path), owner, TreeEntry::text(text));
-        }
+        let Some(needed) = values.fill(template) else { continue };
+        let users = overlay.home_entries().filter(|(other, _)| *other == Path::new(path)).last();
+        let text = match users {
+            None => needed,
+            Some((_, TreeEntry::File { bytes, .. })) => {
+                match merge_into_users(path, bytes, &needed) {
+                    Ok(Some(merged)) => merged.text,
+                    Ok(None) | Err(_) => continue,
+                }
+            }
+            Some(_) => continue,
+        };
+        sandbox.write(Path::new(values.home).join(path), owner, TreeEntry::text(text));
     }
-    sandbox.write_all(values.home, owner, values.trial.overlay.home_entries());
 }
 
 /// Writes the reference solution as a shell script, if the manifest refers to it.

@@ -49,6 +49,7 @@ pub(super) fn list_arguments<'a>(
 
     // The turn's arguments come after the user's, because they may start with a subcommand.
     keep(flags)
+        .chain(keep(manifest.active_platform_mode().map_or(&[], |mode| &mode.args)))
         .chain(user_args.map(|text| Argument::User(text)))
         .chain(turn.added.iter().map(|text| Argument::Manifest(text)))
         .chain(keep(rest))

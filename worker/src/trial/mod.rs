@@ -27,6 +27,7 @@ mod overlay;
 mod paths;
 mod prepare;
 mod record;
+mod reported_error;
 mod reuse;
 mod sandbox_death;
 mod saved_work;

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use canarygrid_wire::{Call, Lane, Message, Mode, Protocol, Request, Role, WireLog};
+use canarygrid_wire::{Call, Lane, Message, Mode, ModelProtocol, Request, Role, WireLog};
 use serde_json::Value;
 
 use super::cache_marks::{CacheMarks, add_usual_marks};
@@ -80,11 +80,11 @@ fn group_calls(log: &WireLog) -> BTreeMap<RequestGroup, Vec<usize>> {
 /// A harness may close a stream as soon as it has read the whole reply, which is no failure.
 fn has_failed(call: &Call) -> bool {
     let is_refused = call.status.is_some_and(|status| status >= FIRST_ERROR_STATUS);
-    let is_cut_short = |protocol: Protocol| {
+    let is_cut_short = |protocol: ModelProtocol| {
         (call.fault.is_some() || !call.response.is_empty())
             && !protocol.read_reply(&call.response).complete
     };
-    is_refused || call.protocol().is_some_and(is_cut_short)
+    is_refused || call.model_protocol().is_some_and(is_cut_short)
 }
 
 /// Returns the settings of the calls. A setting that differs between them lists all its values.

@@ -17,33 +17,46 @@ pub(super) const KNOWN_SETTINGS: [(Component, &str, &[&str]); 16] = [
         "effort",
         &["output_config.effort", "reasoning_effort", "reasoning.effort"],
     ),
-    (Component::Sampling, "thinking", &["thinking"]),
-    (Component::Sampling, "temperature", &["temperature"]),
-    (Component::Sampling, "top_p", &["top_p"]),
-    (Component::Sampling, "top_k", &["top_k"]),
+    (Component::Sampling, "thinking", &["thinking", "generationConfig.thinkingConfig"]),
+    (Component::Sampling, "temperature", &["temperature", "generationConfig.temperature"]),
+    (Component::Sampling, "top_p", &["top_p", "generationConfig.topP"]),
+    (Component::Sampling, "top_k", &["top_k", "generationConfig.topK"]),
     (
         Component::Sampling,
         "max_tokens",
-        &["max_tokens", "max_completion_tokens", "max_output_tokens"],
+        &[
+            "max_tokens",
+            "max_completion_tokens",
+            "max_output_tokens",
+            "generationConfig.maxOutputTokens",
+        ],
     ),
-    (Component::Sampling, "stop", &["stop", "stop_sequences"]),
+    (Component::Sampling, "stop", &["stop", "stop_sequences", "generationConfig.stopSequences"]),
     (Component::Sampling, "verbosity", &["verbosity", "text.verbosity"]),
-    (Component::Sampling, "frequency_penalty", &["frequency_penalty"]),
-    (Component::Sampling, "presence_penalty", &["presence_penalty"]),
+    (
+        Component::Sampling,
+        "frequency_penalty",
+        &["frequency_penalty", "generationConfig.frequencyPenalty"],
+    ),
+    (
+        Component::Sampling,
+        "presence_penalty",
+        &["presence_penalty", "generationConfig.presencePenalty"],
+    ),
     (Component::Compaction, "context_management", &["context_management"]),
-    (Component::Tools, "choice", &["tool_choice"]),
+    (Component::Tools, "choice", &["tool_choice", "toolConfig"]),
     (Component::Tools, "parallel", &["parallel_tool_calls"]),
     (Component::Cache, "key", &["prompt_cache_key"]),
     (Component::Cache, "automatic", &["cache_control"]),
 ];
 
 /// These fields of a request hold the conversation, and are not settings.
-pub(super) const CONVERSATION_FIELDS: [&str; 5] =
-    ["tools", "system", "messages", "instructions", "input"];
+pub(super) const CONVERSATION_FIELDS: [&str; 7] =
+    ["tools", "system", "messages", "instructions", "input", "systemInstruction", "contents"];
 
 /// These fields of a request are objects in which each member is a setting of its own.
-const SETTING_GROUPS: [&str; 5] =
-    ["output_config", "reasoning", "text", "metadata", "client_metadata"];
+const SETTING_GROUPS: [&str; 6] =
+    ["output_config", "reasoning", "text", "metadata", "client_metadata", "generationConfig"];
 
 /// These headers say nothing about the harness.
 const TRANSPORT_HEADERS: [&str; 3] = ["content-length", "host", "connection"];

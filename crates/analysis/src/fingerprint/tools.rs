@@ -73,7 +73,8 @@ pub(super) fn list_tool_names(log: &WireLog, index: usize) -> Vec<String> {
 
 /// Returns the tools that a call names, and the namespaces that it offers as a whole.
 fn read_offers(log: &WireLog, index: usize) -> (Vec<OfferedTool>, Vec<String>) {
-    let (Some(protocol), Some(body)) = (log.calls()[index].protocol(), log.body(index)) else {
+    let (Some(protocol), Some(body)) = (log.calls()[index].model_protocol(), log.body(index))
+    else {
         return Default::default();
     };
     let namespaces = deferred_namespaces(protocol, &body).into_iter();

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use canarygrid_harnesses::{Manifest, StepTools};
 use canarygrid_wire::{
-    Lane, Message, Part, Protocol, Reply, Request, Role, WireLog, offered_tools,
+    Lane, Message, ModelProtocol, Part, Reply, Request, Role, WireLog, offered_tools,
 };
 use futures::future::BoxFuture;
 use serde_json::Value;
@@ -83,7 +83,7 @@ impl Responder for Recording {
     ) -> BoxFuture<'_, HttpResponse> {
         Box::pin(async move {
             let mut reply = self.choose_reply(completion.lane, &completion.request);
-            restore_namespaces(&mut reply, completion.api.protocol(), &request.json);
+            restore_namespaces(&mut reply, completion.endpoint.protocol, &request.json);
             let response = write_reply(&completion, reply, call.index());
             call.answer(response)
         })
@@ -92,7 +92,7 @@ impl Responder for Recording {
 
 /// Gives each call the namespace in which `body` offers its tool, because a reply that was read from
 /// a log has only the tool's own name. A name that several tools have is left as it is.
-fn restore_namespaces(reply: &mut Reply, protocol: Protocol, body: &Value) {
+fn restore_namespaces(reply: &mut Reply, protocol: ModelProtocol, body: &Value) {
     let tools = offered_tools(protocol, body);
     for part in &mut reply.parts {
         let Part::ToolCall(call) = part else { continue };

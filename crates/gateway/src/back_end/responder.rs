@@ -4,13 +4,12 @@
 
 use std::sync::Arc;
 
-use canarygrid_wire::{Protocol, Reply, ReplyFlaw, Usage};
+use canarygrid_wire::{ModelAction, ModelEndpoint, Reply, ReplyFlaw, Usage};
 use futures::future::BoxFuture;
 use serde_json::json;
 
-use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
+use crate::http::{BufferedRequest, EVENT_STREAM, HttpResponse, LocalResponse};
 use crate::record::{Completion, OpenCall};
-use crate::route::ProviderQuery;
 
 /// A responder answers the calls of one trial. Every back end implements this trait.
 ///
@@ -27,33 +26,41 @@ pub(crate) trait Responder: Send + Sync {
     /// Answers a request for information. By default, the gateway makes up a harmless answer.
     fn answer_query(
         &self,
-        query: ProviderQuery,
+        endpoint: ModelEndpoint,
         request: BufferedRequest,
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
-        let answer = make_up_answer(query, &request);
+        let answer = make_up_answer(&endpoint, &request);
         Box::pin(async move { call.answer(answer) })
     }
 }
 
 /// Returns a harmless answer to a request for information.
-pub(super) fn make_up_answer(query: ProviderQuery, request: &BufferedRequest) -> LocalResponse {
-    let answer = match query {
-        ProviderQuery::CountTokens => {
-            // Only Anthropic's protocol has an endpoint for counting tokens.
-            let request = Protocol::AnthropicMessages.read_request(&request.json);
-            json!({"input_tokens": Usage::estimate(&request, &[]).input()})
+pub(super) fn make_up_answer(endpoint: &ModelEndpoint, request: &BufferedRequest) -> LocalResponse {
+    // Each answer has the fields that the clients of any protocol look for.
+    let answer = match endpoint.action {
+        ModelAction::CountTokens => {
+            let tokens =
+                Usage::estimate(&endpoint.protocol.read_request(&request.json), &[]).input();
+            json!({"input_tokens": tokens, "totalTokens": tokens})
         }
-        ProviderQuery::ListModels => json!({"object": "list", "data": []}),
+        ModelAction::DescribeModel => {
+            let name = &endpoint.model;
+            json!({"id": name, "name": name, "display_name": name, "object": "model", "type": "model"})
+        }
+        _ => json!({"object": "list", "data": []}),
     };
     LocalResponse::json(answer.to_string())
 }
 
 /// Writes `reply` in the form that `completion` asked for, with ids made from `serial`.
 pub(super) fn write_reply(completion: &Completion, reply: Reply, serial: usize) -> LocalResponse {
-    let Completion { api, request, .. } = completion;
+    let Completion { endpoint, request, .. } = completion;
     let reply = if completion.provider_compacts { reply.into_provider_compaction() } else { reply };
-    respond_with(completion, api.write_reply(request, &with_usage(completion, reply), serial))
+    respond_with(
+        completion,
+        endpoint.protocol.write_reply(request, &with_usage(completion, reply), serial),
+    )
 }
 
 /// Writes `reply` as [`write_reply`] does, but with `flaw`.
@@ -63,14 +70,14 @@ pub(super) fn write_flawed_reply(
     serial: usize,
     flaw: ReplyFlaw,
 ) -> LocalResponse {
-    let Completion { api, request, .. } = completion;
+    let Completion { endpoint, request, .. } = completion;
     let reply = with_usage(completion, reply);
-    respond_with(completion, api.write_flawed_reply(request, &reply, serial, flaw))
+    respond_with(completion, endpoint.protocol.write_flawed_reply(request, &reply, serial, flaw))
 }
 
 fn respond_with(completion: &Completion, body: String) -> LocalResponse {
     if completion.request.stream {
-        LocalResponse::stream(completion.api.stream_content_type(), body)
+        LocalResponse::stream(EVENT_STREAM, body)
     } else {
         LocalResponse::json(body)
     }
@@ -82,9 +89,9 @@ pub(super) fn write_cut_stream(
     reply: Reply,
     serial: usize,
 ) -> LocalResponse {
-    let Completion { api, request, .. } = completion;
-    let body = api.write_cut_stream(request, &with_usage(completion, reply), serial);
-    LocalResponse::stream(api.stream_content_type(), body)
+    let Completion { endpoint, request, .. } = completion;
+    let body = endpoint.protocol.write_cut_stream(request, &with_usage(completion, reply), serial);
+    LocalResponse::stream(EVENT_STREAM, body)
 }
 
 /// Adds an estimated usage to a reply that has none of its own.

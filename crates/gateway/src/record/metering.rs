@@ -62,22 +62,22 @@ pub(super) fn measure_call(
 
 #[cfg(test)]
 mod tests {
-    use canarygrid_wire::{ModelApi, Protocol};
+    use canarygrid_wire::ModelProtocol;
     use serde_json::json;
 
     use super::*;
 
     #[test]
     fn a_call_with_no_counted_input_is_unknown_and_the_budget_counts_an_estimate() {
-        let api = ModelApi::of_vendor(Protocol::OpenaiChat);
+        let protocol = ModelProtocol::OpenaiChat;
         let request = json!({"messages": [{"content": "four".repeat(500)}]});
         let usage = json!({"prompt_tokens": 0, "completion_tokens": 70});
         let response = json!({"choices": [{"message": {}}], "usage": usage}).to_string();
 
         let measured = measure_call(
-            &api.protocol().read_request(&request),
-            &api.read_reply(&response),
-            api.read_summary(&response).bill,
+            &protocol.read_request(&request),
+            &protocol.read_reply(&response),
+            protocol.read_summary(&response).bill,
             ResponseOrigin::Provider,
         );
 

@@ -13,7 +13,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use canarygrid_clock::Clock;
 use canarygrid_harnesses::Manifest;
-use canarygrid_wire::{Bill, Call, CallError, CallFault, Lane, ModelApi, Request, WireLog};
+use canarygrid_wire::{
+    Bill, Call, CallError, CallFault, Lane, ModelAction, ModelEndpoint, Request, WireLog,
+};
 use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, StatusCode};
 use jiff::Timestamp;
@@ -111,28 +113,37 @@ pub(crate) struct Arrival<'a> {
 }
 
 impl Arrival<'_> {
-    /// Logs a request to the gateway. `api` is present if the request asks a model for a reply.
-    pub(crate) fn record(self, request: &BufferedRequest, api: Option<ModelApi>) -> OpenCall {
+    /// Logs a request to the gateway. `endpoint` is present if the request is for a provider.
+    pub(crate) fn record(
+        self,
+        request: &BufferedRequest,
+        endpoint: Option<&ModelEndpoint>,
+    ) -> OpenCall {
         let mut call = self.build_call(&request.head.method, request.target().to_owned());
         call.headers = copy_headers_without_credentials(&request.head.headers);
 
         // Reading a long conversation takes time, so it is done before the lock is taken.
-        let api = api.filter(|_| request.json.is_object());
-        let model_request = api.map(|api| api.protocol().read_request(&request.json));
+        let endpoint = endpoint
+            .filter(|endpoint| endpoint.action == ModelAction::Reply && request.json.is_object());
+        let model_request = endpoint.map(|endpoint| endpoint.protocol.read_request(&request.json));
 
         let mut state = self.recorder.lock();
         let mut completion = None;
-        if let (Some(api), Some(model_request)) = (api, model_request) {
-            let continued_id = api.protocol().find_continued_id(&request.json);
-            let provider_compacts = model_request.asks_provider_to_compact(request.head.uri.path());
+        if let (Some(endpoint), Some(model_request)) = (endpoint.cloned(), model_request) {
+            let continued_id = endpoint.protocol.find_continued_id(&request.json);
+            let provider_compacts = model_request.asks_provider_to_compact(&endpoint);
             let lane = if provider_compacts {
                 state.lanes.begin_compaction()
             } else {
                 state.lanes.choose_lane(&model_request, continued_id)
             };
             call.lane = Some(lane);
-            completion =
-                Some(Arc::new(Completion { api, lane, request: model_request, provider_compacts }));
+            completion = Some(Arc::new(Completion {
+                endpoint,
+                lane,
+                request: model_request,
+                provider_compacts,
+            }));
         }
         let index = state.log.push(call, &request.json);
         OpenCall::new(self.recorder, index, completion)
@@ -186,7 +197,7 @@ fn copy_headers_without_credentials(headers: &HeaderMap) -> BTreeMap<String, Str
 
 /// A completion is a request for a model's reply that has been read and sorted into its lane.
 pub(crate) struct Completion {
-    pub(crate) api: ModelApi,
+    pub(crate) endpoint: ModelEndpoint,
     pub(crate) lane: Lane,
     pub(crate) request: Request,
     /// This is true if the request asks the provider for a compaction in its own format.
@@ -282,12 +293,11 @@ impl OpenCall {
             return None;
         }
 
-        let reply = completion.api.read_reply(&call.response);
-        let summary = completion.api.read_summary(&call.response);
+        let reply = completion.endpoint.protocol.read_reply(&call.response);
+        let summary = completion.endpoint.protocol.read_summary(&call.response);
         lanes.remember_subagents(&reply);
-        let reported_error = call
-            .status
-            .and_then(|status| CallError::find_in_response(completion.api, status, &call.response));
+        let reported_error =
+            call.status.and_then(|status| CallError::find_in_response(status, &call.response));
         if let Some(error) = reported_error {
             call.fault = Some(CallFault::Provider(error.to_string()));
             // The same error with a status would not be billed either.

@@ -119,3 +119,17 @@ async fn code_mode_calls_a_tool_from_a_script_and_waits_for_its_command() {
 fn write_output(call: &Value, result: &Value) -> Value {
     json!({"type": "custom_tool_call_output", "call_id": call["call_id"], "output": result.to_string()})
 }
+
+#[tokio::test]
+async fn a_tool_that_only_creates_files_leaves_other_writes_to_the_shell() {
+    let writes = [("a", "create"), ("a", "bash"), ("new/b", "bash"), ("new/c", "create")];
+    let steps = writes.map(|(path, _)| json!({"write": {"path": path, "content": "text"}}));
+    let model = ScriptedModel::new("copilot", &format!("solution: {}", json!(steps)));
+
+    let mut request = start_conversation(PROMPT, &["create", "bash"]);
+    for (path, tool) in writes {
+        let reply = model.next_message(&mut request).await;
+        assert_eq!(reply[0]["name"], tool, "{path}");
+        answer_calls(&mut request, &reply, &json!("Written."));
+    }
+}

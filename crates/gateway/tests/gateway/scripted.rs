@@ -1,5 +1,6 @@
 //! These tests check the scripted back end, and the replay of what it has recorded.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use canarygrid_clock::Clock;
@@ -8,8 +9,9 @@ use canarygrid_scenarios::Scenario;
 use canarygrid_wire::{Lane, WireLog};
 use jiff::Timestamp;
 use serde_json::json;
+use tokio::io::AsyncWriteExt;
 
-use crate::client::{claude_code, post, read_status_line};
+use crate::client::{claude_code, post, read_status_line, read_until, send};
 
 const NOW: Timestamp = Timestamp::constant(1_700_000_000, 0);
 
@@ -57,4 +59,36 @@ async fn a_replayed_tool_call_takes_the_name_that_the_harness_offers() {
     let tool_call = reply.tool_calls().next().unwrap();
     assert_eq!(tool_call.name, "Agent");
     assert_eq!(tool_call.arguments["prompt"], "Look around.");
+}
+
+#[tokio::test]
+async fn a_compressed_request_is_read_and_a_damaged_one_is_refused() {
+    let body = json!({"model": "m", "messages": [{"role": "user", "content": "Hi"}]}).to_string();
+    let mut gzipped = Vec::new();
+    let mut encoder = flate2::read::GzEncoder::new(body.as_bytes(), flate2::Compression::fast());
+    encoder.read_to_end(&mut gzipped).unwrap();
+    let gateway = Gateway::new(&claude_code(), "Hi", scripted_back_end(), Vec::new());
+
+    for (encoding, bytes, status) in [
+        ("gzip", gzipped.as_slice(), "200 OK"),
+        ("zstd", &zstd::encode_all(body.as_bytes(), 1).unwrap(), "200 OK"),
+        ("gzip", &gzipped[..20], "400 Bad Request"),
+        ("br", &gzipped, "400 Bad Request"),
+    ] {
+        let headers = format!("content-encoding: {encoding}\r\ncontent-length: {}", bytes.len());
+        let head = format!("POST /v1/messages HTTP/1.1\r\n{headers}\r\n\r\n");
+        let mut harness = send(&gateway, &head).await;
+        harness.write_all(bytes).await.unwrap();
+        assert_eq!(read_status_line(&mut harness).await, format!("HTTP/1.1 {status}"));
+    }
+}
+
+#[tokio::test]
+async fn a_model_is_described_by_its_name() {
+    let gateway = Gateway::new(&claude_code(), "Hi", scripted_back_end(), Vec::new());
+
+    let mut harness = send(&gateway, "GET /v1/models/gpt-5.5 HTTP/1.1\r\n\r\n").await;
+
+    assert_eq!(read_status_line(&mut harness).await, "HTTP/1.1 200 OK");
+    assert!(read_until(&mut harness, "}").await.contains(r#""id":"gpt-5.5""#));
 }

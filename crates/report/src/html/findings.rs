@@ -20,6 +20,7 @@ use super::widgets::{Tone, mode_label};
 use crate::numbers::format_count;
 use crate::reports::comparison::format_title;
 use crate::reports::run_summary::{build_means_section, describe_status_counts, list_trials};
+use crate::reports::side_by_side::{build_probe_matrix, harness_costs, has_several_harnesses};
 use crate::reports::verdict::list_grounds;
 use crate::ruling::Ruling;
 use crate::summary::{UpgradeSummary, summarize};
@@ -35,6 +36,17 @@ pub fn findings(findings: &Findings, links: Links) -> Markup {
         (render_accuracy_note(sides))
         @if let Some(ranking) = &findings.ranking {
             section #leaderboard { (render_leaderboard(ranking)) }
+        }
+        @if has_several_harnesses(sides) {
+            section #side-by-side {
+                h2 { "Side by side" }
+                (harness_costs(findings))
+                @if !findings.probes().is_empty() {
+                    h3 { "Probes" }
+                    p.note { "A ✗ marks a fault. A dash marks a probe for which the manifest has no set-up." }
+                    (build_probe_matrix(findings))
+                }
+            }
         }
         @for (index, (comparison, compared_sides)) in findings.comparisons().enumerate() {
             @let probes = findings.judgement.probes_of(index);

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use canarygrid_harnesses::{Install, Manifest, Placeholder, builtin, builtin_names};
 use canarygrid_scenarios::{Tree, TreeEntry};
 use canarygrid_store::Plan;
-use canarygrid_wire::{Mode, Protocol, Route};
+use canarygrid_wire::{Mode, ModelProtocol, Route};
 
 use super::chosen::{ChosenArm, LATEST};
 use super::description::{find_listed, split_version};
 use super::error::ArmError;
 use super::launch::read_arm_launch;
+use super::overlay::fit_overlay;
+use super::platform::{apply_platform, choose_platform, restore_platforms};
 use super::revision::{Checkout, split_revision};
 use super::route::{apply_route, restore_routes};
 use crate::settings::{ArmSettings, Settings};
@@ -123,6 +125,9 @@ impl<'a> ArmChooser<'a> {
         };
         manifest.arm_launch = read_arm_launch(&name, entry, &manifest)?;
 
+        if let Some(platform) = choose_platform(self.settings, entry, &manifest) {
+            apply_platform(&mut manifest, platform, self.route.or(entry.route))?;
+        }
         apply_route(&mut manifest, self.route.or(entry.route), self.settings.route)?;
         let version = choose_version(harness, version, &manifest)?;
         let local_files = match &manifest.install {
@@ -137,13 +142,19 @@ impl<'a> ArmChooser<'a> {
                 let path = base.join(path);
                 check_path(&path)?;
                 require_folder(description, "overlay", &path)?;
-                Some(Tree::read_overlay(&path)?)
+                let overlay = Tree::read_overlay(&path)?;
+                fit_overlay(&name, &overlay, &mut manifest)?;
+                Some(overlay)
             }
             None => None,
         };
         let model = self.choose_model(harness, entry, &manifest)?;
-        let provider = self.choose_provider(&plain_name, entry, &manifest)?;
-        let protocol = self.choose_protocol(&plain_name, provider.as_deref(), &manifest)?;
+        let mut protocols = manifest.list_protocols_for(model.as_deref());
+        if let Some(platform) = manifest.platform {
+            protocols.retain(|protocol| protocol.vendor() == platform.protocol().vendor());
+        }
+        let provider = self.choose_provider(&plain_name, entry, &manifest, &protocols)?;
+        let protocol = self.choose_protocol(&plain_name, provider.as_deref(), &protocols)?;
 
         Ok(ChosenArm { name, manifest, version, model, provider, protocol, overlay, local_files })
     }
@@ -173,7 +184,7 @@ impl<'a> ArmChooser<'a> {
         // No built-in harness is a local program, so such a manifest was the user's own.
         let is_local = matches!(stored.manifest.install, Some(Install::Local(_)));
         if stored.manifest.name == current.name && !is_local {
-            restore_routes(stored.manifest.clone(), &current)
+            restore_platforms(restore_routes(stored.manifest.clone(), &current), &current)
         } else {
             current
         }
@@ -201,14 +212,23 @@ impl<'a> ArmChooser<'a> {
         arm: &str,
         entry: &ArmSettings,
         manifest: &Manifest,
+        protocols: &[ModelProtocol],
     ) -> Result<Option<String>, ArmError> {
         if self.mode != Mode::Live || !manifest.calls_a_model() {
             return Ok(None);
         }
-        match &entry.provider {
-            Some(named) => Ok(Some(named.clone())),
-            None => Ok(Some(self.settings.choose_default_provider(arm, &manifest.protocols)?)),
+        let provider = match &entry.provider {
+            Some(named) => named.clone(),
+            None => self.settings.choose_default_provider(arm, protocols)?,
+        };
+        // A provider that only a grid's workers know may be on any platform.
+        if let Some(platform) = manifest.platform
+            && self.settings.provider_protocol(&provider).is_some()
+            && self.settings.provider_platform(&provider) != Some(platform)
+        {
+            return Err(ArmError::OtherPlatform { arm: arm.to_owned(), platform, provider });
         }
+        Ok(Some(provider))
     }
 
     /// Chooses the protocol that suits the provider. If the provider is not known on this machine,
@@ -217,15 +237,15 @@ impl<'a> ArmChooser<'a> {
         &self,
         arm: &str,
         provider: Option<&str>,
-        manifest: &Manifest,
-    ) -> Result<Option<Protocol>, ArmError> {
+        protocols: &[ModelProtocol],
+    ) -> Result<Option<ModelProtocol>, ArmError> {
         let served = provider.and_then(|name| self.settings.provider_protocol(name));
         let (Some(provider), Some(served)) = (provider, served) else {
-            return Ok(manifest.protocols.first().copied());
+            return Ok(protocols.first().copied());
         };
 
         // A server of one of a vendor's protocols is assumed to serve the vendor's others too.
-        match manifest.protocols.iter().find(|spoken| spoken.vendor() == served.vendor()) {
+        match protocols.iter().find(|spoken| spoken.vendor() == served.vendor()) {
             Some(spoken) => Ok(Some(*spoken)),
             None => Err(ArmError::WrongProtocol {
                 provider: provider.to_owned(),
@@ -336,7 +356,7 @@ mod tests {
         let arm = choose(yaml, Mode::Live, "mine").unwrap();
 
         assert_eq!(arm.provider.unwrap(), "company");
-        assert_eq!(arm.protocol, Some(Protocol::AnthropicMessages));
+        assert_eq!(arm.protocol, Some(ModelProtocol::AnthropicMessages));
     }
 
     #[test]

@@ -3,10 +3,12 @@
 use canarygrid_harnesses::{Install, Manifest};
 use canarygrid_scenarios::Tree;
 use canarygrid_store::{Arm, Bundle};
-use canarygrid_wire::{Protocol, Route};
+use canarygrid_wire::{ModelProtocol, Protocol, Route};
 use canarygrid_worker::{InstalledHarness, Installer, Releases};
 
 use super::error::ArmError;
+use super::overlay::{find_ignored_mode, list_replaced_files, list_shared_files};
+use super::platform::remove_unused_platforms;
 use super::route::{has_route, remove_unused_route};
 use crate::inputs::Inputs;
 use crate::settings::Settings;
@@ -24,7 +26,7 @@ pub(crate) struct ChosenArm {
     pub(crate) model: Option<String>,
     /// Only a live arm that calls a model has a provider.
     pub(crate) provider: Option<String>,
-    pub(super) protocol: Option<Protocol>,
+    pub(super) protocol: Option<ModelProtocol>,
     pub(crate) overlay: Option<Tree>,
     /// These are the files of a harness that is a local program.
     pub(super) local_files: Option<Tree>,
@@ -70,6 +72,29 @@ impl ChosenArm {
         }
     }
 
+    /// Returns whether a worker has to merge a file of the overlay with one of the manifest's.
+    pub(crate) fn merges_files(&self) -> bool {
+        self.overlay.iter().any(|overlay| list_shared_files(overlay, &self.manifest).count() > 0)
+    }
+
+    /// Returns a warning for each setting of the overlay or the manifest that will have no effect.
+    pub(crate) fn warn_of_ignored_settings(&self) -> Vec<String> {
+        let Some(overlay) = &self.overlay else { return Vec::new() };
+        let mode = find_ignored_mode(overlay, &self.manifest).map(|path| {
+            format!(
+                "the permission mode in the overlay's {path} has no effect, because the checks \
+                 are turned off; give the arm `permissions: own`"
+            )
+        });
+        let files = list_replaced_files(overlay, &self.manifest).map(|path| {
+            format!(
+                "the overlay's home/{path} replaces the manifest's, because only JSON, TOML and \
+                 YAML can be merged; copy the manifest's settings into it"
+            )
+        });
+        files.chain(mode).collect()
+    }
+
     /// Returns the same arm. If it asks for the latest release, it gets the one that `resolved` has.
     pub(crate) fn pinned_to(&self, resolved: &Arm) -> Self {
         let mut arm = self.clone();
@@ -107,7 +132,10 @@ impl ChosenArm {
 
     /// Asks the package index for the pinned version and each later release, oldest first.
     pub(crate) async fn fetch_versions_from_pin(&self) -> Result<Vec<String>, ArmError> {
-        Ok(self.fetch_releases().await?.list_between(self.pin().unwrap_or(LATEST), LATEST).await?)
+        let releases = self.fetch_releases().await?;
+        // Such a release is not the `latest`, so it would come out and never be announced.
+        releases.check_python_of_newest()?;
+        Ok(releases.list_between(self.pin().unwrap_or(LATEST), LATEST).await?)
     }
 
     /// Returns the arm as a plan records it, and adds its files to `inputs`.
@@ -132,13 +160,13 @@ impl ChosenArm {
 
         Ok(Arm {
             name: self.name.clone(),
-            manifest: remove_unused_route(self.manifest.clone()),
+            manifest: remove_unused_platforms(remove_unused_route(self.manifest.clone())),
             requested_version: self.version.clone(),
             version: program.version,
             bundle: program.bundle,
             model: self.model.clone(),
             overlay,
-            protocol: self.protocol,
+            protocol: self.protocol.and_then(Protocol::of),
             provider: self.provider.clone(),
         })
     }
@@ -162,7 +190,10 @@ impl ChosenArm {
             let installed = installer.install(&self.manifest.name, source, requested).await?;
             Ok(ResolvedProgram { version: Some(installed.version), bundle: Some(installed.bundle) })
         } else if source.is_indexed() {
-            let (_position, version) = self.fetch_releases().await?.find(requested).await?;
+            let (_position, version) = Releases::reaching(&self.manifest.name, source, requested)
+                .await?
+                .find(requested)
+                .await?;
             Ok(ResolvedProgram { version: Some(version), bundle: None })
         } else {
             Ok(ResolvedProgram { version: self.version.clone(), bundle: None })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use canarygrid_harnesses::ManifestError;
 use canarygrid_scenarios::TreeError;
-use canarygrid_wire::Protocol;
+use canarygrid_wire::{ModelProtocol, Platform};
 use canarygrid_worker::InstallError;
 
 use crate::error::{Classify, ErrorKind};
@@ -20,6 +20,8 @@ pub enum ArmError {
         .known.join(", ")
     )]
     Unknown { name: String, known: Vec<String> },
+    #[error("no harness `{0}` is built in; `canarygrid harnesses list` names them")]
+    NotBuiltIn(String),
     #[error("{0} installs nothing by version, so it has no versions; drop the @")]
     HasNoVersions(String),
     #[error("no index lists the versions of {0}; name one, as in {0}@VERSION")]
@@ -31,11 +33,21 @@ pub enum ArmError {
     #[error(
         "provider `{provider}` speaks {protocol}, and {arm} does not; give the arm another provider"
     )]
-    WrongProtocol { provider: String, protocol: Protocol, arm: String },
+    WrongProtocol { provider: String, protocol: ModelProtocol, arm: String },
     #[error(
         "{0} has no direct route; use the route proxy, or add a `direct` section to its manifest"
     )]
     NoDirectRoute(String),
+    #[error("{harness} speaks no protocol that {platform} serves; give the arm another platform")]
+    WrongPlatform { harness: String, platform: Platform },
+    #[error("{harness} is on {platform}, and the direct route leads to the vendor; drop the route")]
+    DirectOnPlatform { harness: String, platform: Platform },
+    #[error(
+        "{arm} is on {platform}, and its provider `{provider}` is not; give the provider that `platform`"
+    )]
+    OtherPlatform { arm: String, platform: Platform, provider: String },
+    #[error("{arm}: the overlay's home/{path} cannot be merged with the manifest's: {problem}")]
+    Unmergeable { arm: String, path: String, problem: String },
     #[error("{owner}: `{field}` is {path}, which is not a folder")]
     NotAFolder { owner: String, field: &'static str, path: PathBuf },
     #[error(

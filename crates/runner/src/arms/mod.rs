@@ -9,6 +9,8 @@ mod chosen;
 mod description;
 mod error;
 mod launch;
+mod overlay;
+mod platform;
 mod revision;
 mod route;
 

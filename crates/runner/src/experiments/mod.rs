@@ -2,6 +2,7 @@
 //! reads an answer from their results.
 
 pub mod bisect;
+pub mod check;
 pub mod demo;
 pub mod diff;
 pub mod gate;

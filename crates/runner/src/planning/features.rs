@@ -4,9 +4,10 @@
 //! feature holds only the manifest fields of format 1. A later field that changes how a trial runs
 //! must therefore make one of the two `list_` functions here name a feature.
 
-use canarygrid_harnesses::Manifest;
+use canarygrid_harnesses::{BASE_URL_PLACEHOLDER, InstallSource, Manifest};
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Features, Plan};
+use canarygrid_wire::Protocol;
 use serde_json::{Value, json};
 
 use super::error::PlanError;
@@ -39,7 +40,7 @@ pub(super) fn settle_features<'a>(
     }
 
     let mut kept_fields = vec![STORED_CONVENTIONS];
-    if features.is_empty() {
+    if plan.features().is_empty() {
         kept_fields.extend(FORMAT_1_FIELDS);
     }
     for arm in &mut plan.arms {
@@ -72,7 +73,32 @@ fn list_arm_features(manifest: &Manifest) -> Vec<&'static str> {
     if !manifest.arm_launch.is_empty() {
         features.push(Features::LAUNCH);
     }
+    let has_later_protocol =
+        manifest.list_protocols().into_iter().any(|protocol| Protocol::of(protocol).is_none());
+    if manifest.platform.is_some() || has_later_protocol {
+        features.push(Features::PLATFORMS);
+    }
+    if uses_later_options(manifest) {
+        features.push(Features::MANIFEST_OPTIONS);
+    }
     features
+}
+
+fn uses_later_options(manifest: &Manifest) -> bool {
+    let has_later_install = match manifest.install.as_ref().map(|install| install.to_source()) {
+        Some(InstallSource::Pypi(pypi)) => {
+            [pypi.python, pypi.releases, pypi.program_folder].iter().any(Option::is_some)
+                || pypi.then_npm.is_some()
+        }
+        Some(InstallSource::Npm(npm)) => npm.node.is_some(),
+        Some(InstallSource::Conda(_)) => true,
+        _ => false,
+    };
+    has_later_install
+        || manifest.uses_name(BASE_URL_PLACEHOLDER)
+        || !manifest.provider_errors.is_empty()
+        || manifest.steps.write_only_creates
+        || json!(manifest.steps).to_string().contains("{workspace}")
 }
 
 fn keep_only(manifest: &Manifest, fields: &[(&str, &str)]) -> serde_json::Result<Manifest> {
@@ -118,6 +144,10 @@ mod tests {
         for name in builtin_names() {
             let manifest = builtin(name).unwrap().unwrap();
             let plan = settle(&manifest, "");
+            if !["claude-code", "codex", "aider", "cursor", "oracle", "nop"].contains(&name) {
+                assert!(plan.features().contains(Features::MANIFEST_OPTIONS), "{name}");
+                continue;
+            }
             assert!(plan.features().is_empty(), "{name}");
 
             let (whole, stored) = (json!(manifest), json!(plan.arms[0].manifest));

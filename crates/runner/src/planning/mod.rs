@@ -9,6 +9,7 @@ mod features;
 mod options;
 mod recording;
 mod request;
+mod warnings;
 
 pub use error::PlanError;
 pub(crate) use options::read_stored_plan;

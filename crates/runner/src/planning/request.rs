@@ -6,7 +6,9 @@ use canarygrid_evidence::Run;
 use canarygrid_gateway::check_priced;
 use canarygrid_harnesses::{Manifest, Placeholder};
 use canarygrid_scenarios::{Digest, Scenario, Tree};
-use canarygrid_store::{Arm, Grader, Graders, Plan, PlannedScenario, RunFolder, RunOptions, Trial};
+use canarygrid_store::{
+    Arm, Features, Grader, Graders, Plan, PlannedScenario, RunFolder, RunOptions, Trial,
+};
 use canarygrid_wire::Mode;
 use canarygrid_worker::Installer;
 
@@ -254,6 +256,9 @@ impl<'a> RunRequest<'a> {
         plan.schedule.clone_from(&self.series);
         plan.graders = graders;
         plan.regraded = regraded;
+        if self.agents().iter().any(ChosenArm::merges_files) {
+            plan.require_feature(Features::MANIFEST_OPTIONS);
+        }
         settle_features(&mut plan, self.scenarios.iter().map(|entry| &entry.scenario))?;
         plan.validate().map_err(PlanError::Invalid)?;
 

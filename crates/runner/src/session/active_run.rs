@@ -118,6 +118,9 @@ impl<'a> ActiveRun<'a> {
             request.remove_direct_copies();
             context.events.send(ProgressEvent::DirectRouteUnavailable);
         }
+        for warning in request.list_warnings() {
+            context.events.send(ProgressEvent::Warning(warning));
+        }
         let settings = request.settings();
         if request.agents().iter().any(|arm| arm.could_call_vendor_directly(settings)) {
             context.events.send(ProgressEvent::DirectRouteSuggested);

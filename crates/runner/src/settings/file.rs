@@ -108,6 +108,7 @@ impl Settings {
                 "`format` is {format}, and this canarygrid reads {FORMAT}; upgrade canarygrid"
             ));
         }
+        self.check_providers()?;
         self.tiers.validate()?;
         self.blocking().validate().map_err(|problem| format!("under `gate`, {problem}"))?;
         self.gate.margins.validate().map_err(|error| error.to_string())?;

@@ -7,20 +7,39 @@ use std::path::PathBuf;
 
 use canarygrid_analysis::{BlockingRules, Margins, MissingEvidence};
 use canarygrid_harnesses::Permissions;
-use canarygrid_wire::{Mode, Protocol, Route};
+use canarygrid_wire::{Mode, ModelProtocol, Platform, Route};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 /// One entry under `providers`.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "ProviderConfig", description = "")]
 pub(super) struct ProviderSettings {
-    pub(super) protocol: Protocol,
-    /// For a company gateway or a local server. The default is the protocol's vendor.
+    /// A provider needs either this or `platform`.
+    pub(super) protocol: Option<ModelProtocol>,
+    /// The cloud through which the models are bought.
+    pub(super) platform: Option<Platform>,
+    /// For a company gateway or a local server, with any query that it needs. The default is the
+    /// protocol's vendor, or the platform's own address.
     pub(super) base_url: Option<String>,
-    /// The environment variable that holds the key. Leave it out for a server that needs none.
+    /// For Bedrock and Vertex.
+    pub(super) region: Option<String>,
+    /// For Vertex.
+    pub(super) project: Option<String>,
+    /// The environment variable that holds the key. Leave it out for a server that needs none, and
+    /// for a platform's usual credentials.
     pub(super) api_key_env: Option<String>,
+    /// The environment variable that holds a token to send as `Authorization: Bearer`.
+    pub(super) bearer_token_env: Option<String>,
+    /// Set this to false if a gateway in front of the platform adds the cloud's credentials.
+    pub(super) cloud_credentials: Option<bool>,
+    /// Headers to add to every request.
+    #[serde(default)]
+    pub(super) headers: BTreeMap<String, String>,
+    /// Headers whose values are secret, each with the environment variable that holds its value.
+    #[serde(default)]
+    pub(super) headers_env: BTreeMap<String, String>,
     /// The most calls to have in flight at once.
     pub(super) max_concurrent_calls: Option<NonZero<u32>>,
 }
@@ -34,6 +53,8 @@ pub(crate) struct ArmSettings {
     pub(crate) harness: String,
     pub(crate) model: Option<String>,
     pub(crate) provider: Option<String>,
+    /// The cloud whose mode the harness runs in. The default is that of the arm's provider.
+    pub(crate) platform: Option<Platform>,
     /// Whether the harness calls its vendor's own address, or a base URL as behind a company's gateway.
     pub(crate) route: Option<Route>,
     /// A folder of your own instructions, skills, hooks and settings. Its `home/` goes to the

@@ -39,6 +39,7 @@ arms:
 #     base_url: https://llm.example.com
 #     api_key_env: LLM_API_KEY
 #     max_concurrent_calls: 8
+#   aws: { platform: bedrock, region: us-east-1 }
 
 ## Caps on live spending, for the run and for each trial. Raise one to resume a run that it stopped.
 # budget: { usd: 40, per_trial: { usd: 2 } }

@@ -59,7 +59,7 @@ impl ToolCall {
 
     /// Returns the path that the call reads or writes, if it has one.
     pub fn path(&self) -> Option<&str> {
-        self.find_text_argument(&["file_path", "path", "notebook_path", "filePath"])
+        self.find_text_argument(&["file_path", "path", "notebook_path", "filePath", "filepath"])
     }
 
     /// Rewrites the call's command as the one line that a person would type.

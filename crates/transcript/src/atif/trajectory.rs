@@ -128,14 +128,16 @@ impl Trajectory {
         self.steps.push_mut(Step::new(step_id, source, message.into()))
     }
 
-    /// Decides from its result whether a call failed, for each call whose protocol did not say.
+    /// Decides from its result whether a call failed, for each call that is not marked as failed.
+    /// A harness may send a failed command's output as a success.
     pub fn mark_failures(&mut self, is_failure: &dyn Fn(&str) -> bool) {
         for step in &mut self.steps {
             for index in 0..step.tool_calls.len() {
                 let call = &step.tool_calls[index];
-                if call.extra.failed.is_none() {
-                    let failed = step.result_of(call).map(|result| is_failure(&result));
-                    step.tool_calls[index].extra.failed = failed;
+                if call.extra.failed != Some(true)
+                    && let Some(failed) = step.result_of(call).map(|result| is_failure(&result))
+                {
+                    step.tool_calls[index].extra.failed = Some(failed);
                 }
             }
         }

@@ -116,7 +116,7 @@ fn measure_call(call: &Call, model: &str, simulated_bill: Option<&Bill>) -> Opti
 
 fn read_request(log: &WireLog, index: usize) -> Option<SentRequest> {
     let call = log.calls().get(index)?;
-    let protocol = call.protocol()?;
+    let protocol = call.model_protocol()?;
     let body = log.body(index)?;
     Some(SentRequest {
         request: protocol.read_request(&body),

@@ -5,7 +5,7 @@
 #[derive(Debug, thiserror::Error)]
 pub enum ParseLogError {
     /// The file is in none of the known formats.
-    #[error("is not a transcript (Claude Code, Cursor, Codex, Aider or ATIF)")]
+    #[error("is not a transcript (Claude Code, Cursor, Codex, Copilot, Aider or ATIF)")]
     Unrecognized,
     /// The file starts like JSON, but holds no complete value.
     #[error("line {line}: the JSON is damaged or cut short; copy the file again")]

@@ -7,7 +7,7 @@ const BEDROCK_VENDORS: &[&str] = &["anthropic.", "openai."];
 /// OpenRouter adds these to choose a route at the same price. Others, such as `free`, change it.
 const ROUTING_SUFFIXES: &[&str] = &[":beta", ":exacto", ":floor", ":nitro", ":online", ":thinking"];
 /// The names of the models in the built-in table start with these.
-const FAMILY_PREFIXES: &[&str] = &["claude-", "deepseek-", "gpt-"];
+const FAMILY_PREFIXES: &[&str] = &["claude-", "deepseek-", "gemini-", "gpt-"];
 
 /// Returns the names under which `model` may have a price, from the most exact to the most general.
 pub(super) fn list_spellings(model: &str) -> Vec<String> {

@@ -6,6 +6,7 @@
 
 mod anthropic;
 mod count;
+mod gemini;
 mod item;
 mod openai;
 

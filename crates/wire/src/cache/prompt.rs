@@ -90,10 +90,10 @@ impl<'a> PromptReader<'a> {
                 prompt.list_settings(&["model"]),
                 prompt.list_settings(OPENAI_SETTINGS),
                 self.list_blocks(call.index, &["tools", "functions"]),
-                self.list_blocks(call.index, &["instructions"]),
+                self.list_blocks(call.index, &["instructions", "systemInstruction"]),
                 // The provider puts the conversation that it has stored ahead of the input.
                 prompt.list_settings(&["previous_response_id"]),
-                self.list_blocks(call.index, &["messages", "input"]),
+                self.list_blocks(call.index, &["messages", "input", "contents"]),
             ],
         };
 

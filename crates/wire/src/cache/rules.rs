@@ -2,7 +2,7 @@
 
 use jiff::SignedDuration;
 
-use crate::Protocol;
+use crate::ModelProtocol;
 
 pub(super) const FIVE_MINUTES: SignedDuration = SignedDuration::from_mins(5);
 pub(super) const HALF_AN_HOUR: SignedDuration = SignedDuration::from_mins(30);
@@ -33,8 +33,8 @@ pub(super) enum Rules {
 
 impl Rules {
     /// Returns the rules for a call. A gateway that serves Claude in OpenAI's protocol passes the
-    /// marks on, and most other servers of that protocol cache as OpenAI's earlier models do.
-    pub(super) fn choose(protocol: Protocol, model: &str) -> Self {
+    /// marks on, and Gemini and most other servers cache much as OpenAI's earlier models do.
+    pub(super) fn choose(protocol: ModelProtocol, model: &str) -> Self {
         if protocol.vendor() == "anthropic" || model.contains("claude") {
             return Self::Anthropic;
         }
@@ -81,7 +81,7 @@ mod tests {
             ("gpt-6-astra", Rules::OpenaiBreakpoints),
             ("anthropic/claude-opus-4.6", Rules::Anthropic),
         ] {
-            assert_eq!(Rules::choose(Protocol::OpenaiChat, model), rules, "{model}");
+            assert_eq!(Rules::choose(ModelProtocol::OpenaiChat, model), rules, "{model}");
         }
     }
 

@@ -5,14 +5,14 @@
 
 use jiff::SignedDuration;
 
-use crate::{Call, Lane, Protocol, Usage, WireLog};
+use crate::{Call, Lane, ModelProtocol, Usage, WireLog};
 
 /// This is a model call whose tokens are known.
 pub(super) struct ScheduledCall {
     /// This is the call's index in the log.
     pub(super) index: usize,
     pub(super) lane: Lane,
-    pub(super) protocol: Protocol,
+    pub(super) protocol: ModelProtocol,
     pub(super) usage: Usage,
     /// The conversation had been idle for this long in all when the call started.
     pub(super) time: SignedDuration,
@@ -29,7 +29,7 @@ pub(super) fn schedule_calls(log: &WireLog) -> Vec<ScheduledCall> {
     let mut last_main_call = None;
 
     for (index, call) in log.calls().iter().enumerate() {
-        let (Some(lane), Some(protocol)) = (call.lane, call.protocol()) else { continue };
+        let (Some(lane), Some(protocol)) = (call.lane, call.model_protocol()) else { continue };
         if let Some(earlier) = previous_start.replace(call.started_at) {
             // The seconds are left out, because a resumed harness takes some of them to start.
             let minutes = call.started_at.duration_since(earlier).as_mins();

@@ -17,12 +17,14 @@ const UNPROCESSABLE_CONTENT: u16 = 422;
 const TOO_MANY_REQUESTS: u16 = 429;
 
 /// An error inside a stream has only its type. It would have come with this status otherwise.
-const STATUS_BY_NAME: [(&str, u16); 5] = [
+const STATUS_BY_NAME: [(&str, u16); 7] = [
     ("authentication_error", UNAUTHORIZED),
     ("billing_error", PAYMENT_REQUIRED),
     ("permission_error", FORBIDDEN),
     ("request_too_large", CONTENT_TOO_LARGE),
     ("rate_limit_error", TOO_MANY_REQUESTS),
+    ("throttlingException", TOO_MANY_REQUESTS),
+    ("validationException", BAD_REQUEST),
 ];
 
 const WRONG_KEY: &[&str] = &[
@@ -199,4 +201,5 @@ fn find_status_by_name(names: &[String]) -> Option<u16> {
 
 fn is_server_error(name: &str) -> bool {
     matches!(name, "api_error" | "server_error" | "internal_error" | "internal_server_error")
+        || matches!(name, "internalServerException" | "modelStreamErrorException" | "INTERNAL")
 }

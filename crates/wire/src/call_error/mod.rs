@@ -15,7 +15,7 @@ use serde_json::Value;
 pub use self::cause::ErrorCause;
 use self::words::ErrorWords;
 use crate::call::SUCCESS_STATUSES;
-use crate::{Call, CallFault, ModelApi};
+use crate::{Call, CallFault, server_sent_events};
 
 /// A call error says why a provider gave no reply, in the provider's own words if it gave any.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,14 +27,14 @@ pub struct CallError {
 }
 
 impl CallError {
-    /// Returns the error in a response from `api`, or `None` if the response reports none.
+    /// Returns the error in a response, or `None` if the response reports none.
     ///
     /// A response with a successful status can hold an error too, as a document or as an event.
-    pub fn find_in_response(api: ModelApi, status: u16, body: &str) -> Option<Self> {
+    pub fn find_in_response(status: u16, body: &str) -> Option<Self> {
         let documents = match serde_json::from_str(body) {
             Ok(Value::Array(documents)) => documents,
             Ok(document) => vec![document],
-            Err(_) => api.read_stream(body),
+            Err(_) => server_sent_events::read_events(body),
         };
 
         let (words, description) = if SUCCESS_STATUSES.contains(&status) {
@@ -52,13 +52,12 @@ impl CallError {
     /// Returns why `call` failed. Returns `None` if it succeeded, if it asked for no reply, or if
     /// the harness stopped waiting for a provider that had reported no error.
     pub fn find_in_call(call: &Call) -> Option<Self> {
-        let api = call.api()?;
-        if call.succeeded() {
+        if call.model_protocol().is_none() || call.succeeded() {
             return None;
         }
 
         let reported =
-            call.status.and_then(|status| Self::find_in_response(api, status, &call.response));
+            call.status.and_then(|status| Self::find_in_response(status, &call.response));
         match (reported, &call.fault) {
             (Some(error), _) => Some(error),
             (None, Some(CallFault::Provider(description))) => {

@@ -115,7 +115,7 @@ fn describe_unexplained_failure(document: &Value) -> Option<String> {
 }
 
 fn read_message(error: &Value) -> String {
-    let places = [error, &error["message"], &error["detail"]];
+    let places = [error, &error["message"], &error["Message"], &error["detail"]];
     let message = places.into_iter().find_map(Value::as_str).unwrap_or_default();
 
     // OpenRouter's own message says little, and the words of the provider behind it are here.

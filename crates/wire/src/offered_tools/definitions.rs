@@ -11,7 +11,7 @@ use crate::protocol::json::{read_array, read_string};
 /// A call to a tool in this namespace names no namespace.
 const DEFAULT_NAMESPACE: &str = "functions";
 
-const SCHEMA_FIELDS: [&str; 3] = ["input_schema", "parameters", "format"];
+const SCHEMA_FIELDS: [&str; 4] = ["input_schema", "parameters", "parametersJsonSchema", "format"];
 
 /// Returns the tools that are defined at the end of the request's conversation.
 pub(super) fn read_definitions(body: &Value) -> Vec<OfferedTool> {
@@ -43,7 +43,9 @@ struct Definitions(Vec<OfferedTool>);
 impl Definitions {
     /// Adds a tool, or all the tools of a namespace. A later definition replaces an earlier one.
     fn define(&mut self, entry: &Value, namespace: Option<&str>, is_loaded: bool) {
-        if let Some(members) = entry["tools"].as_array() {
+        if let Some(members) =
+            entry["tools"].as_array().or(entry["functionDeclarations"].as_array())
+        {
             let namespace = entry["name"].as_str().filter(|name| *name != DEFAULT_NAMESPACE);
             for member in members {
                 self.define(member, namespace, is_loaded);
@@ -56,8 +58,7 @@ impl Definitions {
         let is_deferred = entry["defer_loading"] == true && !is_loaded;
         let schema = SCHEMA_FIELDS.iter().find_map(|field| fields.get(field));
         let tool = OfferedTool {
-            // A tool that is built into the provider has a type but no name.
-            name: read_string(fields.get("name").unwrap_or(&entry["type"])),
+            name: read_name(entry, fields),
             namespace: namespace.map(String::from),
             description: read_string(&fields["description"]),
             schema: schema.cloned().unwrap_or_default(),
@@ -88,6 +89,16 @@ impl Definitions {
     fn load(&mut self, name: &Value) {
         if let Some(tool) = self.0.iter_mut().find(|tool| *name == tool.name) {
             tool.access = ToolAccess::Direct;
+        }
+    }
+}
+
+/// A tool that is built into the provider has no name. It has a type, or in Gemini only one key.
+fn read_name(entry: &Value, fields: &Value) -> String {
+    match fields.get("name").or(entry.get("type")) {
+        Some(name) => read_string(name),
+        None => {
+            entry.as_object().and_then(|entry| entry.keys().next().cloned()).unwrap_or_default()
         }
     }
 }

@@ -14,11 +14,11 @@ mod tool;
 use serde_json::Value;
 
 pub use self::tool::{OfferedTool, ToolAccess};
-use crate::Protocol;
+use crate::ModelProtocol;
 
 /// Returns each tool that the body of a request offers, once. If there are several ways to reach a
 /// tool, its definition in JSON counts.
-pub fn offered_tools(protocol: Protocol, body: &Value) -> Vec<OfferedTool> {
+pub fn offered_tools(protocol: ModelProtocol, body: &Value) -> Vec<OfferedTool> {
     let request = protocol.read_request(body);
     let mut tools = definitions::read_definitions(body);
 
@@ -35,6 +35,6 @@ pub fn offered_tools(protocol: Protocol, body: &Value) -> Vec<OfferedTool> {
 
 /// Returns the namespaces, such as `mcp__SERVER`, whose tools the request offers without naming
 /// them. Only a search reveals those tools, so until then [`offered_tools`] cannot list them.
-pub fn deferred_namespaces(protocol: Protocol, body: &Value) -> Vec<String> {
+pub fn deferred_namespaces(protocol: ModelProtocol, body: &Value) -> Vec<String> {
     name_lists::read_deferred_namespaces(&protocol.read_request(body))
 }

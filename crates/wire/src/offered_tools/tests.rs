@@ -8,7 +8,7 @@ use super::ToolAccess::{Code, Deferred, Direct};
 use super::*;
 
 #[track_caller]
-fn assert_offers(protocol: Protocol, body: &Value, expected: &[(&str, ToolAccess)]) {
+fn assert_offers(protocol: ModelProtocol, body: &Value, expected: &[(&str, ToolAccess)]) {
     let tools = offered_tools(protocol, body);
     let found: Vec<_> = tools.iter().map(|tool| (tool.full_name(), tool.access)).collect();
     let expected: Vec<_> =
@@ -35,7 +35,7 @@ fn a_deferred_tool_is_direct_once_a_search_has_loaded_it() {
         ],
     });
     let expected = [("a", Deferred), ("b", Direct), ("mcp__my-db__ask", Deferred)];
-    assert_offers(Protocol::AnthropicMessages, &body, &expected);
+    assert_offers(ModelProtocol::AnthropicMessages, &body, &expected);
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn later_messages_add_and_withdraw_tools() {
             ]},
         ],
     });
-    assert_offers(Protocol::AnthropicMessages, &body, &[("new", Direct), ("b", Deferred)]);
+    assert_offers(ModelProtocol::AnthropicMessages, &body, &[("new", Direct), ("b", Deferred)]);
 }
 
 #[test]
@@ -68,14 +68,14 @@ fn a_namespace_is_part_of_the_full_name() {
     });
     let expected =
         ["web_search", "mcp__db__ask", "wait", "mcp__web__get"].map(|name| (name, Direct));
-    assert_offers(Protocol::OpenaiResponses, &body, &expected);
+    assert_offers(ModelProtocol::OpenaiResponses, &body, &expected);
 }
 
 #[test]
 fn a_chat_tool_is_read_from_its_inner_object() {
     let function = json!({"name": "bash", "description": "Runs.", "parameters": {"a": 1}});
     let body = json!({"tools": [{"type": "function", "function": function}]});
-    let tool = &offered_tools(Protocol::OpenaiChat, &body)[0];
+    let tool = &offered_tools(ModelProtocol::OpenaiChat, &body)[0];
     assert_eq!((&*tool.name, &*tool.description), ("bash", "Runs."));
     assert_eq!(tool.schema, json!({"a": 1}));
 }
@@ -87,9 +87,9 @@ fn code_mode_declares_tools_with_their_parameters() {
     let description = declare("patch", "input: string") + &declare("run", arguments);
     let body = json!({"tools": [{"type": "custom", "name": "exec", "description": description}]});
     let expected = [("exec", Direct), ("patch", Code), ("run", Code)];
-    assert_offers(Protocol::OpenaiResponses, &body, &expected);
+    assert_offers(ModelProtocol::OpenaiResponses, &body, &expected);
 
-    let tools = offered_tools(Protocol::OpenaiResponses, &body);
+    let tools = offered_tools(ModelProtocol::OpenaiResponses, &body);
     assert_eq!(tools[1].schema, json!({"type": "string"}));
     assert_eq!(tools[2].description, "It works.");
     let properties =
@@ -108,10 +108,10 @@ fn namespaces_may_be_offered_without_their_tools() {
         "input": "<tools>\nDeferred tool namespaces:\n- mcp__web\n- team: Agents.\n</tools>",
     });
     assert_eq!(
-        deferred_namespaces(Protocol::OpenaiResponses, &body),
+        deferred_namespaces(ModelProtocol::OpenaiResponses, &body),
         ["mcp__my_db", "mcp__web", "team"]
     );
-    assert_offers(Protocol::OpenaiResponses, &body, &[("tool_search", Direct)]);
+    assert_offers(ModelProtocol::OpenaiResponses, &body, &[("tool_search", Direct)]);
 }
 
 proptest! {

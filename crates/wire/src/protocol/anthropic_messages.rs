@@ -10,13 +10,14 @@ use serde_json::{Map, Value, json};
 
 use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
+use super::vendor_api::{StreamStyle, Vendor, VendorApi};
 use crate::conversation::join_text_parts;
-use crate::platform::vendor_api::{StreamStyle, Vendor, VendorApi};
 use crate::{Bill, Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult, Usage};
 
 const ANTHROPIC: Vendor = Vendor {
     name: "anthropic",
     base_url: "https://api.anthropic.com",
+    version_prefix: "/v1",
     base_url_includes_version: false,
     key_header: "x-api-key",
     key_prefix: "",

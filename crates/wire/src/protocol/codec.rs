@@ -2,18 +2,18 @@
 
 use serde_json::Value;
 
-use crate::platform::vendor_api::VendorApi;
+use super::vendor_api::VendorApi;
 use crate::{Bill, Reply, Request};
 
 /// A codec converts between one protocol's JSON and our own [`Request`] and [`Reply`].
 ///
-/// It sees a stream as a list of JSON events, and leaves their framing to a platform. Reading never
+/// It sees a stream as a list of JSON events, and leaves their framing to other code. Reading never
 /// fails, because a field that we do not know is no reason to stop a harness.
 pub(super) trait Codec {
     /// Returns the protocol's name, as users write it in manifests and settings.
     fn name(&self) -> &'static str;
 
-    /// Returns the platform on which the protocol's own vendor serves it.
+    /// Returns how the protocol's own vendor serves it.
     fn vendor_api(&self) -> &'static VendorApi;
 
     /// Reads the body of a request.

@@ -3,8 +3,7 @@
 
 use serde_json::{Value, json};
 
-use crate::platform::Platform;
-use crate::{Protocol, Reply, Request};
+use crate::{ModelProtocol, Reply, Request};
 
 /// No release of any protocol has an event or a field of this name.
 const UNKNOWN_NAME: &str = "canarygrid_novelty";
@@ -26,7 +25,7 @@ pub enum ReplyFlaw<'a> {
     UnknownParts,
 }
 
-impl Protocol {
+impl ModelProtocol {
     /// Writes the body of an error response as the protocol's vendor does.
     pub fn write_vendor_error(self, kind: &str, message: &str) -> String {
         match self {
@@ -34,6 +33,7 @@ impl Protocol {
             Self::OpenaiChat | Self::OpenaiResponses => {
                 json!({"error": describe_openai_error(kind, message)}).to_string()
             }
+            Self::Gemini => describe_gemini_error(kind, message).to_string(),
         }
     }
 
@@ -48,6 +48,10 @@ impl Protocol {
                 "context_length_exceeded",
                 "The input exceeds the context window: it is over the maximum context length.",
             ),
+            Self::Gemini => (
+                "INVALID_ARGUMENT",
+                "The input token count (1048600) exceeds the maximum number of tokens allowed (1048576).",
+            ),
         }
     }
 
@@ -57,9 +61,8 @@ impl Protocol {
     }
 
     /// Writes a response body that has `flaw`, in the form that `request` asked for.
-    pub(crate) fn write_flawed_reply_on(
+    pub fn write_flawed_reply(
         self,
-        platform: &dyn Platform,
         request: &Request,
         reply: &Reply,
         serial: usize,
@@ -79,7 +82,7 @@ impl Protocol {
         }
 
         let mut events = codec.write_events(request, reply, serial);
-        let mut end = platform.end_of_stream();
+        let mut end = self.vendor_api().end_of_stream();
         match flaw {
             ReplyFlaw::ErrorEvent { kind, message } => {
                 let last_sent = events.iter().position(|event| codec.is_content_event(event));
@@ -93,7 +96,7 @@ impl Protocol {
                 events.iter_mut().for_each(add_unknown_fields);
             }
         }
-        events.iter().map(|event| platform.write_event(event)).collect::<String>() + end
+        self.write_stream(&events) + end
     }
 
     fn write_error_event(self, first_event: &Value, kind: &str, message: &str) -> Value {
@@ -102,6 +105,7 @@ impl Protocol {
                 json!({"type": "error", "error": {"type": kind, "message": message}})
             }
             Self::OpenaiChat => json!({"error": describe_openai_error(kind, message)}),
+            Self::Gemini => describe_gemini_error(kind, message),
             Self::OpenaiResponses => {
                 let mut response = first_event["response"].clone();
                 response["status"] = json!("failed");
@@ -127,12 +131,17 @@ fn describe_openai_error(kind: &str, message: &str) -> Value {
     json!({"message": message, "type": kind, "param": null, "code": kind})
 }
 
+fn describe_gemini_error(kind: &str, message: &str) -> Value {
+    json!({"error": {"message": message, "status": kind}})
+}
+
 /// Changes the reason for stopping, if this document or event gives one.
 fn mark_output_limit(value: &mut Value) {
     for (pointer, reason) in [
         ("/stop_reason", "max_tokens"),
         ("/delta/stop_reason", "max_tokens"),
         ("/choices/0/finish_reason", "length"),
+        ("/candidates/0/finishReason", "MAX_TOKENS"),
     ] {
         if let Some(field) = value.pointer_mut(pointer).filter(|field| field.is_string()) {
             *field = json!(reason);
@@ -160,29 +169,28 @@ fn add_unknown_fields(value: &mut Value) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{CallError, ErrorCause, ModelApi};
+    use crate::{CallError, ErrorCause};
 
-    fn each_form() -> impl Iterator<Item = (ModelApi, Request)> {
-        Protocol::ALL.into_iter().flat_map(|protocol| {
-            [false, true].map(|stream| {
-                (ModelApi::of_vendor(protocol), Request { stream, ..Request::default() })
-            })
+    fn each_form() -> impl Iterator<Item = (ModelProtocol, Request)> {
+        ModelProtocol::ALL.iter().flat_map(|&protocol| {
+            [false, true].map(|stream| (protocol, Request { stream, ..Request::default() }))
         })
     }
 
     #[test]
     fn a_reply_with_unknown_parts_or_at_the_limit_is_still_whole() {
-        for (api, request) in each_form() {
-            let limit = match api.protocol() {
-                Protocol::AnthropicMessages => r#""stop_reason":"max_tokens""#,
-                Protocol::OpenaiChat => r#""finish_reason":"length""#,
-                Protocol::OpenaiResponses => r#""reason":"max_output_tokens""#,
+        for (protocol, request) in each_form() {
+            let limit = match protocol {
+                ModelProtocol::AnthropicMessages => r#""stop_reason":"max_tokens""#,
+                ModelProtocol::OpenaiChat => r#""finish_reason":"length""#,
+                ModelProtocol::OpenaiResponses => r#""reason":"max_output_tokens""#,
+                ModelProtocol::Gemini => r#""finishReason":"MAX_TOKENS""#,
             };
             for (flaw, sign) in
                 [(ReplyFlaw::OutputLimit, limit), (ReplyFlaw::UnknownParts, UNKNOWN_NAME)]
             {
-                let body = api.write_flawed_reply(&request, &Reply::saying("Hi"), 0, flaw);
-                let reply = api.read_reply(&body);
+                let body = protocol.write_flawed_reply(&request, &Reply::saying("Hi"), 0, flaw);
+                let reply = protocol.read_reply(&body);
                 assert!(body.contains(sign) && reply.complete && reply.text() == "Hi", "{body}");
             }
         }
@@ -190,15 +198,15 @@ mod tests {
 
     #[test]
     fn an_overflow_reads_as_the_requests_fault_in_a_refusal_and_in_a_stream() {
-        for (api, request) in each_form() {
-            let (kind, message) = api.protocol().describe_context_overflow();
+        for (protocol, request) in each_form() {
+            let (kind, message) = protocol.describe_context_overflow();
             let flaw = ReplyFlaw::ErrorEvent { kind, message };
-            let body = api.write_flawed_reply(&request, &Reply::saying("Hi"), 0, flaw);
+            let body = protocol.write_flawed_reply(&request, &Reply::saying("Hi"), 0, flaw);
 
             let status = if request.stream { 200 } else { 400 };
-            let error = CallError::find_in_response(api, status, &body).unwrap();
+            let error = CallError::find_in_response(status, &body).unwrap();
             assert_eq!(error.cause, ErrorCause::Request, "{body}");
-            assert!(!api.read_reply(&body).complete, "{body}");
+            assert!(!protocol.read_reply(&body).complete, "{body}");
         }
     }
 }

@@ -6,12 +6,15 @@
 mod anthropic_messages;
 mod codec;
 mod flaws;
+mod gemini;
 pub(crate) mod json;
 mod model_parts;
 mod openai_chat;
 mod openai_responses;
 mod openai_shared;
+pub mod server_sent_events;
 mod summary;
+mod vendor_api;
 mod vendor_rules;
 
 use std::fmt;
@@ -22,12 +25,12 @@ use serde_json::{Value, json};
 
 use self::codec::Codec;
 pub use self::flaws::ReplyFlaw;
+use self::server_sent_events::read_events;
 pub use self::summary::ReplySummary;
-use crate::platform::Platform;
-use crate::platform::vendor_api::VendorApi;
+use self::vendor_api::VendorApi;
 use crate::{Reply, Request};
 
-/// Defines the `Protocol` enum, `Protocol::ALL` and `Protocol::codec` from one list, so that the
+/// Defines the `ModelProtocol` enum, `ModelProtocol::ALL` and `ModelProtocol::codec` from one list, so that the
 /// three cannot disagree.
 macro_rules! define_protocols {
     ($($(#[$doc:meta])* $variant:ident => $codec:expr,)+) => {
@@ -35,13 +38,15 @@ macro_rules! define_protocols {
         /// replies.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "kebab-case")]
-        pub enum Protocol {
+        #[schemars(rename = "Protocol")]
+        #[non_exhaustive]
+        pub enum ModelProtocol {
             $($(#[$doc])* $variant,)+
         }
 
-        impl Protocol {
-            /// This array lists every protocol.
-            pub const ALL: [Self; [$(Protocol::$variant),+].len()] = [$(Self::$variant),+];
+        impl ModelProtocol {
+            /// This lists every protocol.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
 
             fn codec(self) -> &'static dyn Codec {
                 match self {
@@ -59,9 +64,11 @@ define_protocols! {
     OpenaiChat => openai_chat::ChatCodec,
     /// This is OpenAI's Responses API.
     OpenaiResponses => openai_responses::ResponsesCodec,
+    /// This is Google's Gemini API.
+    Gemini => gemini::GeminiCodec,
 }
 
-impl Protocol {
+impl ModelProtocol {
     /// Returns who defined the protocol, as client libraries spell it in `vendor/model`.
     pub fn vendor(self) -> &'static str {
         self.vendor_api().vendor.name
@@ -80,52 +87,19 @@ impl Protocol {
         self.codec().find_continued_id(body)
     }
 
-    /// Reads a response body from the vendor's own API. It may be a JSON document or a stream.
+    /// Reads a response body, which is either one JSON document or a stream.
     pub fn read_reply(self, body: &str) -> Reply {
-        self.read_reply_on(self.vendor_api(), body)
-    }
-
-    /// Writes a response body as the vendor's own API would, in the form that `request` asked for.
-    ///
-    /// The ids in the body are made from `serial`, so each reply should have a different one.
-    pub fn write_reply(self, request: &Request, reply: &Reply, serial: usize) -> String {
-        self.write_reply_on(self.vendor_api(), request, reply, serial)
-    }
-
-    /// Returns the path below `/v1`, and the body, of a request that asks a model one question.
-    pub fn write_question(
-        self,
-        model: &str,
-        instructions: &str,
-        question: &str,
-    ) -> (&'static str, Value) {
-        let body = self.codec().write_question(model, instructions, question);
-        (self.vendor_api().completion_path, body)
-    }
-
-    /// Writes an error body that the clients of every protocol can read.
-    pub fn write_error(kind: &str, message: &str) -> String {
-        json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
-    }
-
-    /// Returns the platform on which the protocol's own vendor serves it.
-    pub(crate) fn vendor_api(self) -> &'static VendorApi {
-        self.codec().vendor_api()
-    }
-
-    /// Reads a response body, which is either a JSON document or a stream that `platform` framed.
-    pub(crate) fn read_reply_on(self, platform: &dyn Platform, body: &str) -> Reply {
         match serde_json::from_str(body) {
             Ok(document) => self.codec().read_document(&document),
-            Err(_) => self.codec().read_events(&platform.read_stream(body)),
+            Err(_) => self.codec().read_events(&read_events(body)),
         }
     }
 
-    /// Reads the id and the bill in a JSON document, or in a stream that `platform` framed.
-    pub(crate) fn read_summary_on(self, platform: &dyn Platform, body: &str) -> ReplySummary {
+    /// Reads the id and the bill of the reply in a response body.
+    pub fn read_summary(self, body: &str) -> ReplySummary {
         let document = match serde_json::from_str(body) {
             Ok(document) => document,
-            Err(_) => self.codec().summarize_events(&platform.read_stream(body)),
+            Err(_) => self.codec().summarize_events(&read_events(body)),
         };
         let bill = self.codec().read_bill(&document);
         ReplySummary {
@@ -134,39 +108,53 @@ impl Protocol {
         }
     }
 
-    /// Writes a response body, and lets `platform` frame it if `request` asked for a stream.
-    pub(crate) fn write_reply_on(
-        self,
-        platform: &dyn Platform,
-        request: &Request,
-        reply: &Reply,
-        serial: usize,
-    ) -> String {
+    /// Writes a response body in the form that `request` asked for.
+    ///
+    /// The ids in the body are made from `serial`, so each reply should have a different one.
+    pub fn write_reply(self, request: &Request, reply: &Reply, serial: usize) -> String {
         if !request.stream {
             return self.codec().write_document(request, reply, serial).to_string();
         }
-
         let events = self.codec().write_events(request, reply, serial);
-        let stream: String = events.iter().map(|event| platform.write_event(event)).collect();
-        stream + platform.end_of_stream()
+        self.write_stream(&events) + self.vendor_api().end_of_stream()
     }
 
-    /// Writes the start of a streamed reply, up to and including its first content event.
-    pub(crate) fn write_cut_stream_on(
-        self,
-        platform: &dyn Platform,
-        request: &Request,
-        reply: &Reply,
-        serial: usize,
-    ) -> String {
+    /// Writes a stream that breaks off after the first event that brings some of `reply`.
+    pub fn write_cut_stream(self, request: &Request, reply: &Reply, serial: usize) -> String {
         let codec = self.codec();
-        let events = codec.write_events(request, reply, serial);
-        let last_sent = events.iter().position(|event| codec.is_content_event(event)).unwrap_or(0);
-        events.iter().take(last_sent + 1).map(|event| platform.write_event(event)).collect()
+        let mut events = codec.write_events(request, reply, serial);
+        let last_sent = events.iter().position(|event| codec.is_content_event(event));
+        events.truncate(last_sent.unwrap_or(0) + 1);
+        self.write_stream(&events)
+    }
+
+    /// Returns the path below the API's version, and the body, of a request that asks a model one
+    /// question.
+    pub fn write_question(
+        self,
+        model: &str,
+        instructions: &str,
+        question: &str,
+    ) -> (String, Value) {
+        let body = self.codec().write_question(model, instructions, question);
+        (self.vendor_api().completion_path.replace("{model}", model), body)
+    }
+
+    /// Writes an error body that the clients of every protocol can read.
+    pub fn write_error(kind: &str, message: &str) -> String {
+        json!({"type": "error", "error": {"type": kind, "message": message}}).to_string()
+    }
+
+    pub(crate) fn vendor_api(self) -> &'static VendorApi {
+        self.codec().vendor_api()
+    }
+
+    fn write_stream(self, events: &[Value]) -> String {
+        events.iter().map(|event| self.vendor_api().write_event(event)).collect()
     }
 }
 
-impl fmt::Display for Protocol {
+impl fmt::Display for ModelProtocol {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(self.codec().name())
     }

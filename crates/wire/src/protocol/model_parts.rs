@@ -6,16 +6,16 @@
 use serde_json::{Value, json};
 
 use super::json::read_array;
-use crate::{OfferedTool, Part, Protocol, ToolCall};
+use crate::{ModelProtocol, OfferedTool, Part, ToolCall};
 
 /// The Responses protocol defines a tool search of this type, whose calls are items of their own.
 const TOOL_SEARCH: &str = "tool_search";
 
-impl Protocol {
+impl ModelProtocol {
     /// Returns the part that holds a model's reasoning, or `None` if the protocol has no such part.
     pub fn write_thinking(self, text: &str, signature: &str) -> Option<Part> {
         match self {
-            Self::AnthropicMessages => {
+            Self::AnthropicMessages | Self::Gemini => {
                 Some(Part::Thinking { text: text.to_owned(), signature: signature.to_owned() })
             }
             Self::OpenaiResponses => Some(Part::Other(json!({

@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
 use super::openai_shared::{OPENAI, read_content, read_usage, write_input_details};
+use super::vendor_api::{StreamStyle, VendorApi};
 use crate::conversation::join_text_parts;
-use crate::platform::vendor_api::{StreamStyle, VendorApi};
 use crate::{Bill, Message, Part, Reply, Request, Tool, ToolCall, ToolResult};
 
 /// This is the codec of the Chat Completions protocol.

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::codec::Codec;
 use super::json::{parse_arguments, read_array, read_role, read_string};
 use super::openai_shared::{OPENAI, read_content, read_usage, write_input_details};
+use super::vendor_api::{StreamStyle, VendorApi};
 use crate::built_in_tools::is_built_in_call;
 use crate::conversation::join_text_parts;
-use crate::platform::vendor_api::{StreamStyle, VendorApi};
 use crate::{Bill, Message, Part, Reply, Request, Role, Tool, ToolCall, ToolResult};
 
 const ITEM_ADDED: &str = "response.output_item.added";

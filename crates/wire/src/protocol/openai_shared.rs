@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::json::read_array;
-use crate::platform::vendor_api::Vendor;
+use super::vendor_api::Vendor;
 use crate::{Bill, Part, Usage};
 
 /// OpenAI serves both protocols from one host, with one key.
 pub(super) const OPENAI: Vendor = Vendor {
     name: "openai",
     base_url: "https://api.openai.com",
+    version_prefix: "/v1",
     base_url_includes_version: true,
     key_header: "authorization",
     key_prefix: "Bearer ",

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::json::read_array;
-use crate::{Part, Protocol, Request, Role};
+use crate::{ModelProtocol, Part, Request, Role};
 
 const MAX_CACHE_MARKS: usize = 4;
 const MAX_NAME_BYTES: usize = 128;
@@ -16,7 +16,7 @@ const MAX_CHAT_NAME_BYTES: usize = 64;
 /// The outermost level of a tool's schema may have none of these.
 const COMBINATORS: [&str; 3] = ["oneOf", "anyOf", "allOf"];
 
-impl Protocol {
+impl ModelProtocol {
     /// Checks the body of a request, and describes the first of the vendor's rules that it breaks.
     pub fn check_vendor_rules(self, body: &Value) -> Result<(), String> {
         self.check_tools(&body["tools"])?;
@@ -145,7 +145,7 @@ mod tests {
         let text = json!({"type": "text", "text": "a"});
         let marked = json!({"type": "text", "text": "a", "cache_control": {}});
         let good = exchange(&[call("a"), call("b")], &[result("b"), result("a"), text.clone()]);
-        assert_eq!(Protocol::AnthropicMessages.check_vendor_rules(&good), Ok(()));
+        assert_eq!(ModelProtocol::AnthropicMessages.check_vendor_rules(&good), Ok(()));
 
         for (body, expected) in [
             (exchange(&[call("a"), call("b")], &[result("a")]), "\"b\" has no result"),
@@ -158,7 +158,7 @@ mod tests {
             (json!({"tools": [{"name": "a"}, {"name": "a"}]}), "must be unique"),
             (json!({"tools": [{"name": "a", "input_schema": {}}]}), "plain object"),
         ] {
-            let problem = Protocol::AnthropicMessages.check_vendor_rules(&body).unwrap_err();
+            let problem = ModelProtocol::AnthropicMessages.check_vendor_rules(&body).unwrap_err();
             assert!(problem.contains(expected), "{problem}");
         }
     }
@@ -173,9 +173,9 @@ mod tests {
                 {"type": "function_call_output", "call_id": "a"},
             ],
         });
-        assert_eq!(Protocol::OpenaiResponses.check_vendor_rules(&body), Ok(()));
+        assert_eq!(ModelProtocol::OpenaiResponses.check_vendor_rules(&body), Ok(()));
 
         body["input"][2]["call_id"] = json!("b");
-        assert!(Protocol::OpenaiResponses.check_vendor_rules(&body).is_err());
+        assert!(ModelProtocol::OpenaiResponses.check_vendor_rules(&body).is_err());
     }
 }

@@ -61,6 +61,37 @@ impl MockProvider {
         Self::start_server(project, protocol, move |_| Err(message.clone()))
     }
 
+    /// Starts a provider like [`Self::start_with_calls`] that is reached through `front`, which gets
+    /// each request and a function that passes a request on. `settings` is its entry under `providers`,
+    /// to which the `base_url` is added.
+    pub(crate) fn start_behind(
+        project: &mut Project,
+        protocol: MockProtocol,
+        tool_calls: Vec<MockReply>,
+        mut settings: Value,
+        front: impl Fn(&HttpRequest, &dyn Fn(&str, Vec<u8>) -> HttpResponse) -> HttpResponse
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        let history = Arc::new(ProviderHistory::default());
+        let server_history = Arc::clone(&history);
+        let port = http::serve(move |request| {
+            front(request, &|path, body| {
+                let headers = [("x-api-key".to_owned(), API_KEY.to_owned())].into();
+                let request = HttpRequest { target: path.to_owned(), headers, body };
+                answer(&request, &server_history, &|asked| {
+                    Ok(MockReply::next_of(&tool_calls, asked))
+                })
+            })
+        });
+
+        let rest_of_url = settings["base_url"].as_str().unwrap_or_default();
+        settings["base_url"] = json!(format!("http://127.0.0.1:{port}{rest_of_url}"));
+        project.update_settings(json!({"mode": "live", "providers": {"test": settings}}));
+        Self { protocol, port, history }
+    }
+
     fn start_server(
         project: &mut Project,
         protocol: MockProtocol,

@@ -5,7 +5,7 @@
 
 use canarygrid_scenarios::{Scenario, TreeEntry};
 use canarygrid_store::Failure;
-use canarygrid_wire::{ModelApi, Usage};
+use canarygrid_wire::Usage;
 use serde_json::json;
 
 use super::grader::GraderClient;
@@ -58,14 +58,14 @@ pub(super) async fn ask_judge(
     let planned = trial.plan.graders.judge.as_ref();
     let grader = GraderClient::new(planned, "judge", &trial.context.capabilities)?;
     let model = grader.model;
-    let protocol = grader.provider.protocol();
+    let protocol = grader.provider.model_protocol();
 
     let question = build_question(&trial.scenario, diff);
     let (path, request) = protocol.write_question(model, INSTRUCTIONS, &question);
-    let response = grader.send(path, &request).await?;
+    let response = grader.send(&path, &request).await?;
     let reply = protocol.read_reply(&response);
 
-    let bill = match ModelApi::of_vendor(protocol).read_summary(&response).bill {
+    let bill = match protocol.read_summary(&response).bill {
         Some(bill) => bill,
         None => Usage::estimate_uncounted(&protocol.read_request(&request), &reply).into(),
     };

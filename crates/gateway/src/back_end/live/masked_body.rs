@@ -17,23 +17,22 @@ const MIN_HELD_BYTES: usize = 4;
 
 /// This holds the body of one response, with the key overwritten by asterisks.
 pub(super) struct MaskedBody<'a> {
-    /// This is `None` if there is no key to mask.
-    key: Option<&'a [u8]>,
+    keys: Vec<&'a [u8]>,
     bytes: Vec<u8>,
     /// The bytes before this position have been passed on.
     released: usize,
     /// The bytes before this position have been searched for the key.
     searched: usize,
-    /// For each field whose text so far ends with the start of the key, this holds the positions
-    /// of those bytes.
-    key_starts_by_field: HashMap<Vec<u8>, Vec<usize>>,
+    /// For each key, and each field whose text so far ends with the start of that key, this holds
+    /// the positions of those bytes.
+    key_starts_by_field: HashMap<(&'a [u8], Vec<u8>), Vec<usize>>,
 }
 
 impl<'a> MaskedBody<'a> {
     /// Creates an empty body.
-    pub(super) fn new(key: Option<&'a str>) -> Self {
+    pub(super) fn new(keys: impl IntoIterator<Item = &'a str>) -> Self {
         Self {
-            key: key.map(str::as_bytes),
+            keys: keys.into_iter().map(str::as_bytes).collect(),
             bytes: Vec::new(),
             released: 0,
             searched: 0,
@@ -50,7 +49,7 @@ impl<'a> MaskedBody<'a> {
     pub(super) fn push(&mut self, chunk: &[u8]) -> Bytes {
         let chunk_start = self.bytes.len();
         self.bytes.extend_from_slice(chunk);
-        if self.key.is_none() {
+        if self.keys.is_empty() {
             return self.release_up_to(self.bytes.len());
         }
 
@@ -82,8 +81,12 @@ impl<'a> MaskedBody<'a> {
     /// Masks the key in the line that ends at `end`.
     fn mask_up_to(&mut self, end: usize) {
         let start = std::mem::replace(&mut self.searched, end);
-        let Some(key) = self.key else { return };
+        for key in self.keys.clone() {
+            self.mask_key_in_line(key, start..end);
+        }
+    }
 
+    fn mask_key_in_line(&mut self, key: &'a [u8], Range { start, end }: Range<usize>) {
         let offsets: Vec<usize> = memmem::find_iter(&self.bytes[start..end], key).collect();
         for offset in offsets {
             self.bytes[start + offset..][..key.len()].fill(b'*');
@@ -97,8 +100,9 @@ impl<'a> MaskedBody<'a> {
     }
 
     /// Joins the `text` of a field to the end of that field's earlier texts, and masks the key.
-    fn follow_field(&mut self, key: &[u8], name: Range<usize>, text: Range<usize>) {
-        let earlier = self.key_starts_by_field.remove(&self.bytes[name.clone()]);
+    fn follow_field(&mut self, key: &'a [u8], name: Range<usize>, text: Range<usize>) {
+        let field = (key, self.bytes[name].to_vec());
+        let earlier = self.key_starts_by_field.remove(&field);
         let mut positions = earlier.unwrap_or_default();
         positions.extend(text);
         let joined: Vec<u8> = positions.iter().map(|&position| self.bytes[position]).collect();
@@ -114,7 +118,7 @@ impl<'a> MaskedBody<'a> {
         let earliest = joined.len().saturating_sub(key.len()).max(masked_end);
         let key_start = (earliest..joined.len()).find(|&offset| key.starts_with(&joined[offset..]));
         if let Some(offset) = key_start {
-            self.key_starts_by_field.insert(self.bytes[name].to_vec(), positions.split_off(offset));
+            self.key_starts_by_field.insert(field, positions.split_off(offset));
         }
     }
 }

@@ -10,7 +10,7 @@ mod silence;
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_wire::{CallError, CallFault, ErrorCause, Lane, remove_web_tools};
+use canarygrid_wire::{CallError, CallFault, ErrorCause, Lane, ModelEndpoint, remove_web_tools};
 use futures::channel::oneshot;
 use futures::future::BoxFuture;
 use hyper::{HeaderMap, StatusCode};
@@ -23,9 +23,8 @@ use super::responder::Responder;
 use crate::budget::{Halt, Meter};
 use crate::context::GatewayContext;
 use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
-use crate::provider::{Provider, describe_root_cause};
+use crate::provider::{Provider, SendError};
 use crate::record::{Completion, ObservedResponse, OpenCall};
-use crate::route::ProviderQuery;
 use crate::stopwatch::Stopwatch;
 
 /// If a harness leaves a call that was held for less than this, the holding was not the reason.
@@ -58,25 +57,23 @@ impl Responder for LiveBackEnd {
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
         Box::pin(async move {
-            let harness_protocol = completion.api.protocol();
-            let provider_protocol = self.provider.protocol();
-            if harness_protocol.vendor() != provider_protocol.vendor() {
-                let reason = format!(
-                    "the harness speaks {harness_protocol} and its provider {provider_protocol}"
-                );
+            let spoken = completion.endpoint.protocol;
+            let served = self.provider.model_protocol();
+            if spoken.vendor() != served.vendor() {
+                let reason = format!("the harness speaks {spoken} and its provider {served}");
                 return call.refuse(StatusCode::NOT_FOUND, &reason);
             }
-            self.forward_in_background(request, call).await
+            self.forward_in_background(completion.endpoint.clone(), request, call).await
         })
     }
 
     fn answer_query(
         &self,
-        _query: ProviderQuery,
+        endpoint: ModelEndpoint,
         request: BufferedRequest,
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
-        Box::pin(self.forward_in_background(request, call))
+        Box::pin(self.forward_in_background(endpoint, request, call))
     }
 }
 
@@ -90,16 +87,28 @@ impl LiveBackEnd {
     /// Starts a task that forwards the call, and returns the response as soon as it has begun.
     async fn forward_in_background(
         &self,
+        endpoint: ModelEndpoint,
         mut request: BufferedRequest,
         call: OpenCall,
     ) -> HttpResponse {
+        if let Some(platform) = endpoint.platform
+            && self.provider.platform() != Some(platform)
+        {
+            let reason = format!("the harness calls {platform}; give its provider that `platform`");
+            return call.refuse(StatusCode::NOT_FOUND, &reason);
+        }
         // The call is in the log already, so the log keeps the request as the harness sent it.
         if !self.context.options.allows_web_tools && remove_web_tools(&mut request.json) {
             request.body = request.json.to_string().into();
         }
 
         let (response_sender, response) = oneshot::channel();
-        self.context.tasks.spawn(self.clone().admit_and_forward(request, call, response_sender));
+        self.context.tasks.spawn(self.clone().admit_and_forward(
+            endpoint,
+            request,
+            call,
+            response_sender,
+        ));
 
         match response.await {
             Ok(response) => response,
@@ -112,12 +121,15 @@ impl LiveBackEnd {
     /// Holds the call until its turn, and then forwards it if the budget allows that.
     async fn admit_and_forward(
         self,
+        endpoint: ModelEndpoint,
         request: BufferedRequest,
         call: OpenCall,
         mut response_sender: oneshot::Sender<HttpResponse>,
     ) {
         match self.hold(&call, &mut response_sender).await {
-            Admission::Admitted(_slot) => self.forward(request, call, response_sender).await,
+            Admission::Admitted(_slot) => {
+                self.forward(&endpoint, request, call, response_sender).await
+            }
             Admission::Refused(halt) => {
                 let refusal = call.refuse(StatusCode::PAYMENT_REQUIRED, &halt.to_string());
                 self.context.halt.set(halt).ok();
@@ -171,6 +183,7 @@ impl LiveBackEnd {
     /// Sends the request to the provider, and relays the response to the harness.
     async fn forward(
         &self,
+        endpoint: &ModelEndpoint,
         request: BufferedRequest,
         call: OpenCall,
         response_sender: oneshot::Sender<HttpResponse>,
@@ -179,8 +192,16 @@ impl LiveBackEnd {
         let arrival = self.agent_time.elapsed();
         let mut silence = SilenceTimer::start(options.agent_timeout, tasks.clone());
 
-        let upstream = match self.wait_for_response(request, &mut silence).await {
-            Ok(upstream) => upstream,
+        let sending = silence.wait_for(self.provider.forward(endpoint, request), || false);
+        let sent = tasks.run_until_abandoned(Box::pin(sending)).await;
+        let (upstream, secrets) = match sent.unwrap_or(Err(CallFault::Abandoned)) {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(error)) => {
+                let (observed, response) = explain_send_error(&error);
+                self.finish_call(call, arrival, observed);
+                response_sender.send(response.into()).ok();
+                return;
+            }
             Err(fault) => {
                 self.finish_call(call, arrival, ObservedResponse::missing(fault.clone()));
                 if let CallFault::Provider(cause) = fault {
@@ -190,12 +211,13 @@ impl LiveBackEnd {
                 return;
             }
         };
+
         if !upstream.status().is_success() {
             self.honor_retry_after(upstream.headers());
         }
 
-        let api = call.completion().map(|completion| completion.api);
-        let (mut relay, response) = ResponseRelay::start(&self.provider, upstream, api, silence);
+        let protocol = call.completion().map(|completion| completion.endpoint.protocol);
+        let (mut relay, response) = ResponseRelay::start(upstream, &secrets, protocol, silence);
         response_sender.send(response).ok();
         let fault = match tasks.run_until_abandoned(relay.copy_body()).await {
             Some(result) => result.err(),
@@ -209,22 +231,6 @@ impl LiveBackEnd {
         if has_fault {
             tasks.run_until_abandoned(relay.abort()).await;
         }
-    }
-
-    /// Sends the request to the provider, and waits until its response begins.
-    async fn wait_for_response(
-        &self,
-        request: BufferedRequest,
-        silence: &mut SilenceTimer,
-    ) -> Result<reqwest::Response, CallFault> {
-        let waiting = silence.wait_for(self.provider.forward(request), || false);
-        let Some(waited) = self.context.tasks.run_until_abandoned(waiting).await else {
-            return Err(CallFault::Abandoned);
-        };
-        waited?.map_err(|error| {
-            let cause = describe_root_cause(&error);
-            CallFault::Provider(format!("cannot reach the provider: {cause}"))
-        })
     }
 
     /// Holds all calls for as long as a refusal asks. The agent's stopwatch is paused for that time
@@ -272,4 +278,21 @@ impl LiveBackEnd {
             self.context.key_refusal.set(error).ok();
         }
     }
+}
+
+/// Returns what the log shows, and what the harness is told, of a request that could not be sent.
+fn explain_send_error(error: &SendError) -> (ObservedResponse, LocalResponse) {
+    let status = match error {
+        SendError::NotServed => StatusCode::NOT_FOUND,
+        // No trial can work without credentials, just as with a wrong key.
+        SendError::Credentials { .. } => StatusCode::UNAUTHORIZED,
+        SendError::Renewal { .. } => StatusCode::SERVICE_UNAVAILABLE,
+        SendError::Unreachable(_) => {
+            let cause = format!("cannot reach the provider: {error}");
+            let response = LocalResponse::error(StatusCode::BAD_GATEWAY, &cause);
+            return (ObservedResponse::missing(CallFault::Provider(cause)), response);
+        }
+    };
+    let response = LocalResponse::error(status, &error.to_string());
+    (ObservedResponse { status: Some(status), body: response.body.clone(), fault: None }, response)
 }

@@ -5,7 +5,7 @@
 use std::io;
 
 use bytes::Bytes;
-use canarygrid_wire::{CallError, CallFault, ModelApi};
+use canarygrid_wire::{CallError, CallFault, ModelProtocol};
 use futures::channel::mpsc;
 use futures::{SinkExt, TryStreamExt};
 use http_body_util::{BodyExt, StreamBody};
@@ -15,8 +15,9 @@ use hyper::header::{HeaderMap, HeaderValue, SET_COOKIE};
 
 use super::masked_body::MaskedBody;
 use super::silence::{SilenceTimer, is_keep_alive};
+use crate::event_stream::BinaryStreamReader;
 use crate::http::{CONNECTION_HEADERS, HttpResponse, MAX_BODY_BYTES, MAX_BODY_MIB};
-use crate::provider::{Provider, describe_root_cause};
+use crate::provider::{Secrets, describe_root_cause};
 use crate::record::ObservedResponse;
 
 /// The relay stops reading from the provider while this many chunks wait for the harness.
@@ -25,29 +26,32 @@ const MAX_WAITING_CHUNKS: usize = 16;
 /// A relay copies one response. The harness sees the body end when the relay is dropped.
 pub(super) struct ResponseRelay<'a> {
     upstream: reqwest::Response,
+    /// This is set if the provider sends a binary stream.
+    binary_reader: Option<BinaryStreamReader>,
     to_harness: mpsc::Sender<io::Result<Bytes>>,
     body: MaskedBody<'a>,
     /// This is `None` if the call asks for no reply.
-    api: Option<ModelApi>,
+    protocol: Option<ModelProtocol>,
     silence: SilenceTimer,
 }
 
 impl<'a> ResponseRelay<'a> {
     /// Returns a relay for `upstream`, and the response for the harness whose body it will fill.
     pub(super) fn start(
-        provider: &'a Provider,
         upstream: reqwest::Response,
-        api: Option<ModelApi>,
+        secrets: &'a Secrets,
+        protocol: Option<ModelProtocol>,
         silence: SilenceTimer,
     ) -> (Self, HttpResponse) {
         let (to_harness, chunks) = mpsc::channel(MAX_WAITING_CHUNKS);
 
         let mut response = HttpResponse::new(StreamBody::new(chunks.map_ok(Frame::data)).boxed());
         *response.status_mut() = upstream.status();
-        *response.headers_mut() = copy_response_headers(upstream.headers(), provider);
+        *response.headers_mut() = copy_response_headers(upstream.headers(), secrets);
+        let binary_reader = BinaryStreamReader::take_over(response.headers_mut());
 
-        let body = MaskedBody::new(provider.key_to_mask());
-        (Self { upstream, to_harness, body, api, silence }, response)
+        let body = MaskedBody::new(secrets.iter());
+        (Self { upstream, binary_reader, to_harness, body, protocol, silence }, response)
     }
 
     /// Copies the body until it ends, or until the provider or the harness fails.
@@ -78,7 +82,12 @@ impl<'a> ResponseRelay<'a> {
     async fn copy_chunks(&mut self) -> Result<(), CallFault> {
         let is_refusal = !self.upstream.status().is_success();
 
-        while let Some(chunk) = self.receive_chunk().await? {
+        while let Some(mut chunk) = self.receive_chunk().await? {
+            if let Some(reader) = &mut self.binary_reader {
+                chunk = reader.read(&chunk).map_err(|error| {
+                    CallFault::Provider(format!("the provider's stream is damaged: {error}"))
+                })?;
+            }
             let released = self.body.push(&chunk);
             if self.body.bytes().len() > MAX_BODY_BYTES {
                 return Err(CallFault::Provider(format!("the reply is over {MAX_BODY_MIB} MiB")));
@@ -99,10 +108,10 @@ impl<'a> ResponseRelay<'a> {
 
     /// Reads the next chunk from the provider. Returns `None` at the end of the body.
     async fn receive_chunk(&mut self) -> Result<Option<Bytes>, CallFault> {
-        let Self { upstream, body, api, silence, .. } = self;
+        let Self { upstream, body, protocol, silence, .. } = self;
         let status = upstream.status();
 
-        let received = silence.wait_for(upstream.chunk(), || has_said_all(*api, status, body));
+        let received = silence.wait_for(upstream.chunk(), || has_said_all(*protocol, status, body));
         received.await?.map_err(|error| {
             let cause = describe_root_cause(&error);
             CallFault::Provider(format!("the provider broke off its reply: {cause}"))
@@ -118,21 +127,25 @@ impl<'a> ResponseRelay<'a> {
 }
 
 /// Returns whether nothing that could still arrive would change how the call has gone.
-fn has_said_all(api: Option<ModelApi>, status: StatusCode, body: &MaskedBody<'_>) -> bool {
-    let Some(api) = api else { return true };
+fn has_said_all(
+    protocol: Option<ModelProtocol>,
+    status: StatusCode,
+    body: &MaskedBody<'_>,
+) -> bool {
+    let Some(protocol) = protocol else { return true };
     let text = String::from_utf8_lossy(body.bytes());
-    api.read_reply(&text).complete
-        || CallError::find_in_response(api, status.as_u16(), &text).is_some()
+    protocol.read_reply(&text).complete
+        || CallError::find_in_response(status.as_u16(), &text).is_some()
 }
 
 /// Copies the headers that the harness may see, with the provider's key masked.
-fn copy_response_headers(headers: &HeaderMap, provider: &Provider) -> HeaderMap {
+fn copy_response_headers(headers: &HeaderMap, secrets: &Secrets) -> HeaderMap {
     let mut copy = HeaderMap::new();
     for (name, value) in headers {
         if CONNECTION_HEADERS.contains(&name.as_str()) || name == SET_COOKIE {
             continue;
         }
-        let masked = provider.mask_key(Bytes::copy_from_slice(value.as_bytes()));
+        let masked = secrets.mask(Bytes::copy_from_slice(value.as_bytes()));
         if let Ok(value) = HeaderValue::from_maybe_shared(masked) {
             copy.append(name, value);
         }

@@ -4,6 +4,7 @@
 //! whole lines. Finding those lines needs the file's content at the time of the step.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use canarygrid_scenarios::{Scenario, Step};
 
@@ -30,6 +31,15 @@ impl<'a> EditedFiles<'a> {
     /// Returns the content of each edited file, by its path in the workspace.
     pub(super) fn contents(&self) -> &BTreeMap<&'a str, String> {
         &self.contents
+    }
+
+    /// Returns whether `path` names no file yet, and is in a folder that exists.
+    pub(super) fn is_free(&self, path: &str) -> bool {
+        let originals = || self.scenario.files.below("workspace").map(|(path, _)| path);
+        let paths = || originals().chain(self.contents.keys().map(Path::new));
+        let folder = Path::new(path).parent().filter(|folder| !folder.as_os_str().is_empty());
+        paths().all(|other| other != Path::new(path))
+            && folder.is_none_or(|folder| paths().any(|other| other.starts_with(folder)))
     }
 
     /// Applies `step` and returns the lines that it replaced, if it is an `edit` or a `write`.

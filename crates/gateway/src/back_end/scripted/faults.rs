@@ -41,7 +41,7 @@ pub(super) fn answer(
     reply: Reply,
     fault: &ScriptFault,
 ) -> HttpResponse {
-    let protocol = completion.api.protocol();
+    let protocol = completion.endpoint.protocol;
     let is_streamed = completion.request.stream;
     let serial = call.index();
     let write_flawed = |reply, flaw| write_flawed_reply(completion, reply, serial, flaw);

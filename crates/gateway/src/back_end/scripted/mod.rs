@@ -25,7 +25,7 @@ use std::time::Duration;
 use canarygrid_harnesses::{Dialect, Manifest, StepTools};
 use canarygrid_scenarios::{Scenario, ScriptFault, ScriptStep, Step};
 use canarygrid_transcript::{Family, shell_family};
-use canarygrid_wire::{Lane, Reply, Usage};
+use canarygrid_wire::{Lane, ModelEndpoint, Reply, Usage};
 use futures::future::BoxFuture;
 use hyper::StatusCode;
 use serde_json::Value;
@@ -37,7 +37,6 @@ use self::toolbox::Toolbox;
 use super::responder::{Responder, make_up_answer, write_reply};
 use crate::http::{BufferedRequest, HttpResponse, LocalResponse};
 use crate::record::{Completion, OpenCall, SubagentTools};
-use crate::route::ProviderQuery;
 
 /// A script plays the steps of one scenario to one harness, and remembers how far it has come.
 pub struct Script {
@@ -112,17 +111,31 @@ impl Script {
 
     /// Returns the steps that have been skipped so far, in the order of the solution.
     pub fn skipped(&self) -> Vec<SkippedStep> {
-        let describe = |place: &Place| {
-            let turns = &self.conversations[place.conversation].turns;
-            let earlier_steps: usize = turns[..place.turn].iter().map(Vec::len).sum();
-            let step = &turns[place.turn][place.step].members()[place.member];
-            SkippedStep {
-                number: earlier_steps + place.step + 1,
-                kind: step.kind(),
-                consequential: self.excuses_failure(step),
-            }
+        self.lock_progress().skipped_steps.iter().map(|place| self.describe_skip(place)).collect()
+    }
+
+    /// Returns the steps that the harness's dialect has no way to perform, before any is played.
+    pub fn predict_skipped(&self) -> Vec<SkippedStep> {
+        let (Dialect::SearchReplace, Some(main)) = (self.dialect, self.conversations.first())
+        else {
+            return Vec::new();
         };
-        self.lock_progress().skipped_steps.iter().map(describe).collect()
+        let places = main.turns.iter().enumerate().flat_map(|(turn, steps)| {
+            let start = Place { turn, ..Place::default() };
+            search_replace::list_unplayable_steps(&self.scenario, steps, start)
+        });
+        places.map(|place| self.describe_skip(&place)).collect()
+    }
+
+    fn describe_skip(&self, place: &Place) -> SkippedStep {
+        let turns = &self.conversations[place.conversation].turns;
+        let earlier_steps: usize = turns[..place.turn].iter().map(Vec::len).sum();
+        let step = &turns[place.turn][place.step].members()[place.member];
+        SkippedStep {
+            number: earlier_steps + place.step + 1,
+            kind: step.kind(),
+            consequential: self.excuses_failure(step),
+        }
     }
 
     /// Returns whether a trial that fails without `step` says nothing about the harness.
@@ -189,7 +202,7 @@ impl Script {
             Cue { scenario: &self.scenario, subagent_tools: &self.subagent_tools, turns, start };
         let mut played = match self.dialect {
             Dialect::ToolCalls => {
-                let toolbox = Toolbox::new(completion.api.protocol(), request, body);
+                let toolbox = Toolbox::new(completion.endpoint.protocol, request, body);
                 tool_calls::play(&cue, &self.tools, &toolbox)
             }
             Dialect::SearchReplace => search_replace::play(&cue, request),
@@ -242,12 +255,12 @@ impl Responder for Script {
 
     fn answer_query(
         &self,
-        query: ProviderQuery,
+        endpoint: ModelEndpoint,
         request: BufferedRequest,
         call: OpenCall,
     ) -> BoxFuture<'_, HttpResponse> {
         let refusal = self.find_refusal(&request, None);
-        let response = refusal.unwrap_or_else(|| make_up_answer(query, &request));
+        let response = refusal.unwrap_or_else(|| make_up_answer(&endpoint, &request));
         Box::pin(async move { call.answer(response) })
     }
 }

@@ -54,25 +54,36 @@ pub(super) fn play(cue: &Cue, request: &Request) -> PlayedReply {
         format!("{edits}{final_message}")
     };
 
-    let mut skipped_steps = Vec::new();
-    for (index, step) in cue.steps().iter().enumerate() {
+    // Every reply is made from the whole turn, so there is no step to continue from.
+    let reply = Reply::saying(text);
+    let skipped_steps = list_unplayable_steps(scenario, cue.steps(), cue.start);
+    PlayedReply { reply, skipped_steps, ends_turn: !asks_for_files, ..PlayedReply::default() }
+}
+
+/// Returns the places of the steps that the harness cannot perform, in the turn that begins at `start`.
+pub(super) fn list_unplayable_steps(
+    scenario: &Scenario,
+    steps: &[ScriptStep],
+    start: Place,
+) -> Vec<Place> {
+    let mut basic_steps =
+        steps.iter().flat_map(ScriptStep::members).filter_map(ScriptStep::as_basic);
+    let has_edits = basic_steps.any(|step| matches!(step, Step::Edit { .. } | Step::Write { .. }));
+
+    let mut places = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
         for (member, step) in step.members().iter().enumerate() {
             let is_playable = match step.as_basic() {
                 Some(Step::Read(_) | Step::Edit { .. } | Step::Write { .. } | Step::Say(_)) => true,
-                Some(Step::Shell(command)) => {
-                    !edits.is_empty() && is_visible_check(scenario, command)
-                }
+                Some(Step::Shell(command)) => has_edits && is_visible_check(scenario, command),
                 Some(Step::Search(_) | Step::Delegate(_)) | None => false,
             };
             if !is_playable {
-                skipped_steps.push(Place { step: index, member, ..cue.start });
+                places.push(Place { step: index, member, ..start });
             }
         }
     }
-
-    // Every reply is made from the whole turn, so there is no step to continue from.
-    let reply = Reply::saying(text);
-    PlayedReply { reply, skipped_steps, ends_turn: !asks_for_files, ..PlayedReply::default() }
+    places
 }
 
 fn join_messages(request: &Request, role: Role) -> String {

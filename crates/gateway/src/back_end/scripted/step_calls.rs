@@ -5,13 +5,14 @@
 
 use std::iter;
 
-use canarygrid_harnesses::{StepTool, StepTools, fill_template};
+use canarygrid_harnesses::{Placeholder, StepTool, StepTools, fill_template};
 use canarygrid_scenarios::{NamedCall, Step, WORKSPACE};
 use canarygrid_wire::OfferedTool;
 use serde_json::{Map, Value, json};
 
 use super::call_id::Place;
 use super::code_mode;
+use super::edited_files::EditedFiles;
 use super::toolbox::{Move, Toolbox};
 
 /// A tool that takes text in a parameter with one of these names is taken for a shell.
@@ -23,15 +24,19 @@ type PlaceholderValues<'a> = [(&'a str, Option<&'a str>)];
 /// An invocation is a tool with its arguments.
 type Invocation<'a> = (&'a OfferedTool, Value);
 
-/// Plays a basic step. `patch` is its change to a file, if it makes one.
-pub(super) fn play_basic_step(
-    step: &Step,
-    patch: Option<&str>,
+/// Plays a basic step, and applies it to `files`.
+pub(super) fn play_basic_step<'a>(
+    step: &'a Step,
+    files: &mut EditedFiles<'a>,
     tools: &StepTools,
     toolbox: &Toolbox,
     place: Place,
 ) -> Option<Move> {
-    let (tool, mut arguments) = invoke_step_tool(step, patch, tools, toolbox)
+    let needs_shell = tools.write_only_creates
+        && matches!(step, Step::Write { path, .. } if !files.is_free(path));
+    let patch = files.apply(step).map(|edit| edit.to_patch());
+    let (tool, mut arguments) = invoke_step_tool(step, patch.as_deref(), tools, toolbox)
+        .filter(|_| !needs_shell)
         .or_else(|| invoke_shell(step, tools, toolbox))?;
     code_mode::ask_to_wait(tool, &mut arguments);
     toolbox.call(tool, arguments, place)
@@ -138,7 +143,8 @@ fn fill_arguments(
     arguments: &Map<String, Value>,
     values: &PlaceholderValues,
 ) -> Value {
-    fill_strings(&free_text.map_or_else(|| arguments.clone().into(), Value::from), values)
+    let values = [values, &[(Placeholder::Workspace.name(), Some(WORKSPACE))]].concat();
+    fill_strings(&free_text.map_or_else(|| arguments.clone().into(), Value::from), &values)
 }
 
 /// Fills the placeholders in every string of `template`. A string that lacks a value becomes null.

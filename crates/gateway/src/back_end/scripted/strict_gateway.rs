@@ -3,7 +3,7 @@
 //! A refusal is worded like those of real gateways, because a harness may read it to recover.
 
 use canarygrid_scenarios::GatewayRules;
-use canarygrid_wire::Protocol;
+use canarygrid_wire::ModelProtocol;
 use hyper::{HeaderMap, StatusCode};
 use serde_json::Value;
 
@@ -31,7 +31,8 @@ pub(super) fn find_refusal(
             .or_else(|| find_broken_vendor_rule(rules, completion?, &request.json))?;
         (StatusCode::BAD_REQUEST, reason)
     };
-    let protocol = completion.map_or(Protocol::AnthropicMessages, |asked| asked.api.protocol());
+    let protocol =
+        completion.map_or(ModelProtocol::AnthropicMessages, |asked| asked.endpoint.protocol);
     Some(LocalResponse::vendor_error(protocol, status, name_error_kind(status), &reason))
 }
 
@@ -111,5 +112,5 @@ fn find_broken_vendor_rule(
     if !thinking::is_unchanged_in(&completion.request) {
         return Some("Invalid `signature` in `thinking` block".to_owned());
     }
-    completion.api.protocol().check_vendor_rules(body).err()
+    completion.endpoint.protocol.check_vendor_rules(body).err()
 }

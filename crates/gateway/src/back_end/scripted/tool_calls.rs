@@ -46,10 +46,7 @@ pub(super) fn play(cue: &Cue, tools: &StepTools, toolbox: &Toolbox) -> PlayedRep
                     }
                     continue;
                 }
-                ScriptStep::Basic(step) => {
-                    let patch = files.apply(step).map(|edit| edit.to_patch());
-                    play_basic_step(step, patch.as_deref(), tools, toolbox, place)
-                }
+                ScriptStep::Basic(step) => play_basic_step(step, &mut files, tools, toolbox, place),
                 ScriptStep::Call(call) => play_named_call(call, toolbox, place),
                 _ => None,
             };

@@ -1,7 +1,7 @@
 //! This module calls a tool in whichever way a request offers it: at once, after a search that loads
 //! it, or from a script in code mode.
 
-use canarygrid_wire::{OfferedTool, Part, Protocol, Request, ToolAccess, offered_tools};
+use canarygrid_wire::{ModelProtocol, OfferedTool, Part, Request, ToolAccess, offered_tools};
 use serde_json::{Value, json};
 
 use super::call_id::{CallId, CallPurpose, Place};
@@ -22,14 +22,14 @@ pub(super) enum Move {
 
 /// A toolbox holds the tools that one request offers.
 pub(super) struct Toolbox<'a> {
-    pub(super) protocol: Protocol,
+    pub(super) protocol: ModelProtocol,
     pub(super) request: &'a Request,
     tools: Vec<OfferedTool>,
 }
 
 impl<'a> Toolbox<'a> {
     /// `request` must have been read from `body`.
-    pub(super) fn new(protocol: Protocol, request: &'a Request, body: &Value) -> Self {
+    pub(super) fn new(protocol: ModelProtocol, request: &'a Request, body: &Value) -> Self {
         Self { protocol, request, tools: offered_tools(protocol, body) }
     }
 

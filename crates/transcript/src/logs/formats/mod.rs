@@ -9,7 +9,9 @@ mod atif;
 mod claude_code;
 mod codex_exec;
 mod codex_rollout;
+mod copilot;
 mod cursor;
+mod cursor_sdk;
 
 pub(crate) use aider::add_aider_actions;
 
@@ -21,6 +23,8 @@ pub(super) const FORMATS: &[FormatDefinition] = &[
     atif::FORMAT,
     codex_exec::FORMAT,
     codex_rollout::FORMAT,
+    copilot::FORMAT,
+    cursor_sdk::FORMAT,
     claude_code::FORMAT,
     cursor::FORMAT,
 ];

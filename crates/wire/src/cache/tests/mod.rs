@@ -9,7 +9,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 
 use super::{CacheSimulation, simulate_cache};
-use crate::{Call, Lane, ModelApi, Part, Reply, Spend, ToolCall, Usage, UsageSource, WireLog};
+use crate::{Call, Lane, ModelEndpoint, Part, Reply, Spend, ToolCall, Usage, UsageSource, WireLog};
 
 const MESSAGES: &str = "/v1/messages";
 const CHAT: &str = "/v1/chat/completions";
@@ -39,8 +39,8 @@ impl Trial {
     }
 
     fn send(&mut self, lane: Lane, body: &Value) -> &mut Self {
-        let api = ModelApi::find("POST", self.target).unwrap();
-        let request = api.protocol().read_request(body);
+        let protocol = ModelEndpoint::find("POST", self.target).unwrap().protocol;
+        let request = protocol.read_request(body);
         let part = if self.calls_tools {
             Part::ToolCall(ToolCall { id: "1".into(), name: "run".into(), arguments: json!({}) })
         } else {
@@ -56,7 +56,7 @@ impl Trial {
             started_at: self.now,
             ended_at: self.now,
             status: Some(200),
-            response: api.write_reply(&request, &reply, 0),
+            response: protocol.write_reply(&request, &reply, 0),
             fault: None,
             spend: Some(Spend { usage, source: UsageSource::Estimated }),
         };

@@ -2,13 +2,15 @@
 
 use serde_json::Value;
 
-/// A stream of server-sent events has this content type.
-pub(super) const CONTENT_TYPE: &str = "text/event-stream";
+/// Splits a streamed reply into its events. Anything that is not JSON is left out.
+pub fn read_events(stream: &str) -> Vec<Value> {
+    read_payloads(stream).iter().filter_map(|payload| serde_json::from_str(payload).ok()).collect()
+}
 
 /// Returns the data of each event in `stream`.
 ///
 /// Event names are ignored, because a provider that names an event repeats the name in its data.
-pub(super) fn read_payloads(stream: &str) -> Vec<String> {
+fn read_payloads(stream: &str) -> Vec<String> {
     let mut payloads = Vec::new();
     let mut data_lines = Vec::new();
 
@@ -25,7 +27,7 @@ pub(super) fn read_payloads(stream: &str) -> Vec<String> {
 }
 
 /// Returns the text of one event, with the blank line that ends it.
-pub(super) fn write_event(name: Option<&str>, data: &Value) -> String {
+pub fn write_event(name: Option<&str>, data: &Value) -> String {
     match name {
         Some(name) => format!("event: {name}\ndata: {data}\n\n"),
         None => format!("data: {data}\n\n"),

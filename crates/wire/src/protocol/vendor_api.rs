@@ -1,20 +1,17 @@
-//! This platform is a vendor's own API, or any server that imitates it.
+//! This module describes a vendor's own API, which many other servers imitate.
 //!
 //! Every vendor's API takes a key in a header and streams server-sent events. They differ only in
 //! a few details, so each protocol's module describes its vendor's API as a [`VendorApi`] value.
 
 use serde_json::Value;
 
-use super::{Platform, server_sent_events};
-
-/// Every path that a harness asks the gateway for starts with this version.
-const VERSION_PREFIX: &str = "/v1";
+use super::server_sent_events;
 
 /// This describes where and how a vendor serves one of its own protocols.
 #[derive(Debug)]
 pub(crate) struct VendorApi {
     pub(crate) vendor: &'static Vendor,
-    /// A request for a reply goes to this path below `/v1`.
+    /// A request for a reply goes to this path below the version. It may hold `{model}`.
     pub(crate) completion_path: &'static str,
     pub(crate) stream_style: StreamStyle,
 }
@@ -25,6 +22,8 @@ pub(crate) struct Vendor {
     /// This is the name that client libraries use in `vendor/model`.
     pub(crate) name: &'static str,
     pub(crate) base_url: &'static str,
+    /// Every path of the API starts with this.
+    pub(crate) version_prefix: &'static str,
     /// This is true if the vendor's client libraries expect a base URL to include the API version,
     /// and false if they add the version themselves.
     pub(crate) base_url_includes_version: bool,
@@ -41,50 +40,24 @@ pub(crate) enum StreamStyle {
     NamedEvents,
     /// Events have no names, and the stream ends with the data `[DONE]`.
     EndsWithDone,
+    /// Events have no names, and nothing follows the last.
+    Plain,
 }
 
-impl Platform for VendorApi {
-    fn default_base_url(&self) -> &'static str {
-        self.vendor.base_url
-    }
-
-    fn build_api_root(&self, base_url: &str, has_path: bool) -> String {
-        let path_is_the_version = self.vendor.base_url_includes_version && has_path;
-        if path_is_the_version || base_url.ends_with(VERSION_PREFIX) {
-            base_url.to_owned()
-        } else {
-            format!("{base_url}{VERSION_PREFIX}")
-        }
-    }
-
-    fn is_completion_path(&self, path: &str) -> bool {
-        path.strip_prefix(VERSION_PREFIX) == Some(self.completion_path)
-    }
-
-    fn build_key_header(&self, key: &str) -> (&'static str, String) {
-        (self.vendor.key_header, format!("{}{key}", self.vendor.key_prefix))
-    }
-
-    fn stream_content_type(&self) -> &'static str {
-        server_sent_events::CONTENT_TYPE
-    }
-
-    fn read_stream(&self, body: &str) -> Vec<Value> {
-        let payloads = server_sent_events::read_payloads(body);
-        payloads.iter().filter_map(|payload| serde_json::from_str(payload).ok()).collect()
-    }
-
-    fn write_event(&self, event: &Value) -> String {
+impl VendorApi {
+    /// Frames one event of a streamed reply.
+    pub(super) fn write_event(&self, event: &Value) -> String {
         let name = match self.stream_style {
             StreamStyle::NamedEvents => event["type"].as_str(),
-            StreamStyle::EndsWithDone => None,
+            StreamStyle::EndsWithDone | StreamStyle::Plain => None,
         };
         server_sent_events::write_event(name, event)
     }
 
-    fn end_of_stream(&self) -> &'static str {
+    /// Returns the text that follows the last event of a complete stream.
+    pub(super) fn end_of_stream(&self) -> &'static str {
         match self.stream_style {
-            StreamStyle::NamedEvents => "",
+            StreamStyle::NamedEvents | StreamStyle::Plain => "",
             StreamStyle::EndsWithDone => "data: [DONE]\n\n",
         }
     }

@@ -1,0 +1,7 @@
+prompt: Remember that the project is called heron.
+success: "true"
+timeout: 90s
+solution: [say: I will.]
+turns:
+  - prompt: Say what the project is called.
+    solution: [say: It is heron.]
