@@ -64,6 +64,35 @@ fn each_check_names_a_field_and_its_proposals_lead_to_a_manifest_that_works() {
 }
 
 #[test]
+#[ignore = "installs kimi-cli"]
+fn the_check_leads_from_three_lines_to_a_manifest_for_kimi() {
+    let project = Project::with_docker();
+    let mut manifest = json!({
+        "name": "kimi",
+        "install": {"pypi": {"package": "kimi-cli"}},
+        "command": ["kimi", "--print", "--prompt={prompt}"],
+    });
+    let mut expect_problem = |words: &str, cure: Value| {
+        let findings = check_and_amend(&project, &mut manifest, 1);
+        assert!(findings.contains(words), "{findings}");
+        manifest.as_object_mut().unwrap().extend(cure.as_object().unwrap().clone());
+    };
+
+    // Its later releases only print that it has moved.
+    let install = json!({"pypi": {"package": "kimi-cli", "python": "3.13"}});
+    expect_problem("`install.pypi.python`", json!({"install": install, "version": "1.50.0"}));
+    let env =
+        json!({"KIMI_BASE_URL": "{base_url}", "KIMI_API_KEY": "{api_key}", "KIMI_MODEL_NAME": "m"});
+    expect_problem("LLM not set", json!({"env": env}));
+    expect_problem("`protocols`", json!({"protocols": ["openai-chat"]}));
+    expect_problem("`masks.noise`", json!({"turns": {"resume": {"args": ["--continue"]}}}));
+
+    let findings = check_and_amend(&project, &mut manifest, 0);
+    assert!(findings.contains("with StrReplaceFile"), "{findings}");
+    project.run("run --arm agent.yaml --scenario bug_fix").expect_stdout("1 passed");
+}
+
+#[test]
 fn a_manifest_extends_a_built_in_one_which_can_be_shown() {
     let project = Project::with_docker();
     let shown = project.run("harnesses show claude-code").expect_code(0).stdout;

@@ -100,7 +100,10 @@ fn explain_silence(manifest: &Manifest, trial: &CheckedTrial) -> String {
         }
     } else if let Some(call) = unserved {
         let path = &call.target;
-        format!("it posts to {path}, which is not served; try {{base_url}} or {{gateway}} in `env`")
+        format!(
+            "it posts to {path}, which is not served; give it {{base_url}} in `env`, and list the \
+             protocol that it speaks first in `protocols`"
+        )
     } else if hosts.is_empty() {
         "it called no model; give it what it asks for in `command`, `env` or `home_files`"
             .to_owned()

@@ -37,6 +37,12 @@ pub(super) struct CheckedTrial {
     pub(super) last_output: String,
 }
 
+fn quote_last_lines(output: &str) -> String {
+    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let last_lines = lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ");
+    format!("{last_lines:.MAX_QUOTED_CHARS$}")
+}
+
 impl CheckedTrial {
     /// Reads the first arm's trial of `scenario`. Returns `None` if the run has none.
     pub(super) fn read(run: &Run, scenario: &str) -> Result<Option<Self>, EvidenceError> {
@@ -44,18 +50,16 @@ impl CheckedTrial {
         let trial = Trial { arm: arm.name.clone(), scenario: scenario.to_owned(), number: 1 };
         let Some(stored) = run.final_attempt(&trial)? else { return Ok(None) };
 
-        let mut output = stored.text("stderr.log")?.unwrap_or_default();
-        if output.trim().is_empty() {
-            output = stored.text("stdout.log")?.unwrap_or_default();
+        // The reason may be on either stream, with only a farewell on the other.
+        let mut quotes = Vec::new();
+        for log in ["stdout.log", "stderr.log"] {
+            quotes.push(quote_last_lines(&stored.text(log)?.unwrap_or_default()));
         }
-        let lines: Vec<&str> =
-            output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-        let last_lines = lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ");
         Ok(Some(Self {
             wire: stored.wire().unwrap_or_default(),
             transcript: stored.transcript().ok(),
             patch: stored.text(PATCH)?.unwrap_or_default(),
-            last_output: format!("{last_lines:.MAX_QUOTED_CHARS$}"),
+            last_output: quotes.join(" ").trim().to_owned(),
             attempt: stored.attempt,
         }))
     }
