@@ -180,8 +180,7 @@ fn one_command_puts_six_harnesses_side_by_side() {
         .expect_code(0)
         .expect_stdout("48 trials: 46 passed, 2 unsupported")
         .expect_stdout("mean of the 6 that all pass");
-    project
-        .run("compare run --format html")
-        .expect_stdout("Side by side")
-        .expect_stdout("agents_md");
+    let page = project.run("compare run --format html");
+    let page = page.expect_stdout("Side by side").expect_stdout("agents_md");
+    assert!(!page.stdout.contains("✗ n/a"), "a probe that does not apply counts as failed");
 }

@@ -98,18 +98,24 @@ fn measure_costs(side: &Side) -> BTreeMap<&str, f64> {
 fn count_faults(probes: &ProbesByArm, side: &Side) -> Cell {
     let Some(arm) = probes.get(&side.name) else { return Cell::number_or_dash(None) };
     let measured = || arm.findings.iter().filter(|found| is_measured(found));
-    let faults = measured().filter(|found| found.misses()).count();
+    let faults = measured().filter(|found| has_failed(found)).count();
     Cell::number(format!("{faults} of {}", measured().count()))
 }
 
-/// A harness that never came to what a probe examines has no answer, and may still have failed it.
 fn is_measured(finding: &ProbeFinding) -> bool {
-    finding.misses() || matches!(finding.answer(), Some(ProbeAnswer::Measured(_)))
+    has_failed(finding) || matches!(finding.answer(), Some(ProbeAnswer::Measured(_)))
+}
+
+/// A harness that never came to what a probe examines has an unknown answer, and has still failed it.
+/// One to which the probe does not apply meets none of its expectations either, and has not.
+fn has_failed(finding: &ProbeFinding) -> bool {
+    finding.misses()
+        && matches!(finding.answer(), Some(ProbeAnswer::Measured(_) | ProbeAnswer::Unknown(_)))
 }
 
 fn build_finding_cell(finding: &ProbeFinding) -> Cell {
     match finding.answer() {
-        Some(answer) if finding.misses() => {
+        Some(answer) if has_failed(finding) => {
             Cell::from(format!("✗ {}", answer.describe())).tinted(Tier::Red)
         }
         Some(ProbeAnswer::DoesNotApply(_)) | None => Cell::from("-"),

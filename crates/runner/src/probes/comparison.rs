@@ -39,8 +39,10 @@ pub(crate) async fn probe_arms(
     let unanswered = tasks.iter_mut().flatten().filter(|task| !task.is_kept).collect();
     run_trials(session, settings, unanswered, 1, Placement::Below(folder)).await?;
 
+    // What another harness lacks never blocks, so it needs no confirmation.
+    let is_comparable = |arm: &ChosenArm| arm.manifest.name == arms[0].manifest.name;
     if let [baseline, candidates @ ..] = &mut tasks[..]
-        && !candidates.is_empty()
+        && arms[1..].iter().any(is_comparable)
     {
         // A baseline that missed by chance would turn a real loss into a known fault.
         let misses = baseline.iter_mut().filter(|task| task.has_unconfirmed_miss()).collect();
@@ -48,8 +50,10 @@ pub(crate) async fn probe_arms(
 
         let before = list_findings(baseline);
         let mut to_repeat = Vec::new();
-        for candidate in candidates {
-            to_repeat.extend(select_losses(&before, candidate));
+        for (candidate, arm) in candidates.iter_mut().zip(&arms[1..]) {
+            if is_comparable(arm) {
+                to_repeat.extend(select_losses(&before, candidate));
+            }
         }
 
         let names: Vec<String> = to_repeat.iter().map(|task| task.finding.probe.clone()).collect();
