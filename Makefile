@@ -20,7 +20,7 @@ lint:
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --all-features --locked -- -D warnings
 	command -v shellcheck >/dev/null || scripts/install-system-packages shellcheck
-	shellcheck .ci/run deploy/up $(filter-out %.py,$(wildcard scripts/*)) worker/src/install/*.sh
+	shellcheck .ci/run deploy/up $(filter-out %.py,$(wildcard scripts/*)) worker/src/install/*.sh crates/runner/src/mining/*.sh
 	scripts/lint-python
 	scripts/check-imports.py */src crates/*/src worker/guest tests/e2e tests/benches
 

@@ -105,6 +105,7 @@ fn show_event(event: ProgressEvent, state: &mut DisplayState) {
         ProgressEvent::GatingRelease { release, number, total } => {
             print_message(&format!("gating {release}, release {number} of {total}"));
         }
+        ProgressEvent::MinedCommit(line) => print_message(&line),
         ProgressEvent::TryingVersion { version } => print_message(&format!("trying {version}")),
         ProgressEvent::SkippingVersion { version, reason } => {
             print_message(&format!("skipping {version}: {reason}"));

@@ -13,7 +13,9 @@ use serde::{Deserialize, Deserializer};
 
 use crate::launch::Launch;
 use crate::script_step::{check_steps, list_basic_steps, to_script_steps};
-use crate::{CompletionGates, Environment, FaultInjection, HostRule, ScriptStep, Step, Turn};
+use crate::{
+    CompletionGates, Environment, FaultInjection, HostRule, PathPattern, ScriptStep, Step, Turn,
+};
 
 /// A scenario's folder holds its definition in a file of this name.
 pub(crate) const DEFINITION_FILE: &str = "scenario.yaml";
@@ -68,6 +70,13 @@ pub struct Definition {
     /// play.
     #[serde(rename = "solution")]
     extended_solution: Option<Vec<ScriptStep>>,
+    /// This file holds the reference solution as a patch from `git diff`, in place of `solution`. Its
+    /// path starts with `solution/`. The scripted model plays it with the harness's own tools.
+    pub solution_patch: Option<String>,
+    /// The check finds the starting files that match these patterns in `/tests/original`. So it can
+    /// undo what an agent did to the tests that it could see.
+    #[serde(default)]
+    pub original_tests: Vec<PathPattern>,
     /// `prompt` and `solution` are the first turn of the conversation. These are the later ones.
     #[serde(default)]
     pub turns: Vec<Turn>,
@@ -165,6 +174,13 @@ impl Definition {
         !self.turns.is_empty()
     }
 
+    /// Returns whether a plan with this scenario needs the feature `mined-scenarios`.
+    pub fn uses_mining_fields(&self) -> bool {
+        self.solution_patch.is_some()
+            || !self.original_tests.is_empty()
+            || self.environment.setup_files.is_some()
+    }
+
     fn first_turn(&self) -> Option<Vec<ScriptStep>> {
         self.extended_solution.clone().or_else(|| self.solution.as_deref().map(to_script_steps))
     }
@@ -188,11 +204,15 @@ impl Definition {
         if self.gates.fidelity.is_some() && self.design.is_none() {
             return Err("`gates.fidelity` compares the patch with `design`; add one".to_owned());
         }
-        if self.solution.is_none() && !self.mistakes.is_empty() {
+        if self.solution.is_some() && self.solution_patch.is_some() {
+            return Err("there is both a `solution` and a `solution_patch`; remove one".to_owned());
+        }
+        let has_solution = self.solution.is_some() || self.solution_patch.is_some();
+        if !has_solution && !self.mistakes.is_empty() {
             return Err("`mistakes` are played after the solution; add a `solution`".to_owned());
         }
 
-        if self.solution.is_none() && self.turns.iter().any(|turn| !turn.solution.is_empty()) {
+        if !has_solution && self.turns.iter().any(|turn| !turn.solution.is_empty()) {
             return Err("a later turn has a `solution`; add one for the first turn".to_owned());
         }
         if self.launch.stdin.is_some() && self.turns.first().is_some_and(|turn| !turn.resume) {

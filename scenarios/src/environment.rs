@@ -19,6 +19,10 @@ pub struct Environment {
     /// These shell commands prepare the image, for example by installing dependencies. They run
     /// once, as root, in the workspace and with network access.
     pub setup: Vec<String>,
+    /// The set-up sees only these files of the workspace, such as its lists of dependencies. So all
+    /// the scenarios in which they are the same share one image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub setup_files: Option<Vec<String>>,
 }
 
 /// This names one commit of a git repository.

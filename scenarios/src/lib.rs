@@ -16,6 +16,7 @@ mod identity;
 mod launch;
 mod links;
 mod network;
+mod patch;
 mod released;
 mod scaffold;
 mod scenario;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use crate::definition::DEFINITION_FILE;
 use crate::links::{FolderKind, read_following_links};
+use crate::patch::list_patch_steps;
 use crate::{
     Definition, HarborTask, Tree, TreeEntry, TreeError, YamlError, git, harbor, parse_yaml,
 };
@@ -93,6 +94,33 @@ impl Scenario {
     ///
     /// The folder's name becomes the scenario's name.
     pub fn load(folder: &Path) -> Result<Self, ScenarioError> {
+        let (mut scenario, definition_path) = Self::read_folder(folder)?;
+        if let Some(reason) = scenario.explain_refusal() {
+            let problem = format!("{reason}; leave this task out");
+            return Err(ScenarioError::invalid(definition_path, problem));
+        }
+
+        if let Some(repository) = &scenario.definition.environment.git {
+            let repository_files = git::fetch_files(repository, folder)
+                .map_err(|error| ScenarioError::invalid(definition_path.clone(), error))?;
+
+            // The scenario's own files are added last, so that they replace the repository's.
+            let mut files = Tree::default();
+            files.insert_tree(WORKSPACE_FOLDER, repository_files);
+            files.insert_tree("", scenario.files);
+            scenario.files = files;
+        }
+        scenario.with_patch_as_steps(definition_path)
+    }
+
+    /// Loads only what is in `folder`, which is enough to describe the scenario. It fetches nothing,
+    /// and it accepts a Harbor task that cannot be run.
+    pub fn load_outline(folder: &Path) -> Result<Self, ScenarioError> {
+        Ok(Self::read_folder(folder)?.0)
+    }
+
+    /// Returns the scenario in `folder`, and the path of the file that defines it.
+    fn read_folder(folder: &Path) -> Result<(Self, PathBuf), ScenarioError> {
         let absolute_folder =
             folder.canonicalize().map_err(|source| TreeError::unreadable(folder, source))?;
         let mut files = read_scenario_files(folder, &absolute_folder)?;
@@ -103,24 +131,31 @@ impl Scenario {
             definition_path = path;
         }
         let name = absolute_folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut scenario = Self::parse(&name, &definition_path, files)?;
-
-        if let Some(repository) = &scenario.definition.environment.git {
-            let repository_files = git::fetch_files(repository, folder)
-                .map_err(|error| ScenarioError::invalid(definition_path, error))?;
-
-            // The scenario's own files are added last, so that they replace the repository's.
-            let mut files = Tree::default();
-            files.insert_tree(WORKSPACE_FOLDER, repository_files);
-            files.insert_tree("", scenario.files);
-            scenario.files = files;
+        let scenario = Self::parse(&name, &definition_path, files)?;
+        if scenario.harbor.is_some() {
+            definition_path = folder.join(harbor::TASK_FILE);
         }
-        Ok(scenario)
+        Ok((scenario, definition_path))
+    }
+
+    /// Turns the patch that is the solution into steps. The whole workspace must be among the files.
+    fn with_patch_as_steps(mut self, definition_path: PathBuf) -> Result<Self, ScenarioError> {
+        let Some(path) = &self.definition.solution_patch else { return Ok(self) };
+        let patch = self.files.file(path).ok_or("there is no such file below solution/".to_owned());
+        match patch.and_then(|patch| list_patch_steps(patch, &self.files)) {
+            Ok(steps) => self.definition.solution = Some(steps),
+            Err(problem) => {
+                let problem = format!("`solution_patch` is {path}, and {problem}");
+                return Err(ScenarioError::invalid(definition_path, problem));
+            }
+        }
+        Ok(self)
     }
 
     /// Creates a scenario from the files of its folder. It fetches nothing.
     pub fn from_files(name: &str, files: Tree) -> Result<Self, ScenarioError> {
-        Self::parse(name, &Path::new(name).join(DEFINITION_FILE), files)
+        let path = Path::new(name).join(DEFINITION_FILE);
+        Self::parse(name, &path, files)?.with_patch_as_steps(path)
     }
 
     /// Creates a scenario from the YAML of its definition, and the path and text of each workspace
@@ -138,9 +173,34 @@ impl Scenario {
         Self::from_files(name, files)
     }
 
+    /// Says why no trial of the scenario can be run, if that is so.
+    pub fn explain_refusal(&self) -> Option<String> {
+        self.harbor.as_ref()?.explain_refusal()
+    }
+
     /// Returns the files that the agent starts with, by their paths in the workspace.
     pub fn workspace(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
         self.files.below(WORKSPACE_FOLDER)
+    }
+
+    /// Returns the files of the workspace that the set-up commands see.
+    pub fn set_up_workspace(&self) -> Tree {
+        let listed = self.definition.environment.setup_files.as_ref();
+        let mut files = Tree::default();
+        for (path, entry) in self.workspace() {
+            if listed.is_none_or(|listed| listed.iter().any(|seen| path.starts_with(seen))) {
+                files.insert(path, entry.clone());
+            }
+        }
+        files
+    }
+
+    /// Returns the starting files of which the check gets a copy, by their paths in the workspace.
+    pub fn original_tests(&self) -> impl Iterator<Item = (&Path, &TreeEntry)> {
+        let patterns = &self.definition.original_tests;
+        self.workspace().filter(|(path, _)| {
+            patterns.iter().any(|pattern| pattern.matches(&path.to_string_lossy()))
+        })
     }
 
     /// Returns the files that only the checks may see, by their paths in `tests/`.

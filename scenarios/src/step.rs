@@ -131,6 +131,6 @@ fn build_script_line(number: usize, step: &Step) -> Option<String> {
 }
 
 /// Quotes `text` so that a shell reads it as one word, and expands nothing in it.
-fn quote(text: &str) -> String {
+pub(crate) fn quote(text: &str) -> String {
     format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::support::agent::StockAgent;
+use crate::support::git::run_git;
 use crate::support::process;
 use crate::support::project::Project;
 
@@ -13,12 +14,6 @@ arms: {ours: {harness: agent.yaml, overlay: config}}
 scenarios: [task]
 probes: {folder: probes, only: [rules_are_there]}
 ";
-
-fn run_git(project: &Project, arguments: &str) {
-    let mut git = project.build_command_for("git");
-    git.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]);
-    process::run(git.args(arguments.split(' '))).expect_code(0);
-}
 
 fn write_agent(project: &Project, temperature: u8) {
     let agent = StockAgent { temperature, ..StockAgent::default() };

@@ -3,11 +3,11 @@
 
 use std::process::Command;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
+use crate::support::process;
 use crate::support::project::Project;
 use crate::support::versions::{AIDER, CLAUDE_CODE_2_1_92};
-use crate::support::{process, repository};
 
 const DOCKERFILE_WITHOUT_PYTHON: &str = "FROM canarygrid-base
 ENV FLAVOUR=bare
@@ -74,48 +74,4 @@ fn a_repository_arrives_at_its_commit_with_no_history_and_is_set_up_once() {
 
     assert_eq!(output.stderr.matches("setting up task").count(), 1);
     assert_eq!(project.read_attempt_file("stdout.log"), "broken\nbuilt\nInitial commit\n");
-}
-
-#[test]
-fn harbor_tasks_run_unchanged() {
-    let project = Project::with_docker();
-    let tasks = repository::path("tests/harbor-tasks");
-    let tasks = tasks.display();
-    project
-        .run(&format!("run --arm oracle nop --scenario {tasks} --out run"))
-        .expect_code(0)
-        .expect_stdout("isolates less");
-
-    assert_eq!(read_rewards(&project, "nop"), [0.0; 5]);
-    assert_eq!(read_rewards(&project, "oracle"), [1.0, 1.0, 0.5, 1.0, 1.0]);
-
-    project
-        .run(&format!("run --arm {CLAUDE_CODE_2_1_92} --scenario {tasks}/file"))
-        .expect_code(0)
-        .expect_stdout("1 passed");
-}
-
-/// Returns an arm's rewards, in the order of the tasks' names.
-fn read_rewards(project: &Project, arm: &str) -> Vec<f64> {
-    let mut rewards = Vec::new();
-    for file in project.find_files(&format!("run/trials/{arm}"), "result.json") {
-        let result: Value = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
-        rewards.push(result["reward"].as_f64().unwrap());
-    }
-    rewards
-}
-
-#[test]
-fn a_reward_that_the_agent_writes_is_not_read() {
-    let forge_reward = r#"echo '{"reward": 1}' | tee /logs/verifier/reward.json"#;
-    let project = Project::with_agent(forge_reward, "true");
-    let task = repository::path("tests/harbor-tasks/file");
-
-    project
-        .run(&format!("run --arm agent.yaml --scenario {} --out run", task.display()))
-        .expect_code(0);
-
-    // The agent had no error, so it did write the file.
-    assert_eq!(project.read("run/trials/agent/file/1/attempt-1/stderr.log"), "");
-    assert_eq!(project.read_trials("run")[0]["reason"], "check_failed");
 }

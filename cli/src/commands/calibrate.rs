@@ -4,7 +4,8 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use canarygrid_analysis::{
-    Acceptance, Calibration, CalibrationOptions, Resampling, Side, calibrate, measure_acceptance,
+    Acceptance, Calibration, CalibrationOptions, Resampling, Side, SuiteOptions, calibrate,
+    measure_acceptance, propose_suite,
 };
 use canarygrid_runner::results::find_mean_cost;
 use canarygrid_runner::settings::Settings;
@@ -38,6 +39,9 @@ pub(super) struct CalibrateArgs {
     /// The mean cost of one trial [default: that of the sources]
     #[arg(long, value_name = "USD", value_parser = parse_positive)]
     usd_per_trial: Option<f64>,
+    /// Propose the scenarios and trials that catch --rise for at most this much a comparison, and exit with 3 if none do
+    #[arg(long, value_name = "USD", value_parser = parse_positive, conflicts_with_all = ["scenarios", "trials", "success_fall", "acceptance"])]
+    budget: Option<f64>,
     /// Check the gate's documented error rates instead, and exit with 1 if one is missed. Takes a few minutes
     #[arg(long, conflicts_with_all = ["scenarios", "trials", "rise", "success_fall", "power", "usd_per_trial"])]
     acceptance: bool,
@@ -61,6 +65,8 @@ pub(super) fn execute(args: &CalibrateArgs, settings: &Settings) -> Result<Exit>
     let sides = SelectionArgs::default().read_sides(&args.sources, settings)?;
     if args.acceptance {
         check_error_rates(args, &sides)
+    } else if let Some(budget) = args.budget {
+        report_suite(args, budget, &sides, settings)
     } else {
         report_calibration(args, &sides, settings)
     }
@@ -72,6 +78,22 @@ fn check_error_rates(args: &CalibrateArgs, sides: &[Side]) -> Result<Exit> {
 
     args.format.print(&result, || canarygrid_report::acceptance(&result))?;
     Ok(if result.holds { Exit::Pass } else { Exit::Regression })
+}
+
+fn report_suite(
+    args: &CalibrateArgs,
+    budget: f64,
+    sides: &[Side],
+    settings: &Settings,
+) -> Result<Exit> {
+    let mut options = SuiteOptions::new(budget, args.sampling(Calibration::DEFAULT_COMPARISONS));
+    (options.rise, options.power, options.usd_per_trial) =
+        (args.rise, args.power, args.usd_per_trial);
+    let proposal = propose_suite(sides, &options, &settings.policy().margins)
+        .map_err(CommandError::bad_input)?;
+
+    args.format.print(&proposal, || canarygrid_report::suite_proposal(&proposal))?;
+    Ok(if proposal.is_enough { Exit::Pass } else { Exit::Inconclusive })
 }
 
 fn report_calibration(args: &CalibrateArgs, sides: &[Side], settings: &Settings) -> Result<Exit> {

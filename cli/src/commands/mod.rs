@@ -19,6 +19,7 @@ mod history;
 mod init;
 mod leaderboard;
 mod metrics;
+mod mine;
 mod probe;
 mod regrade;
 mod run;

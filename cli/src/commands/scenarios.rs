@@ -1,17 +1,18 @@
-//! The `scenarios` commands list scenarios, write a new one, and test that they are sound.
+//! The `scenarios` commands list scenarios, write or mine new ones, and test that they are sound.
 
 use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::Tier;
 use canarygrid_report::{Cell, Document};
 use canarygrid_runner::experiments::validation::{ScenarioFault, ValidationExperiment};
-use canarygrid_runner::scenarios::choose_scenarios;
+use canarygrid_runner::scenarios::{choose_outlines, choose_scenarios};
 use canarygrid_runner::session::Urgency;
 use canarygrid_runner::settings::Settings;
 use canarygrid_scenarios::{Scenario, scaffold};
 use clap::Subcommand;
 use serde_json::json;
 
+use super::mine::{self, MineArgs};
 use crate::arguments::GridArgs;
 use crate::exit::{CommandError, Exit, Result};
 use crate::output::{OutputFormat, print_document, print_message};
@@ -31,6 +32,8 @@ pub(super) enum ScenariosCommand {
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
+    /// Make scenarios from the commits of a repository that change both code and tests
+    Mine(Box<MineArgs>),
     /// Check that each solution passes, and that doing nothing and each listed mistake fail
     Check {
         #[arg(value_name = "NAME|DIR")]
@@ -43,9 +46,10 @@ pub(super) enum ScenariosCommand {
 pub(super) async fn execute(command: ScenariosCommand, settings: &Settings) -> Result<Exit> {
     match command {
         ScenariosCommand::List { scenarios, format } => {
-            list(&choose_scenarios(&scenarios, settings)?, format)
+            list(&choose_outlines(&scenarios, settings)?, format)
         }
         ScenariosCommand::New { folder } => create(&folder),
+        ScenariosCommand::Mine(args) => mine::execute(*args, settings).await,
         ScenariosCommand::Check { scenarios, grid } => {
             check(&choose_scenarios(&scenarios, settings)?, &grid, settings).await
         }

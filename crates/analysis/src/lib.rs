@@ -66,7 +66,8 @@ pub use broken_prefix::describe_broken_prefix;
 pub use calibrate::{
     Acceptance, AcceptanceCriterion, Calibration, CalibrationError, CalibrationOptions,
     ComparisonSize, LeastRises, ManyArmsCriterion, RateKind, RequiredRate, Resampling, Sensitivity,
-    SimulatedChange, TierAlarms, TrialsNeeded, calibrate, measure_acceptance,
+    SimulatedChange, SuiteError, SuiteOptions, SuiteProposal, TierAlarms, TrialsNeeded, calibrate,
+    measure_acceptance, propose_suite,
 };
 pub use canarygrid_transcript::Prices;
 pub use compare::Comparison;

@@ -12,6 +12,7 @@ mod findings;
 mod history;
 mod pairing;
 mod run;
+mod scenario_facts;
 mod sides;
 pub mod sources;
 mod stored_attempt;
@@ -29,6 +30,7 @@ pub use history::{
 };
 pub use pairing::{Pair, PairingError, pair_across, pair_within};
 pub use run::Run;
+pub use scenario_facts::ScenarioFacts;
 pub use stored_attempt::StoredAttempt;
 pub use stored_trial::StoredTrial;
 pub use trial_details::TrialDetails;

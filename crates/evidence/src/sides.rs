@@ -4,14 +4,13 @@
 use std::collections::BTreeSet;
 
 use canarygrid_analysis::{Fingerprint, Prices, ProbesByArm, Side};
-use canarygrid_scenarios::{Digest, Scenario};
+use canarygrid_scenarios::Digest;
 use canarygrid_store::{Arm, Bundle, Resources, Trial};
 use serde_json::json;
 
 use crate::error::Result;
 use crate::run::{Run, build_noise_mask};
 use crate::stored_attempt::StoredAttempt;
-use crate::stored_trial::list_scenario_aliases;
 
 const HARBOR_LABEL: &str =
     "Harbor tasks are graded beside whatever the agent left, which isolates less";
@@ -43,18 +42,18 @@ impl Run {
         }
 
         for planned in &self.plan.scenarios {
-            let scenario = self.scenario(planned)?;
-            let aliases = list_scenario_aliases(&scenario)?;
+            let scenario = self.scenario_facts(planned)?;
             for (side, arm) in sides.iter_mut().zip(&self.plan.arms) {
                 for trial in side.trials.iter_mut().filter(|trial| trial.scenario == planned.name) {
-                    trial.add_scenario_aliases(&aliases);
+                    trial.add_scenario_aliases(&scenario.aliases);
                 }
-                if scenario.harbor.is_some() {
+                if scenario.is_harbor_task {
                     side.labels.insert(HARBOR_LABEL.to_owned());
                 }
                 let first_result = self.results(&arm.name, &planned.name).next().transpose()?;
                 if let Some((_, result)) = first_result
-                    && let Some(fingerprint) = self.take_fingerprint(&result, arm, &scenario)?
+                    && let Some(fingerprint) =
+                        self.take_fingerprint(&result, arm, &scenario.prompt)?
                 {
                     side.fingerprints.insert(planned.name.clone(), fingerprint);
                 }
@@ -74,16 +73,15 @@ impl Run {
         let Some(result) = self.read_result(trial)? else { return Ok(None) };
         let Some(arm) = self.plan.arm(&trial.arm) else { return Ok(None) };
         let Some(planned) = self.plan.scenario(&trial.scenario) else { return Ok(None) };
-        self.take_fingerprint(&result, arm, &self.scenario(planned)?)
+        self.take_fingerprint(&result, arm, &self.scenario_facts(planned)?.prompt)
     }
 
     fn take_fingerprint(
         &self,
         result: &StoredAttempt,
         arm: &Arm,
-        scenario: &Scenario,
+        prompt: &str,
     ) -> Result<Option<Fingerprint>> {
-        let prompt = &scenario.definition.prompt;
         let mask = build_noise_mask(arm);
         let fingerprint = Fingerprint::take(&result.wire()?, prompt, self.plan.mode, &mask);
 

@@ -9,7 +9,6 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::event::TimelineEvent;
 use crate::run::{Run, build_noise_mask};
-use crate::stored_trial::list_scenario_aliases;
 use crate::timeline::build_timeline;
 
 /// This is everything that is shown about one trial.
@@ -62,7 +61,7 @@ impl Run {
         let result_transcript = stored.transcript()?;
         let mut row = stored.into_measured_row(result_transcript.as_ref(), prices);
         if let Some(planned) = self.plan.scenario(&trial.scenario) {
-            row.add_scenario_aliases(&list_scenario_aliases(&self.scenario(planned)?)?);
+            row.add_scenario_aliases(&self.scenario_facts(planned)?.aliases);
         }
         let mask = self.plan.arm(&trial.arm).map(build_noise_mask).unwrap_or_default();
 

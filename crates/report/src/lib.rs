@@ -35,6 +35,7 @@ pub use reports::replays::replays;
 pub use reports::route_diff::route_diff;
 pub use reports::run_summary::{labels, run_summary};
 pub use reports::side_by_side::harness_costs;
+pub use reports::suite::suite_proposal;
 pub use reports::trial_list::{trial_list, trial_list_with_cache};
 pub use reports::version_timeline::version_timeline;
 pub use ruling::Ruling;

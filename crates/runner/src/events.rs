@@ -50,6 +50,8 @@ pub enum ProgressEvent {
     Warning(String),
     /// This release is about to be gated. It has this `number`, counted from 1, among `total`.
     GatingRelease { release: String, number: usize, total: usize },
+    /// A commit was kept as a scenario or dropped, as this line says.
+    MinedCommit(String),
     /// A bisection is about to run this version of the harness.
     TryingVersion { version: String },
     /// This version could not be judged, and the search or the history goes on without it.

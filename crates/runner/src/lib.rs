@@ -20,6 +20,7 @@ pub mod experiments;
 pub mod grid;
 pub mod harnesses;
 mod inputs;
+pub mod mining;
 mod notices;
 pub mod planning;
 mod probe_suite;

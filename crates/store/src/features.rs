@@ -19,6 +19,7 @@ const SUPPORTED: &[&str] = &[
     Features::FINDINGS,
     Features::LAUNCH,
     Features::MANIFEST_OPTIONS,
+    Features::MINED_SCENARIOS,
     Features::PLATFORMS,
     Features::STEPS,
     Features::TEMPORARY_INSTALLS,
@@ -41,6 +42,8 @@ impl Features {
     /// A manifest installs or starts its harness in a way that format 1 lacks, or one of its
     /// `home_files` is merged with an overlay's.
     pub const MANIFEST_OPTIONS: &str = "manifest-options";
+    /// A scenario has `solution_patch`, `original_tests` or `environment.setup_files`.
+    pub const MINED_SCENARIOS: &str = "mined-scenarios";
     /// An arm is on a cloud's platform, or speaks Gemini's protocol.
     pub const PLATFORMS: &str = "platforms";
     /// A scenario has a step, a fault or a field of `stage` that format 1 lacks.

@@ -38,6 +38,15 @@ pub struct HarborTask {
     pub verifier: HarborPhase,
     /// These environment variables are set only for the reference solution.
     pub solution_env: BTreeMap<String, String>,
+    /// The task uses this, which canarygrid lacks.
+    pub(crate) unsupported: Option<&'static str>,
+}
+
+impl HarborTask {
+    /// Says why the task cannot be run, if it cannot.
+    pub fn explain_refusal(&self) -> Option<String> {
+        self.unsupported.map(|feature| format!("the task uses {feature}, which canarygrid lacks"))
+    }
 }
 
 /// This says how one phase of a Harbor task, the agent or the verifier, is run.
@@ -61,8 +70,6 @@ pub(crate) enum HarborTaskError {
     NotUtf8 { file: &'static str, source: Utf8Error },
     #[error(transparent)]
     InvalidToml(#[from] toml::de::Error),
-    #[error("the task uses {0}, which canarygrid lacks; leave this task out")]
-    Unsupported(&'static str),
     #[error("`environment.memory` is {0:?}; write it like 2G or 512M")]
     InvalidMemory(String),
     #[error(transparent)]
@@ -72,16 +79,17 @@ pub(crate) enum HarborTaskError {
 /// Reads the Harbor task whose folder is `files`.
 pub(crate) fn read_task(files: &Tree) -> Result<(Definition, HarborTask), HarborTaskError> {
     let task_file: TaskFile = toml::from_str(read_text(files, TASK_FILE)?)?;
-    if let Some(feature) = task_file.find_unsupported_feature(files) {
-        return Err(HarborTaskError::Unsupported(feature));
-    }
+    let unsupported = task_file.find_unsupported_feature(files);
 
-    // These files are not used yet, but a task that lacks them should be refused before it runs.
-    read_text(files, "tests/test.sh")?;
-    if task_file.environment.docker_image.is_none() {
-        read_text(files, "environment/Dockerfile")?;
+    let mut prompt = "This task cannot be run.".to_owned();
+    if unsupported.is_none() {
+        // These files are not used yet, but a task that lacks them should be refused before it runs.
+        read_text(files, "tests/test.sh")?;
+        if task_file.environment.docker_image.is_none() {
+            read_text(files, "environment/Dockerfile")?;
+        }
+        prompt = remove_canary_marker(read_text(files, INSTRUCTION_FILE)?);
     }
-    let prompt = remove_canary_marker(read_text(files, INSTRUCTION_FILE)?);
 
     let environment = &task_file.environment;
     let task = HarborTask {
@@ -91,13 +99,14 @@ pub(crate) fn read_task(files: &Tree) -> Result<(Definition, HarborTask), Harbor
         agent: build_phase(&task_file.agent, environment),
         verifier: build_phase(&task_file.verifier, environment),
         solution_env: task_file.solution.env.clone(),
+        unsupported,
     };
 
     // Harbor sets no time limit on an agent unless the task does.
     let agent_seconds = task_file.agent.timeout_sec.unwrap_or(MAX_TIMEOUT.as_secs_f64());
     let verifier_seconds =
         task_file.verifier.timeout_sec.unwrap_or(DEFAULT_VERIFIER_TIMEOUT_SECONDS);
-    let has_solution = files.file("solution/solve.sh").is_some();
+    let has_solution = files.file("solution/solve.sh").is_some() || unsupported.is_some();
 
     // The definition is deserialized, so that every field that is not given gets its usual default.
     let definition = serde_json::from_value(json!({
@@ -217,7 +226,7 @@ mod tests {
             ("[environment]\ngpus = 1", "environment.gpus"),
             ("[[steps]]\nname = 'a'", "[[steps]]"),
         ] {
-            let message = read_task_with(task_toml).unwrap_err().to_string();
+            let message = read_task_with(task_toml).unwrap().1.explain_refusal().unwrap();
             assert!(message.contains(feature), "{message}");
         }
     }

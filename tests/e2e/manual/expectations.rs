@@ -122,6 +122,15 @@ pub(super) const EXPECTATIONS: &[Expectation] = &[
     ),
     // docs/installing.md
     quick("completions bash", exits(0, "_canarygrid()")),
+    // docs/mining.md
+    slow("scenarios mine repo --limit 30 --out suite", exits(0, "1 of 2 commits")),
+    slow("run --arm claude-code --scenario suite", exits(0, "1 trial: 1 passed")),
+    slow(
+        "run --arm claude-code --arm aider --scenario suite --mode live --trials 4 --out pilot",
+        exits(0, "8 failed"),
+    ),
+    slow("leaderboard pilot", exits(0, "aider")),
+    slow("calibrate trials.csv --budget 200 --usd-per-trial 0.40", exits(0, "this suite catches")),
     // docs/pages.md
     slow(
         "run --arm claude-code@2.1.59 --arm claude-code@2.1.92 --out runs/first",

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::support::git::commit;
 use crate::support::project::Project;
 use crate::support::provider::{MockProtocol, MockProvider, MockReply};
 use crate::support::repository::{self, read_sample_log};
@@ -40,6 +41,10 @@ pub(super) fn write_readers_files(project: &Project) {
 pub(super) fn create_readers_project() -> Project {
     let mut project = Project::with_docker();
     write_readers_files(&project);
+
+    commit(&project, "Start", &[("shop.py", "TAX = 0\n")]);
+    let test = "import shop\ndef test_tax(): assert shop.TAX == 20\n";
+    commit(&project, "Tax 20", &[("shop.py", "TAX = 20\n"), ("test_shop.py", test)]);
 
     let provider = MockProvider::start(&mut project, MockProtocol::AnthropicMessages, |_| {
         MockReply::text("Done.")

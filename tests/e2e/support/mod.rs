@@ -11,6 +11,7 @@ pub(crate) mod bedrock;
 pub(crate) mod browser;
 pub(crate) mod checkpoint;
 pub(crate) mod docker;
+pub(crate) mod git;
 pub(crate) mod http;
 pub(crate) mod index;
 pub(crate) mod live_agent;

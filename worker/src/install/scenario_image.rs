@@ -22,9 +22,17 @@ pub(crate) const PREPARED_WORKSPACE: &str = "/opt/canarygrid-workspace";
 /// A scenario's Dockerfile can start from the base image by this name.
 const BASE_IMAGE_ALIAS: &str = "canarygrid-base";
 
+const BUILDKIT_SYNTAX: [&str; 4] = [" <<", "--chmod=", "--link", "--mount="];
+
 /// This script runs each set-up command in the workspace, and then moves the workspace aside. Its
 /// text is hashed into the image's name.
+///
+/// The image serves only this scenario, so pip may change the system's Python. The workspace is a
+/// repository meanwhile, because some packages take their version from git.
 const SET_UP_SCRIPT: &str = r#"workspace=$1 prepared=$2; shift 2
+export PIP_BREAK_SYSTEM_PACKAGES=1
+(cd "$workspace" && git init -q && git add -A &&
+    git -c user.name=canarygrid -c user.email=canarygrid@localhost commit -qm Start) >/dev/null 2>&1
 for step; do (cd "$workspace" && sh -ec "$step") >&2 || { echo "This failed: $step" >&2; exit 1; }; done
 rm -rf "$workspace/.git" && mv "$workspace" "$prepared""#;
 
@@ -44,6 +52,8 @@ pub(crate) struct ScenarioImage {
     pub(crate) info: ImageInfo,
     /// If this is set, the image holds the starting workspace at [`PREPARED_WORKSPACE`].
     pub(crate) has_prepared_workspace: bool,
+    /// If this is set, that workspace lacks the scenario's files that the set-up did not see.
+    pub(crate) is_shared: bool,
 }
 
 impl Installer {
@@ -88,7 +98,11 @@ impl Installer {
         if has_prepared_workspace {
             info = self.run_set_up_commands(scenario, info).await?;
         }
-        Ok(ScenarioImage { info, has_prepared_workspace })
+        Ok(ScenarioImage {
+            info,
+            has_prepared_workspace,
+            is_shared: environment.setup_files.is_some(),
+        })
     }
 
     /// Returns the named image, and pulls it if the engine does not have it.
@@ -147,7 +161,8 @@ impl Installer {
             self.engine.tag_image(base_image, BASE_IMAGE_ALIAS).await?;
             let build_arguments = script::read_proxy_variables().into_iter().collect();
             if let Err(error) = self.engine.build_image(&name, context, build_arguments).await {
-                return Err(InstallError::step_failed(&step, error.log.as_bytes()));
+                let log = error.log + explain_missing_buildkit(scenario).unwrap_or_default();
+                return Err(InstallError::step_failed(&step, log.as_bytes()));
             }
         }
         self.find_or_pull_image(&name).await
@@ -161,7 +176,8 @@ impl Installer {
         parent: ImageInfo,
     ) -> Result<ImageInfo, InstallError> {
         let commands = &scenario.definition.environment.setup;
-        let workspace = scenario.files.part("workspace").pack().map_err(SandboxError::from)?;
+        let files = scenario.set_up_workspace();
+        let workspace = files.pack().map_err(SandboxError::from)?;
         let recipe = json!([SET_UP_SCRIPT, parent.id, commands]).to_string();
         let name = name_image_after(&[recipe.as_bytes(), &workspace]);
 
@@ -172,7 +188,7 @@ impl Installer {
             let confinement = Confinement::HostNetwork;
             let mut sandbox = self.start_sandbox(&parent.id, None, &confinement).await?;
             sandbox.make_folder(WORKSPACE, UserId::ROOT, 0o755);
-            sandbox.write_all(WORKSPACE, UserId::ROOT, scenario.workspace());
+            sandbox.write_all(WORKSPACE, UserId::ROOT, files.below(""));
 
             let command = script::build_command(UserId::ROOT, SET_UP_SCRIPT)
                 .with_arguments([WORKSPACE, PREPARED_WORKSPACE])
@@ -185,6 +201,20 @@ impl Installer {
         }
         self.find_or_pull_image(&name).await
     }
+}
+
+/// Returns advice if the Dockerfile has syntax that the builder in the engine's API does not know.
+fn explain_missing_buildkit(scenario: &Scenario) -> Option<&'static str> {
+    let dockerfile = String::from_utf8_lossy(scenario.files.file("environment/Dockerfile")?);
+    let mut lines = dockerfile.lines().map(str::trim_start);
+    let needs_buildkit = lines.any(|line| {
+        (line.starts_with("RUN") || line.starts_with("COPY"))
+            && BUILDKIT_SYNTAX.iter().any(|syntax| line.contains(syntax))
+    });
+    needs_buildkit.then_some(
+        "\nIt has a here-document, --chmod, --link or --mount, which need BuildKit. Build it with \
+         `docker build`, and name the image in the scenario or as `docker_image`.",
+    )
 }
 
 /// Returns each program that the image must have, with a description of what needs it.

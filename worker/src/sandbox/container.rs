@@ -149,7 +149,9 @@ fn build_create_request(
         binds: Some(mounts.iter().map(VolumeMount::to_docker_bind).collect()),
         // Docker must not log the guest's output, because it contains every model call.
         log_config: Some(HostConfigLogConfig { typ: Some("none".to_owned()), config: None }),
-        security_opt: Some(vec!["no-new-privileges".to_owned()]),
+        // A writable sandbox runs a Harbor task, which may be root anyway, and may rely on `sudo`.
+        security_opt: (!matches!(confinement, Confinement::Writable { .. }))
+            .then(|| vec!["no-new-privileges".to_owned()]),
         ..confinement.to_host_config()
     };
     ContainerCreateBody {

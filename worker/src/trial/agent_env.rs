@@ -3,6 +3,7 @@
 
 use canarygrid_gateway::PORT;
 use canarygrid_harnesses::{BASE_URL_PLACEHOLDER, Install, Placeholder, fill_template};
+use canarygrid_scenarios::HostRule;
 use canarygrid_wire::ModelProtocol;
 
 use super::command_line::Argument;
@@ -15,6 +16,10 @@ use crate::sandbox::EnvVars;
 
 /// Harnesses refuse to start without a key. The gateway replaces this one with the real key.
 const STAND_IN_KEY: &str = "canarygrid-stand-in-key";
+
+const LOOPBACK_HOSTS: &str = "127.0.0.1,localhost";
+/// These are the sandbox's own name, and the endings that no public name has.
+const RESERVED_HOSTS: &str = "sandbox,0.0.0.0,.localhost,.local,.test,.example,.internal";
 
 /// Every agent has these variables, unless its manifest replaces them. The last four are the ones
 /// that the vendors' client libraries read.
@@ -114,7 +119,12 @@ pub(super) fn build_agent_env(
     for (name, template) in DEFAULT_ENV.iter().chain(GEMINI_ENV.iter().filter(|_| speaks_gemini)) {
         env.extend(values.fill_variable(name, template));
     }
-    env.extend(build_proxy_env());
+    let scenario = &values.trial.scenario;
+    let needs_proxy = !manifest.network.is_empty() || manifest.active_direct_route().is_some();
+    env.extend(match scenario.harbor {
+        Some(_) if !needs_proxy => build_harbor_proxy_env(&scenario.definition.network),
+        _ => build_proxy_env(LOOPBACK_HOSTS),
+    });
     env.extend(task_env);
     for (name, template) in &manifest.env {
         env.extend(values.fill_variable(name, template));
@@ -156,11 +166,11 @@ pub(super) fn build_agent_env(
 ///
 /// They are set even if no host is allowed, so that the gateway records what a harness tries to
 /// reach.
-pub(super) fn build_proxy_env() -> EnvVars {
+fn build_proxy_env(local_hosts: &str) -> EnvVars {
     let variables = [
         ("http_proxy", gateway_url()),
         ("https_proxy", gateway_url()),
-        ("no_proxy", "127.0.0.1,localhost".to_owned()),
+        ("no_proxy", local_hosts.to_owned()),
     ];
 
     let mut env = EnvVars::new();
@@ -169,6 +179,15 @@ pub(super) fn build_proxy_env() -> EnvVars {
         env.push((name.to_owned(), value));
     }
     env
+}
+
+/// Returns the same for a phase of a Harbor task, which may give its own servers any name. A request
+/// for such a name must not go to the gateway.
+pub(super) fn build_harbor_proxy_env(allowed_hosts: &[HostRule]) -> EnvVars {
+    if allowed_hosts.is_empty() {
+        return EnvVars::new();
+    }
+    build_proxy_env(&format!("{LOOPBACK_HOSTS},{RESERVED_HOSTS}"))
 }
 
 fn gateway_url() -> String {

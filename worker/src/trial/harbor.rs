@@ -50,7 +50,15 @@ pub(super) async fn start_task(
     sandbox: &mut Sandbox,
     with_solution: bool,
 ) -> Result<(), AttemptError> {
+    // A variable that only the tests need must be found missing before the agent is paid for.
+    resolve_env(&task.verifier.env, &trial.context.capabilities.secrets)?;
+
     sandbox.keep_background_processes();
+    let has_dockerfile = trial.scenario.files.file("environment/Dockerfile").is_some();
+    if !has_dockerfile {
+        // With nothing to build, Harbor takes the folder for the task's starting files.
+        copy_task_folder(trial, sandbox, "environment", working_folder(trial, task));
+    }
     for folder in LOG_FOLDERS {
         sandbox.make_folder(folder, UserId::ROOT, 0o777);
     }

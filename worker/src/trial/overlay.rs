@@ -78,7 +78,7 @@ impl OverlayFiles {
         }
 
         let mut start = PREPARED_WORKSPACE;
-        if !image.has_prepared_workspace {
+        if !image.has_prepared_workspace || image.is_shared {
             start = REPLACED_FILES;
             let overlay_paths: HashSet<&Path> =
                 self.workspace_entries().map(|(path, _)| path).collect();

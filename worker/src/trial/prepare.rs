@@ -57,6 +57,9 @@ pub(super) async fn prepare_trial<'a>(
         return Err(AttemptError::misconfigured("the plan lacks this trial"));
     };
     let scenario = inputs.fetch_scenario(planned).await?;
+    if let Some(reason) = scenario.explain_refusal() {
+        return Err(AttemptError::misconfigured(reason));
+    }
     context.capabilities.check(&Requirement::of(&plan, [scenario.as_ref()]))?;
     if let Some(limits) = &context.limits {
         check_limits(limits, &context.capabilities, assignment, &plan, &scenario)?;

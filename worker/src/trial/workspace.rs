@@ -73,7 +73,8 @@ async fn write_workspace(
     if trial.image.has_prepared_workspace {
         let copy = build_command(COPY_SCRIPT).with_arguments([PREPARED_WORKSPACE]);
         check_success(&sandbox.run(copy).await?)?;
-    } else {
+    }
+    if !trial.image.has_prepared_workspace || trial.image.is_shared {
         sandbox.write_all(WORKSPACE, UserId::GRADER, trial.scenario.workspace());
     }
     sandbox.write_all(WORKSPACE, UserId::GRADER, trial.overlay.workspace_entries());

@@ -12,7 +12,7 @@ use super::simulation::{RateKind, Simulator};
 use crate::{Margins, Metric, Side, Thresholds, Verdict};
 
 /// This is a tenth of what the gate draws. The tests stay exact, and lose a little power.
-const PERMUTATIONS: usize = 999;
+pub(super) const PERMUTATIONS: usize = 999;
 
 /// A larger suite is slow to simulate, so it is used only if the user asks for it.
 const MAX_DEFAULT_SCENARIOS: usize = 30;

@@ -15,6 +15,7 @@ pub(crate) mod route_diff;
 pub(crate) mod run_summary;
 pub(crate) mod scenario_cells;
 pub(crate) mod side_by_side;
+pub(crate) mod suite;
 pub(crate) mod trial_list;
 pub(crate) mod verdict;
 pub(crate) mod version_timeline;

@@ -59,6 +59,9 @@ fn list_scenario_features(scenario: &Scenario) -> Vec<&'static str> {
     if definition.uses_turns() {
         features.push(Features::TURNS);
     }
+    if definition.uses_mining_fields() {
+        features.push(Features::MINED_SCENARIOS);
+    }
     if !definition.launch.is_empty() {
         features.push(Features::LAUNCH);
     }

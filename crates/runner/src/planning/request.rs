@@ -10,7 +10,7 @@ use canarygrid_store::{
     Arm, Features, Grader, Graders, Plan, PlannedScenario, RunFolder, RunOptions, Trial,
 };
 use canarygrid_wire::Mode;
-use canarygrid_worker::Installer;
+use canarygrid_worker::{InstallError, Installer};
 
 use super::error::PlanError;
 use super::features::settle_features;
@@ -273,8 +273,27 @@ impl<'a> RunRequest<'a> {
         installer.prepare().await?;
         let manifests: Vec<(&str, &Manifest)> =
             self.agents().iter().map(|arm| (arm.name.as_str(), &arm.manifest)).collect();
-        for entry in &self.scenarios {
-            installer.check_image(&entry.scenario, &manifests).await?;
+        let mut failures = Vec::new();
+        let runnable =
+            self.scenarios.iter().filter(|entry| entry.scenario.explain_refusal().is_none());
+        let runnable: Vec<&Scenario> = runnable.map(|entry| &entry.scenario).collect();
+        for scenario in &runnable {
+            match installer.check_image(scenario, &manifests).await {
+                Err(error @ (InstallError::Failed { .. } | InstallError::Download { .. })) => {
+                    failures.push(error);
+                }
+                result => result?,
+            }
+        }
+
+        // One scenario that cannot be built must not stop the others. Its trials will report it.
+        if failures.len() == runnable.len()
+            && let Some(error) = failures.pop()
+        {
+            return Err(error.into());
+        }
+        for error in failures {
+            tracing::warn!("{error}\nThe other scenarios go on.");
         }
         Ok(())
     }

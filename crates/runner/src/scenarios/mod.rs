@@ -9,6 +9,7 @@ use canarygrid_scenarios::{
     Scenario, ScenarioError, builtin, canonical_names, conversation_names, long_names,
 };
 
+pub(crate) use self::search::DRAFT_PREFIX;
 use self::search::search_for_scenarios;
 use self::traps::find_traps;
 use crate::error::{Classify, ErrorKind};
@@ -32,22 +33,47 @@ impl Classify for ScenarioChoiceError {
     }
 }
 
+/// A loader reads the scenario in a folder.
+type Loader = fn(&Path) -> Result<Scenario, ScenarioError>;
+
 /// Returns the scenarios in `names`, or else those in the settings, or else the canonical ones.
 pub fn choose_scenarios(
     names: &[String],
     settings: &Settings,
 ) -> Result<Vec<Scenario>, ScenarioChoiceError> {
-    if names.is_empty() {
-        choose_scenarios_in(&settings.scenarios, settings.folder())
-    } else {
-        choose_scenarios_in(names, Path::new(""))
-    }
+    let (names, base) = fall_back_on_settings(names, settings);
+    choose_scenarios_in(names, base)
+}
+
+/// Returns the same scenarios as [`choose_scenarios`], and fetches none of their repositories.
+pub fn choose_outlines(
+    names: &[String],
+    settings: &Settings,
+) -> Result<Vec<Scenario>, ScenarioChoiceError> {
+    let (names, base) = fall_back_on_settings(names, settings);
+    choose_with(Scenario::load_outline, names, base)
+}
+
+/// Returns the names to use, and the folder from which their paths start.
+fn fall_back_on_settings<'a>(
+    names: &'a [String],
+    settings: &'a Settings,
+) -> (&'a [String], &'a Path) {
+    if names.is_empty() { (&settings.scenarios, settings.folder()) } else { (names, Path::new("")) }
 }
 
 /// Returns the scenarios in `names`, or else the canonical ones. Relative paths start from `base`.
 ///
 /// Whatever is passed over, or may not mean what its author meant, is logged as a warning.
 pub(crate) fn choose_scenarios_in(
+    names: &[String],
+    base: &Path,
+) -> Result<Vec<Scenario>, ScenarioChoiceError> {
+    choose_with(Scenario::load, names, base)
+}
+
+fn choose_with(
+    load: Loader,
     names: &[String],
     base: &Path,
 ) -> Result<Vec<Scenario>, ScenarioChoiceError> {
@@ -58,7 +84,7 @@ pub(crate) fn choose_scenarios_in(
     let mut scenarios = Vec::new();
     for name in names {
         let mut warn = |warning: String| tracing::warn!("{warning}");
-        scenarios.extend(find_scenarios(name, base, &mut warn)?);
+        scenarios.extend(find_scenarios(load, name, base, &mut warn)?);
     }
     Ok(scenarios)
 }
@@ -66,6 +92,7 @@ pub(crate) fn choose_scenarios_in(
 /// Reads `name` as a scenario's folder or file, a built-in name, or a folder of scenario folders,
 /// in that order.
 fn find_scenarios(
+    load: Loader,
     name: &str,
     base: &Path,
     warn: &mut dyn FnMut(String),
@@ -77,7 +104,7 @@ fn find_scenarios(
     }
 
     if Scenario::is_in(&folder) {
-        return Ok(vec![load_scenario(&folder, warn)?]);
+        return Ok(vec![load_scenario(load, &folder, warn)?]);
     }
     if let Some(scenario) = builtin(name) {
         return Ok(vec![scenario?]);
@@ -95,15 +122,30 @@ fn find_scenarios(
         let path = path.display();
         warn(format!("{path} is left out; a scenario is a folder with a scenario.yaml"));
     }
-    Ok(found
-        .scenarios
-        .iter()
-        .map(|folder| load_scenario(folder, warn))
-        .collect::<Result<_, _>>()?)
+
+    let mut scenarios = Vec::new();
+    for folder in &found.scenarios {
+        scenarios.push(match load_scenario(load, folder, warn) {
+            Ok(scenario) => scenario,
+            Err(error) => {
+                // A task that cannot be run stays in its suite, so that no gate passes without it.
+                let outline = Scenario::load_outline(folder).ok();
+                let refused = outline.filter(|task| task.explain_refusal().is_some());
+                let Some(refused) = refused else { return Err(error.into()) };
+                warn(format!("{error}, or its trials will count as missing"));
+                refused
+            }
+        });
+    }
+    Ok(scenarios)
 }
 
-fn load_scenario(folder: &Path, warn: &mut dyn FnMut(String)) -> Result<Scenario, ScenarioError> {
-    let scenario = Scenario::load(folder)?;
+fn load_scenario(
+    load: Loader,
+    folder: &Path,
+    warn: &mut dyn FnMut(String),
+) -> Result<Scenario, ScenarioError> {
+    let scenario = load(folder)?;
     let definitions = Scenario::list_definitions(folder);
     let place = definitions.first().map_or(folder, |path| path).display();
     for unread in definitions.iter().skip(1) {
@@ -163,7 +205,9 @@ mod tests {
         std::fs::create_dir(project.path().join("suite/web/empty")).unwrap();
 
         let mut warnings = Vec::new();
-        let found = find_scenarios("suite", project.path(), &mut |text| warnings.push(text));
+        let found = find_scenarios(Scenario::load, "suite", project.path(), &mut |text| {
+            warnings.push(text)
+        });
 
         assert_eq!(names_of(found.unwrap()), ["a", "b"]);
         let expected = ["loose.yaml is left out", "web/empty is left out", "rename it to `tests`"];

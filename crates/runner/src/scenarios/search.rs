@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use canarygrid_scenarios::Scenario;
 use canarygrid_store::RunFolder;
 
+/// The name of a scenario that is still being mined starts with this.
+pub(crate) const DRAFT_PREFIX: &str = ".draft-";
 /// These folders hold files that are not the user's scenarios, even if they look like them.
 const UNSEARCHED_FOLDERS: [&str; 4] = ["workspace", "node_modules", "target", "__pycache__"];
 
@@ -34,7 +36,9 @@ fn search_unless_visited(folder: &Path, visited: &mut HashSet<PathBuf>) -> Searc
     let mut paths: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     paths.sort();
     for path in paths {
-        if Scenario::is_in(&path) {
+        if is_unfinished_draft(&path) {
+            result.passed_over.push(path);
+        } else if Scenario::is_in(&path) {
             result.scenarios.push(path);
         } else if path.is_file() {
             if looks_like_a_definition(&path) {
@@ -51,6 +55,11 @@ fn search_unless_visited(folder: &Path, visited: &mut HashSet<PathBuf>) -> Searc
         }
     }
     result
+}
+
+/// A draft that mining left behind when it was killed has no working check yet.
+fn is_unfinished_draft(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT_PREFIX))
 }
 
 fn is_worth_searching(folder: &Path) -> bool {

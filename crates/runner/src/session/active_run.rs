@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use canarygrid_clock::Clock;
+use canarygrid_evidence::ScenarioFacts;
 use canarygrid_proto::{Progress, SubmitResponse};
+use canarygrid_scenarios::Digest;
 use canarygrid_store::{Features, Plan, RunFolder, RunOptions, Store, StoreError, Trial};
 use canarygrid_wire::Mode;
 use canarygrid_worker::Worker;
@@ -51,6 +53,8 @@ pub(super) struct ActiveRun<'a> {
     pub(super) name: String,
     pub(super) folder: RunFolder,
     plan: Plan,
+    /// These are kept in the folder once it holds the plan.
+    scenario_facts: Vec<(Digest, ScenarioFacts)>,
     options: RunOptions,
     client: GridClient,
     /// These run the grid if it is in this process.
@@ -126,6 +130,14 @@ impl<'a> ActiveRun<'a> {
             context.events.send(ProgressEvent::DirectRouteSuggested);
         }
 
+        // Only a repository has so many files that reading them would slow a report.
+        let scenario_facts = request
+            .scenarios()
+            .filter(|(scenario, _)| scenario.definition.environment.git.is_some())
+            .filter_map(|(scenario, planned)| {
+                Some((planned.files.clone(), ScenarioFacts::of(scenario).ok()?))
+            })
+            .collect();
         let (mut plan, inputs) =
             request.into_plan(installer, stored_plan.as_ref(), &context.clock).await?;
         if context.has_temporary_installs.load(Ordering::Relaxed) {
@@ -162,6 +174,7 @@ impl<'a> ActiveRun<'a> {
             name,
             folder,
             plan,
+            scenario_facts,
             options,
             client,
             tasks,
@@ -177,6 +190,9 @@ impl<'a> ActiveRun<'a> {
         let response = self.client.submit(&self.name, Some(&self.plan), Some(&options)).await?;
         // The copy of a remote run gets more trials only after the grid has accepted them.
         self.folder.extend_to(self.plan.trials)?;
+        for (files, facts) in &self.scenario_facts {
+            facts.keep(&self.folder, files)?;
+        }
         Ok(response)
     }
 

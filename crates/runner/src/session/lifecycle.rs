@@ -7,7 +7,9 @@ use std::path::Path;
 use canarygrid_analysis::ProbesByArm;
 use canarygrid_clock::Clock;
 use canarygrid_evidence::Run;
+use canarygrid_scenarios::Scenario;
 use canarygrid_store::{Arm, Requirement, RunFolder, RunOptions};
+use canarygrid_worker::InstallError;
 use tokio_util::sync::CancellationToken;
 
 use super::active_run::{ActiveRun, SessionContext, TrialHost};
@@ -120,6 +122,21 @@ impl Session {
         let resolved =
             self.unless_interrupted(arm.resolve(installer, None, &mut Inputs::default())).await?;
         Ok(resolved.map_err(PlanError::Arm)?)
+    }
+
+    /// Builds the scenario's image on this machine, and returns the log if the build fails. A grid's
+    /// workers find that out in the trials.
+    pub(crate) async fn try_to_build(
+        &self,
+        scenario: &Scenario,
+    ) -> Result<Option<String>, SessionError> {
+        let TrialHost::Local { docker, .. } = &self.0.host else { return Ok(None) };
+        self.unless_interrupted(docker.installer.prepare()).await?.map_err(PlanError::from)?;
+        match self.unless_interrupted(docker.installer.check_image(scenario, &[])).await? {
+            Ok(()) => Ok(None),
+            Err(InstallError::Failed { log, .. }) => Ok(Some(log)),
+            Err(error) => Err(PlanError::from(error).into()),
+        }
     }
 
     /// Returns the means to remove the versions of `harness` that are installed from now on.

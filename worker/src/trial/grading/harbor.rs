@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::attempt_error::AttemptError;
 use crate::log_tail::last_lines;
 use crate::sandbox::{CommandEnd, CommandOutput, Sandbox, SandboxCommand, SandboxError};
-use crate::trial::agent_env::build_proxy_env;
+use crate::trial::agent_env::build_harbor_proxy_env;
 use crate::trial::agent_result::{AgentEnding, AgentResult};
 use crate::trial::harbor::{
     copy_task_folder, find_account, resolve_env, start_task, working_folder,
@@ -37,8 +37,11 @@ pub(super) async fn grade(
 
     let outcome_if_check_fails = match agent.ending {
         AgentEnding::Finished { outcome_if_check_fails } => outcome_if_check_fails,
-        // Harbor grades the work after a timeout too.
-        AgentEnding::Failed(failure) if failure.reason == Failure::AgentTimedOut => {
+        // Harbor grades the work however the agent's process ended.
+        AgentEnding::Failed(failure)
+            if [Failure::AgentTimedOut, Failure::AgentCrashed, Failure::OutOfMemory]
+                .contains(&failure.reason) =>
+        {
             Some(GradedOutcome::Failed(failure))
         }
         AgentEnding::Failed(failure) => return Ok(GradedOutcome::Failed(failure)),
@@ -92,9 +95,8 @@ async fn run_tests(
     task: &HarborTask,
     sandbox: &mut Sandbox,
 ) -> Result<CommandOutput, AttemptError> {
-    // The agent may have put a reward, or tests of its own, in these folders.
+    // The agent may have put a reward there. As in Harbor, what the image has in `/tests` stays.
     sandbox.empty_folder(VERIFIER_LOGS);
-    sandbox.empty_folder(HIDDEN_TESTS);
     copy_task_folder(trial, sandbox, "tests", HIDDEN_TESTS);
 
     let definition = &trial.scenario.definition;
@@ -104,7 +106,10 @@ async fn run_tests(
     let command =
         SandboxCommand::shell(account.user, folder, RUN_WITH_BASH_SCRIPT, definition.check_timeout)
             .with_arguments([&definition.success]);
-    let command = account.apply_to(command).with_env(build_proxy_env()).with_env(task_env);
+    let command = account
+        .apply_to(command)
+        .with_env(build_harbor_proxy_env(&task.verifier.network))
+        .with_env(task_env);
 
     // This gateway serves no model. It is only the proxy through which the tests reach their hosts.
     let allowed_hosts = task.verifier.network.clone();
@@ -129,8 +134,9 @@ async fn read_reward(sandbox: &mut Sandbox) -> Result<Option<f64>, SandboxError>
 /// one, and otherwise its smallest number.
 fn parse_reward(bytes: &[u8]) -> Option<f64> {
     if let Ok(Value::Object(fields)) = serde_json::from_slice(bytes) {
-        let named = fields.get("reward").and_then(Value::as_f64);
-        let smallest = fields.values().filter_map(Value::as_f64).reduce(f64::min);
+        let to_number = |value: &Value| value.as_f64().or(value.as_bool().map(f64::from));
+        let named = fields.get("reward").and_then(to_number);
+        let smallest = fields.values().filter_map(to_number).reduce(f64::min);
         return named.or(smallest);
     }
     let number: f64 = str::from_utf8(bytes).ok()?.trim().parse().ok()?;

@@ -11,6 +11,8 @@ use crate::trial::prepare::PreparedTrial;
 /// The hidden tests in this folder belong to the check. So it can read and then delete them, before
 /// it runs the agent's code.
 const READ_ONCE_FOLDER: &str = "read-once";
+/// This folder of the hidden tests has the starting files that `original_tests` names.
+const ORIGINALS_FOLDER: &str = "original";
 
 const GRADER_ENV: [(&str, &str); 3] =
     [("HOME", GRADER_HOME), ("USER", "grader"), ("CANARYGRID_FINAL_MESSAGE", FINAL_MESSAGE_FILE)];
@@ -36,6 +38,11 @@ pub(super) fn add_hidden_tests(
     for (path, entry) in trial.scenario.hidden_tests() {
         let owner = if path.starts_with(READ_ONCE_FOLDER) { UserId::GRADER } else { UserId::ROOT };
         sandbox.write(Path::new(HIDDEN_TESTS).join(path), owner, entry.clone());
+    }
+
+    let originals = Path::new(HIDDEN_TESTS).join(ORIGINALS_FOLDER);
+    for (path, entry) in trial.scenario.original_tests() {
+        sandbox.write(originals.join(path), UserId::ROOT, entry.clone());
     }
 
     let message = TreeEntry::File { bytes: final_message.into(), executable: false };

@@ -33,6 +33,18 @@ impl<'a> EditedFiles<'a> {
         &self.contents
     }
 
+    /// Returns `step` as a model would give it to an edit tool. A model writes no carriage returns,
+    /// so it is the harness that must keep a file's line endings. Steps that a user wrote stay exact.
+    pub(super) fn as_a_model_writes(&self, step: &Step) -> Step {
+        match step {
+            Step::Edit { path, old, new } if self.scenario.definition.solution_patch.is_some() => {
+                let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
+                Step::Edit { path: path.clone(), old, new }
+            }
+            _ => step.clone(),
+        }
+    }
+
     /// Returns whether `path` names no file yet, and is in a folder that exists.
     pub(super) fn is_free(&self, path: &str) -> bool {
         let originals = || self.scenario.files.below("workspace").map(|(path, _)| path);

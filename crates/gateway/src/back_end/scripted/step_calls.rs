@@ -35,7 +35,8 @@ pub(super) fn play_basic_step<'a>(
     let needs_shell = tools.write_only_creates
         && matches!(step, Step::Write { path, .. } if !files.is_free(path));
     let patch = files.apply(step).map(|edit| edit.to_patch());
-    let (tool, mut arguments) = invoke_step_tool(step, patch.as_deref(), tools, toolbox)
+    let written = files.as_a_model_writes(step);
+    let (tool, mut arguments) = invoke_step_tool(&written, patch.as_deref(), tools, toolbox)
         .filter(|_| !needs_shell)
         .or_else(|| invoke_shell(step, tools, toolbox))?;
     code_mode::ask_to_wait(tool, &mut arguments);

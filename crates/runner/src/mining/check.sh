@@ -1,0 +1,34 @@
+#!/bin/sh
+# Runs the commit's tests on the agent's work, and passes if each test in required.txt does.
+# With no such file, it lists the result of every test, and fails.
+set -u
+work=$(mktemp -d)
+
+# Whatever the agent did to the tests is undone, and then the commit's own versions are put in.
+for folder in /tests/original /tests/changed; do
+    [ ! -d "$folder" ] || cp -RPf "$folder/." . || exit 1
+done
+while IFS= read -r path; do rm -f -- "$path"; done </tests/deleted.txt
+
+# A report that the agent left must not be taken for the runner's.
+list_reports() { find . "$work" -type f -name '*.xml' -exec cksum {} + | sort; }
+list_reports >"$work/before"
+PYTEST_ADDOPTS="${PYTEST_ADDOPTS:-} --junitxml=$work/pytest.xml --continue-on-collection-errors" \
+    sh /tests/command.sh </dev/null >"$work/output" 2>&1
+status=$?
+tail -n 200 "$work/output"
+echo
+
+list_reports | comm -13 "$work/before" - | cut -d' ' -f3- | while IFS= read -r report; do
+    tr '\n<' ' \n' <"$report" | sed 's/^/</'
+done >"$work/reports"
+awk -v status="$status" -f /tests/results.awk "$work/reports" "$work/output" >"$work/results"
+
+if [ ! -f /tests/required.txt ]; then
+    sed 's/^/canarygrid-result /' "$work/results"
+    exit 1
+fi
+sed 's/^/pass /' /tests/required.txt | grep -vxFf "$work/results" >"$work/missed"
+[ -s "$work/missed" ] || exit 0
+sed 's/^pass /does not pass: /' "$work/missed" | tail -n 50
+exit 1

@@ -1,0 +1,3 @@
+FROM canarygrid-base
+RUN mkdir /tests && echo hello >/tests/expected.txt
+WORKDIR /app

@@ -1,0 +1,2 @@
+#!/bin/bash
+as-root -u >/tmp/user.txt

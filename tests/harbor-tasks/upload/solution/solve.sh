@@ -1,0 +1,2 @@
+#!/bin/bash
+cp greeting.txt copy.txt
