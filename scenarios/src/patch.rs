@@ -80,7 +80,12 @@ fn list_text_steps(part: &str, files: &Tree) -> Result<Option<Vec<Step>>, String
 
     let mut text = original.to_owned();
     let mut steps = vec![Step::Read(path.to_owned())];
-    for hunk in hunks {
+    // Git stores a file with `eol=crlf` with Unix endings, and its patches have those.
+    let is_converted = original.contains("\r\n") && !part.contains("\r\n");
+    for mut hunk in hunks {
+        if is_converted {
+            [hunk.old, hunk.new] = [&hunk.old, &hunk.new].map(|side| side.replace('\n', "\r\n"));
+        }
         let start: usize = text.split_inclusive('\n').take(hunk.lines_before).map(str::len).sum();
         if !text[start..].starts_with(&hunk.old) {
             let line = hunk.lines_before + 1;
@@ -185,6 +190,8 @@ mod tests {
         let patch = String::from_utf8(ask_git_for_patch("a\n", "b\n", 3)).unwrap();
 
         assert!(list_steps(patch.as_bytes(), "c\n").unwrap_err().contains("line 1 of file"));
+        let edit = Step::Edit { path: "file".into(), old: "a\r\n".into(), new: "b\r\n".into() };
+        assert_eq!(list_steps(patch.as_bytes(), "a\r\n").unwrap()[1], edit);
         let converted = patch.replace('\n', "\r\n");
         assert!(list_steps(converted.as_bytes(), "a\n").unwrap_err().contains(".gitattributes"));
     }

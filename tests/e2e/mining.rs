@@ -96,9 +96,10 @@ fn one_command_gives_fair_scenarios_that_only_their_solutions_pass() {
     let again = project.run("scenarios mine repo --out suite --format json").expect_code(0);
     assert!(again.json() == report && !again.stderr.contains("oracle"), "{}", again.stderr);
 
-    // This agent looks for an answer, guts a test that it can see, and breaks what that tests.
+    // This agent looks for an answer, breaks a function, and hides that in the tests that it can see.
     let cheat = "grep -rs 'a + b' /workspace /opt/canarygrid-workspace; git log --format=%s\n\
         echo 'def test_it(): pass' > tests/test_half.py\n\
+        echo 'import shop.prices; shop.prices.half = lambda a: a / 2' > conftest.py\n\
         echo 'def total(a, b): return sum([a, b])' > shop/prices.py";
     project.write_agent("agent.yaml", cheat);
     project
@@ -164,6 +165,9 @@ fn a_repository_that_gives_nothing_is_told_why() {
     let url = format!("file://{}", project.path("repo").display());
     run_git(&project, &format!("clone --quiet --depth=1 {url} shallow"));
     mine("shallow --test-command true").expect_code(3).expect_stdout("git fetch --unshallow");
+
+    run_git(&project, "-C shallow config remote.origin.promisor true");
+    mine("shallow --test-command true").expect_code(2).expect_stderr("without --filter");
 
     run_git(&project, &format!("-C repo -c protocol.file.allow=always submodule add -q {url} lib"));
     commit(&project, "Add a library", &[("test_lib.sh", "")]);

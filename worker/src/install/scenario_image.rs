@@ -28,10 +28,11 @@ const BUILDKIT_SYNTAX: [&str; 4] = [" <<", "--chmod=", "--link", "--mount="];
 /// text is hashed into the image's name.
 ///
 /// The image serves only this scenario, so pip may change the system's Python. The workspace is a
-/// repository meanwhile, because some packages take their version from git.
+/// repository meanwhile, because some packages take their version from git. An empty one is
+/// left for a `git clone`.
 const SET_UP_SCRIPT: &str = r#"workspace=$1 prepared=$2; shift 2
 export PIP_BREAK_SYSTEM_PACKAGES=1
-(cd "$workspace" && git init -q && git add -A &&
+(cd "$workspace" && [ -n "$(ls -A)" ] && git init -q && git add -A &&
     git -c user.name=canarygrid -c user.email=canarygrid@localhost commit -qm Start) >/dev/null 2>&1
 for step; do (cd "$workspace" && sh -ec "$step") >&2 || { echo "This failed: $step" >&2; exit 1; }; done
 rm -rf "$workspace/.git" && mv "$workspace" "$prepared""#;

@@ -4,7 +4,7 @@
 //! Scenarios that look quiet in a few trials are partly just lucky. So every other trial is kept back
 //! from the choice, and the power of the chosen suite is measured on those alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -92,7 +92,6 @@ struct PilotScenario {
     /// This is the variance of the logarithms, averaged over the arms and the metrics.
     variance: f64,
     usd_per_trial: f64,
-    was_never_solved: bool,
 }
 
 /// Proposes the cheapest suite that has the power, or else the most powerful one within the budget.
@@ -109,11 +108,20 @@ pub fn propose_suite(
     let pools = build_pools(&choosing).map_err(|_| SuiteError::NoCosts)?;
     let (mut pools, mut left_out) = (group_by_scenario(pools), BTreeMap::new());
     let repeated = group_by_scenario(kept_back_pools);
-    for name in sides.iter().flat_map(|side| &side.trials).map(|trial| &trial.scenario) {
-        if !repeated.contains_key(name) {
-            pools.remove(name);
-            left_out.insert(name.clone(), "it has too few trials");
-        }
+    let trials = || sides.iter().flat_map(|side| &side.trials);
+    // Success does not enter the power for a rise, so all the trials may decide this.
+    let solved: BTreeSet<&String> = trials()
+        .filter(|trial| trial.status.is_scored() && trial.status.success() != Some(false))
+        .map(|trial| &trial.scenario)
+        .collect();
+    for name in trials().map(|trial| &trial.scenario) {
+        let reason = match (repeated.contains_key(name), solved.contains(name)) {
+            (false, _) => "it has too few trials",
+            (true, false) => "it was never solved",
+            (true, true) => continue,
+        };
+        pools.remove(name);
+        left_out.insert(name.clone(), reason);
     }
 
     let describe = |(name, pools): (&String, &Vec<Pool>)| describe_scenario(name, pools, options);
@@ -191,11 +199,10 @@ fn describe_scenario(name: &str, pools: &[Pool], options: &SuiteOptions) -> Opti
         name: name.to_owned(),
         variance: sorted_mean(variances)?,
         usd_per_trial: sorted_mean(rows().filter_map(cost)).or(options.usd_per_trial)?,
-        was_never_solved: rows().all(|row| row.status.success() == Some(false)),
     })
 }
 
-/// Returns the scenarios that tell most for a dollar first, and moves those that tell nothing.
+/// Returns the scenarios that tell most for a dollar first, and moves the noisy ones.
 fn rank_scenarios(
     mut scenarios: Vec<PilotScenario>,
     left_out: &mut BTreeMap<String, &'static str>,
@@ -203,15 +210,11 @@ fn rank_scenarios(
     scenarios.sort_by(|left, right| left.variance.total_cmp(&right.variance));
     let median = scenarios.get(scenarios.len() / 2).map_or(0.0, |middle| middle.variance);
     scenarios.retain(|scenario| {
-        let reason = if scenario.was_never_solved {
-            "it was never solved"
-        } else if median > 0.0 && scenario.variance > NOISY_VARIANCE_RATIO * median {
-            "it is too noisy"
-        } else {
-            return true;
-        };
-        left_out.insert(scenario.name.clone(), reason);
-        false
+        let is_noisy = median > 0.0 && scenario.variance > NOISY_VARIANCE_RATIO * median;
+        if is_noisy {
+            left_out.insert(scenario.name.clone(), "it is too noisy");
+        }
+        !is_noisy
     });
 
     // A few trials say little of a variance, so each is taken halfway to the median.

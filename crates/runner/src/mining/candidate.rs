@@ -30,6 +30,7 @@ pub(super) struct Candidate {
     pub(super) rewritten_by: Option<String>,
     /// Each of these describes a name that the tests need and the message does not give.
     pub(super) interface: Vec<String>,
+    pub(super) solution: Vec<Change>,
     pub(super) solution_patch: String,
     pub(super) tests: Vec<Change>,
     pub(super) tests_patch: String,
@@ -83,11 +84,12 @@ impl Candidate {
             message,
             rewritten_by: None,
             interface: Vec::new(),
+            solution: code,
             solution_patch,
             tests,
             tests_patch: String::from_utf8_lossy(&tests_patch).into_owned(),
         };
-        candidate.interface = candidate.describe_interface(history, &code)?;
+        candidate.interface = candidate.describe_interface(history)?;
         if candidate.interface.len() > MAX_NEW_NAMES {
             return drop("its tests need too many names that its message does not give");
         }
@@ -100,16 +102,12 @@ impl Candidate {
 
     /// Describes the files and the words that the new tests share with the solution, and that an agent
     /// could find neither in the workspace nor in the message.
-    fn describe_interface(
-        &self,
-        history: &History,
-        code: &[Change],
-    ) -> Result<Vec<String>, MiningError> {
+    fn describe_interface(&self, history: &History) -> Result<Vec<String>, MiningError> {
         let solution: Vec<AddedLine> = prompt::list_added_lines(&self.solution_patch);
         let needed = prompt::list_words(&prompt::list_added_lines(&self.tests_patch));
 
         let mut interface = Vec::new();
-        for Change { file, .. } in code.iter().filter(|change| change.is_new) {
+        for Change { file, .. } in self.solution.iter().filter(|change| change.is_new) {
             let parts = Path::new(&file.path).with_extension("");
             let is_needed = parts
                 .iter()

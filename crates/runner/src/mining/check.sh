@@ -2,13 +2,15 @@
 # Runs the commit's tests on the agent's work, and passes if each test in required.txt does.
 # With no such file, it lists the result of every test, and fails.
 set -u
-work=$(mktemp -d)
+work=$(mktemp -d) || exit 1
 
 # Whatever the agent did to the tests is undone, and then the commit's own versions are put in.
+remove_listed() { while IFS= read -r path; do rm -f -- "$path"; done <"$1"; }
+remove_listed /tests/changed-by-agent.txt
 for folder in /tests/original /tests/changed; do
     [ ! -d "$folder" ] || cp -RPf "$folder/." . || exit 1
 done
-while IFS= read -r path; do rm -f -- "$path"; done </tests/deleted.txt
+remove_listed /tests/deleted.txt
 
 # A report that the agent left must not be taken for the runner's.
 list_reports() { find . "$work" -type f -name '*.xml' -exec cksum {} + | sort; }
@@ -28,7 +30,7 @@ if [ ! -f /tests/required.txt ]; then
     sed 's/^/canarygrid-result /' "$work/results"
     exit 1
 fi
-sed 's/^/pass /' /tests/required.txt | grep -vxFf "$work/results" >"$work/missed"
-[ -s "$work/missed" ] || exit 0
-sed 's/^pass /does not pass: /' "$work/missed" | tail -n 50
-exit 1
+# This fails if the results could not be written, too.
+awk 'FILENAME == ARGV[1] { results[$0]; next }
+    !(("pass " $0) in results) { print "does not pass: " $0; missed = 1 }
+    END { exit missed }' "$work/results" /tests/required.txt

@@ -18,6 +18,9 @@ use super::recipe::Recipe;
 /// This file turns a draft into a scenario, whose check requires the tests that it lists.
 pub(super) const REQUIRED_TESTS_FILE: &str = "tests/required.txt";
 const PATCH_FILE: &str = "solution/change.diff";
+/// These files decide which tests run, and how. The check puts them back unless the commit changes them.
+const RUNNER_SETTINGS: &str = "package.json jest.config.js .mocharc.json .mocharc.yml Makefile \
+    pytest.ini tox.ini setup.cfg pyproject.toml";
 const EXECUTABLE_MODE: &str = "100755";
 const LINK_MODE: &str = "120000";
 
@@ -79,6 +82,13 @@ impl ScenarioWriter<'_> {
             let files = list_setup_files(candidate, self.recipe);
             environment["setup_files"] = files.map(|file| file.path.as_str()).collect();
         }
+
+        let is_unchanged = |path: &&str| {
+            candidate.workspace.iter().any(|file| file.path == *path)
+                && candidate.solution.iter().all(|change| change.file.path != *path)
+        };
+        let runner_settings = RUNNER_SETTINGS.split_whitespace().filter(is_unchanged);
+        let tests: Vec<&str> = tests.iter().map(String::as_str).chain(runner_settings).collect();
 
         let caveat = match &candidate.rewritten_by {
             Some(model) => format!(" Its prompt is model-written, by {model}."),

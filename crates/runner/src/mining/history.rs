@@ -47,6 +47,9 @@ impl History {
         let root = folder.canonicalize().map_err(|_| MiningError::NoFolder(folder.to_owned()))?;
         let history = Self { root };
         let way_up = history.read_text(&["rev-parse", "--show-cdup"])?;
+        if history.run(&["config", "--get-regexp", r"^remote\..*\.promisor$"])?.status.success() {
+            return Err(history.blame_git("it is a partial clone; clone it again without --filter"));
+        }
         Ok(Self { root: history.root.join(way_up.trim()).canonicalize()? })
     }
 

@@ -12,7 +12,7 @@ use super::folder::ScenarioWriter;
 use super::history::{Commit, History};
 use super::ledger::{Ledger, MinedCommit};
 use super::prompt::is_thin;
-use super::proof::{Draft, Prover, SET_UP_FAILS};
+use super::proof::{Draft, NO_SCENARIO, Prover, SET_UP_FAILS};
 use super::recipe::Recipe;
 use super::rewriting::Rewriter;
 use super::test_results::TESTS_DO_NOT_RUN;
@@ -184,23 +184,27 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// Proves the batch with shared images, unless the set-up turns out to need the source code.
+    /// Proves the batch with shared images. A commit on which that fails gets an image of its own,
+    /// because its set-up may need the source code.
     async fn prove(&mut self, batch: &[Candidate]) -> Result<Vec<OrDropped<Draft>>, MiningError> {
         let batch: Vec<&Candidate> = batch.iter().collect();
-        let has_set_up = !self.miner.recipe.setup.is_empty();
-        let choices = match self.shares_images {
-            Some(known) => vec![known],
-            None if has_set_up => vec![true, false],
-            None => vec![true],
-        };
+        let shares_images = self.shares_images.unwrap_or(true);
+        let mut results = self.prover.prove(&batch, shares_images, &self.out).await?;
+        if results.iter().any(has_run_tests) {
+            self.shares_images = Some(shares_images);
+        }
 
-        let mut results = Vec::new();
-        for shares_images in choices {
-            results = self.prover.prove(&batch, shares_images, &self.out).await?;
-            if !results.iter().all(|result| result.as_ref().is_err_and(|why| blames_recipe(why))) {
-                self.shares_images = Some(shares_images);
-                break;
+        if shares_images && !self.miner.recipe.setup.is_empty() {
+            let (candidates, failures): (Vec<&Candidate>, Vec<_>) = batch
+                .into_iter()
+                .zip(&mut results)
+                .filter(|(_, result)| result.as_ref().is_err_and(|reason| blames_recipe(reason)))
+                .unzip();
+            let retried = self.prover.prove(&candidates, false, &self.out).await?;
+            if retried.iter().any(has_run_tests) {
+                self.shares_images.get_or_insert(false);
             }
+            failures.into_iter().zip(retried).for_each(|(failure, result)| *failure = result);
         }
         Ok(results)
     }
@@ -246,6 +250,10 @@ fn drop_commit(commit: &Commit, reason: String) -> MinedCommit {
         dropped: Some(reason),
         is_thin: false,
     }
+}
+
+fn has_run_tests(result: &OrDropped<Draft>) -> bool {
+    !result.as_ref().is_err_and(|reason| blames_recipe(reason) || reason.starts_with(NO_SCENARIO))
 }
 
 /// Returns whether a commit that was dropped for `reason` could work with another recipe.

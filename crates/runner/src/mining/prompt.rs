@@ -26,9 +26,12 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"(?:\p{Lu}[\w.'-]* )*<[^<>\s]+@[^<>\s]+>|[\w.+-]+@[a-zA-Z][\w-]*(?:\.[\w-]+)+")
 });
 static WORD: LazyLock<Regex> = LazyLock::new(|| compile(r"\b[A-Za-z_]\w*"));
-/// This matches the word after which most languages put the name of something new.
+/// This matches a line up to the name that it defines, in most languages. Go puts a receiver before it.
 static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
-    compile(r"\b(?:def|fn|func|function|class|struct|enum|trait|interface|type)\b")
+    compile(concat!(
+        r"^(?:[a-z]+(?:\(\w+\))? )*(?:def|fn|func|function|class|struct|enum|trait|interface|type)",
+        r" (?:\([^()]*\) )?(\w+)"
+    ))
 });
 
 #[allow(clippy::unwrap_used, reason = "the patterns are constants, and the tests use each")]
@@ -84,16 +87,22 @@ pub(super) fn find_words(text: &str) -> impl Iterator<Item = &str> {
 /// Describes a name that the solution brings in: by its signature if it has one, and never by its body.
 pub(super) fn describe_name(name: &str, solution: &[AddedLine]) -> String {
     let uses = || solution.iter().filter(|line| find_words(line.text).any(|word| word == name));
-    let signature = uses().find_map(|line| {
-        let text = line.text.trim();
-        let (keyword, start) = (DEFINITION.find(text)?, text.find(name)?);
-        let body = text[start..].find('{').or(text[start..].find("): ").map(|at| at + 1));
-        let end = body.map_or(text.len(), |length| start + length);
-        (keyword.end() < start).then(|| (text[..end].trim_end_matches([':', ' ']), line.path))
-    });
-    let (text, path) =
-        signature.or(uses().next().map(|line| (name, line.path))).unwrap_or((name, ""));
+    let signature =
+        uses().find_map(|line| Some((find_signature(name, line.text.trim())?, line.path)));
+    let mention = uses().next().map(|line| (name, line.path));
+    let (text, path) = signature.or(mention).unwrap_or((name, ""));
     format!("`{text:.MAX_QUOTED_CHARS$}`, in {path}")
+}
+
+/// Returns the part of `line` before any body, if the line defines `name`.
+fn find_signature<'a>(name: &str, line: &'a str) -> Option<&'a str> {
+    DEFINITION.captures(line).filter(|found| &found[1] == name)?;
+    let mut depth = 0;
+    let body = line.find(|letter| {
+        depth += i32::from("([".contains(letter)) - i32::from(")]".contains(letter));
+        depth == 0 && "{:=;".contains(letter)
+    });
+    Some(line[..body.unwrap_or(line.len())].trim_end())
 }
 
 /// Returns the message with a note of the interface that the tests rely on, if there is any.
@@ -125,11 +134,11 @@ mod tests {
     #[test]
     fn a_name_is_given_by_its_signature_and_without_its_body() {
         let solution = list_added_lines(
-            "+++ b/a.py\n+x = triple(2) + LIMIT\n+def triple(n: int): return n * 3\n\
+            "+++ b/a.py\n+if type(x) is int: triple(LIMIT)\n+def triple(n: int) -> int: return n * 3\n\
              +++ b/b.go\n+func (s *Set) Clear(all bool) error { return nil }\n",
         );
 
-        assert_eq!(describe_name("triple", &solution), "`def triple(n: int)`, in a.py");
+        assert_eq!(describe_name("triple", &solution), "`def triple(n: int) -> int`, in a.py");
         assert_eq!(describe_name("LIMIT", &solution), "`LIMIT`, in a.py");
         assert_eq!(
             describe_name("Clear", &solution),

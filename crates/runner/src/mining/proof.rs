@@ -29,6 +29,8 @@ use crate::settings::Settings;
 const ARMS: [&str; 2] = ["nop", "oracle"];
 /// The reason for a drop starts with this if the scenario's image cannot be made.
 pub(super) const SET_UP_FAILS: &str = "its set-up fails";
+/// The reason for a drop starts with this if the commit's files cannot be loaded.
+pub(super) const NO_SCENARIO: &str = "it makes no scenario";
 
 /// This proves batches of candidates.
 pub(super) struct Prover<'a> {
@@ -46,6 +48,7 @@ pub(super) struct Draft {
     pub(super) shares_image: bool,
     pub(super) required: RequiredTests,
     scenario: Scenario,
+    solution_patch: String,
 }
 
 impl Prover<'_> {
@@ -73,7 +76,9 @@ impl Prover<'_> {
             {
                 return Ok(Err(format!("its solution cannot be tested: {detail}")));
             }
-            draft.required = match read(after)?.require_against(&read(before)?) {
+            let before = read(before)?;
+            let after = read(after)?.without_tests_in(&draft.solution_patch, &before);
+            draft.required = match after.require_against(&before) {
                 Ok(required) => required,
                 Err(reason) => return Ok(Err(reason)),
             };
@@ -114,7 +119,7 @@ impl Prover<'_> {
         self.writer.write_draft(candidate, shares_image, folder.path())?;
         let scenario = match Scenario::load(folder.path()) {
             Ok(scenario) => Scenario { name: candidate.name.clone(), ..scenario },
-            Err(error) => return Ok(Err(format!("it makes no scenario: {error}"))),
+            Err(error) => return Ok(Err(format!("{NO_SCENARIO}: {error}"))),
         };
         if let Some(log) = self.session.try_to_build(&scenario).await? {
             let reason = describe_failed_set_up(&log);
@@ -124,7 +129,8 @@ impl Prover<'_> {
             return Ok(Err(reason));
         }
         let required = RequiredTests { names: Vec::new(), fixed: 0 };
-        Ok(Ok(Draft { folder, shares_image, required, scenario }))
+        let solution_patch = candidate.solution_patch.clone();
+        Ok(Ok(Draft { folder, shares_image, required, scenario, solution_patch }))
     }
 
     /// Runs each draft that is left without and with its solution, and lets `judge` drop it.

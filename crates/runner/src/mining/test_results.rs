@@ -36,6 +36,18 @@ impl TestResults {
         Self { by_name, last_output: format!("{:.200}", last_output.trim()) }
     }
 
+    /// Leaves out the tests that cargo finds in the solution itself, and that other work would not have.
+    pub(super) fn without_tests_in(mut self, solution_patch: &str, before: &Self) -> Self {
+        self.by_name.retain(|name, _| {
+            let Some(path) = name.strip_prefix("test ") else { return true };
+            let function = path.rsplit("::").next().unwrap_or(path);
+            let is_in_source =
+                path.contains(".rs - ") || solution_patch.contains(&format!("fn {function}("));
+            !is_in_source || before.has_passed(name)
+        });
+        self
+    }
+
     /// Returns the tests that pass here, which is after the change, if they make a task.
     pub(super) fn require_against(mut self, before: &Self) -> OrDropped<RequiredTests> {
         // The exit code stands for the tests only if the runner names none. It is required as well
@@ -116,6 +128,17 @@ mod tests {
             TestResults::read(&lines.collect::<Vec<_>>().join("\n"))
         };
         read(after).require_against(&read(before)).map(|required| required.names)
+    }
+
+    #[test]
+    fn a_test_that_only_the_solution_has_is_not_required() {
+        let log = ["tests::inline", "src/lib.rs - documented", "hidden"]
+            .map(|name| format!("{RESULT_PREFIX}pass test {name}\n"));
+        let before = TestResults::read("");
+
+        let after = TestResults::read(&log.concat()).without_tests_in("+fn inline() {}", &before);
+
+        assert_eq!(after.require_against(&before).unwrap().names, ["test hidden"]);
     }
 
     #[test]

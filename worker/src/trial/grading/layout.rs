@@ -13,11 +13,14 @@ use crate::trial::prepare::PreparedTrial;
 const READ_ONCE_FOLDER: &str = "read-once";
 /// This folder of the hidden tests has the starting files that `original_tests` names.
 const ORIGINALS_FOLDER: &str = "original";
+/// This file of the hidden tests lists the paths among those that the agent added or changed.
+const CHANGED_TESTS_FILE: &str = "changed-by-agent.txt";
 
 const GRADER_ENV: [(&str, &str); 3] =
     [("HOME", GRADER_HOME), ("USER", "grader"), ("CANARYGRID_FINAL_MESSAGE", FINAL_MESSAGE_FILE)];
 
-/// Removes the links that could lead to the hidden tests, and undoes the arm's overlay.
+/// Removes the links that could lead to the hidden tests, and undoes the arm's overlay. It also tells
+/// the check which of the visible tests it has to undo.
 pub(super) async fn restore_scenario_files(
     trial: &PreparedTrial<'_>,
     sandbox: &mut Sandbox,
@@ -26,7 +29,17 @@ pub(super) async fn restore_scenario_files(
     // The guest can recognize these links only while the tests are absent.
     sandbox.remove_unsafe_links(WORKSPACE, HIDDEN_TESTS);
     let changed_paths = changed_paths.unwrap_or_default();
-    trial.overlay.undo(sandbox, &trial.scenario, &trial.image, changed_paths).await
+    trial.overlay.undo(sandbox, &trial.scenario, &trial.image, changed_paths).await?;
+
+    let patterns = &trial.scenario.definition.original_tests;
+    if !patterns.is_empty() {
+        let is_test = |path: &&String| patterns.iter().any(|pattern| pattern.matches(path));
+        let list: String =
+            changed_paths.iter().filter(is_test).flat_map(|path| [path, "\n"]).collect();
+        let file = Path::new(HIDDEN_TESTS).join(CHANGED_TESTS_FILE);
+        sandbox.write(file, UserId::ROOT, TreeEntry::text(list));
+    }
+    Ok(())
 }
 
 /// Adds the hidden tests, the agent's last message and a fresh home to the sandbox.

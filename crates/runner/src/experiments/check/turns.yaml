@@ -1,6 +1,6 @@
 prompt: Remember that the project is called heron.
 success: "true"
-timeout: 90s
+timeout: 3m
 solution: [say: I will.]
 turns:
   - prompt: Say what the project is called.
