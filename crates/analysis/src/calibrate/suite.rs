@@ -22,6 +22,12 @@ const TRIAL_COUNTS: [u32; 6] = [3, 4, 5, 7, 10, 15];
 /// A scenario is too noisy if its variance is this many times that of the median scenario.
 const NOISY_VARIANCE_RATIO: f64 = 16.0;
 
+/// A suite may cost this many times as much as the least that is enough on the trials it is chosen from.
+const LUCK_ALLOWANCE: f64 = 3.0;
+
+/// This is the size of a suite, with the US dollars that one comparison costs.
+type PricedSize = (ComparisonSize, f64);
+
 /// These options say what a suite must do.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -94,7 +100,7 @@ struct PilotScenario {
     usd_per_trial: f64,
 }
 
-/// Proposes the cheapest suite that has the power, or else the most powerful one within the budget.
+/// Proposes a cheap suite that has the power, or else the most powerful one within the budget.
 pub fn propose_suite(
     sides: &[Side],
     options: &SuiteOptions,
@@ -131,18 +137,19 @@ pub fn propose_suite(
         measure_power(half, &ranked[..size.scenarios], size, options, margins)
     };
 
-    let mut best = None;
-    for (size, usd) in list_affordable_sizes(&ranked, options.budget)? {
+    let sizes = list_affordable_sizes(&ranked, options.budget)?;
+    let (mut least, mut most_power) = (sizes[0], 0.0);
+    for &(size, usd) in &sizes {
         let power = measure(&choosing, size);
-        if best.is_none_or(|(_, _, best_power)| power >= best_power) {
-            best = Some((size, usd, power));
+        if power >= most_power {
+            (least, most_power) = ((size, usd), power);
         }
-        if power >= add_allowance_for_luck(options.power) {
+        if power >= options.power {
             break;
         }
     }
 
-    let (size, usd, _) = best.ok_or(SuiteError::NothingSolved)?;
+    let (size, usd) = add_allowance_for_luck(least, &sizes);
     let power = measure(&kept_back, size);
     let mut scenarios: Vec<String> =
         ranked[..size.scenarios].iter().map(|scenario| scenario.name.clone()).collect();
@@ -159,9 +166,16 @@ pub fn propose_suite(
     })
 }
 
-/// The trials that a suite is chosen from flatter it, so there it may miss only a quarter as often.
-fn add_allowance_for_luck(power: f64) -> f64 {
-    100.0 - (100.0 - power) / 4.0
+/// The trials that a suite is chosen from flatter it. So this returns the largest of `sizes` that
+/// contains the `least` one, and costs at most a few times as much.
+fn add_allowance_for_luck(least: PricedSize, sizes: &[PricedSize]) -> PricedSize {
+    let (least_size, least_usd) = least;
+    let is_allowed = |(size, usd): &PricedSize| {
+        size.scenarios >= least_size.scenarios
+            && size.trials >= least_size.trials
+            && *usd <= LUCK_ALLOWANCE * least_usd
+    };
+    sizes.iter().copied().rfind(is_allowed).unwrap_or(least)
 }
 
 /// Returns the sides with every other scored trial of each scenario, from the one at `half` on.
@@ -227,7 +241,7 @@ fn rank_scenarios(
 fn list_affordable_sizes(
     ranked: &[PilotScenario],
     budget: f64,
-) -> Result<Vec<(ComparisonSize, f64)>, SuiteError> {
+) -> Result<Vec<PricedSize>, SuiteError> {
     if ranked.is_empty() {
         return Err(SuiteError::NothingSolved);
     }

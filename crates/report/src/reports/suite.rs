@@ -22,8 +22,8 @@ pub fn suite_proposal(proposal: &SuiteProposal) -> Document {
     ));
     if !proposal.is_enough {
         document.paragraph(
-            "That is less than was asked for. Raise --budget or --rise, or give the pilot more \
-             scenarios or trials.",
+            "That is less than was asked for. If the suite takes most of the budget, raise that. \
+             Otherwise the pilot was too small to choose from, so give it more trials.",
         );
     }
 
