@@ -20,6 +20,7 @@ pub mod experiments;
 pub mod grid;
 pub mod harnesses;
 mod inputs;
+mod log_tail;
 pub mod mining;
 mod notices;
 pub mod planning;

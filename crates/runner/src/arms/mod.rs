@@ -19,3 +19,4 @@ pub(crate) use chooser::ArmChooser;
 pub(crate) use chosen::ChosenArm;
 pub(crate) use description::{describe_at_version, name_listed_arm};
 pub use error::ArmError;
+pub(crate) use revision::SUBMODULE_MODE;

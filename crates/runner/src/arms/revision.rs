@@ -13,7 +13,7 @@ use crate::settings::Settings;
 
 const PREFIX: &str = "git:";
 /// An entry of git's index with this mode is a submodule.
-const SUBMODULE_MODE: &str = "160000";
+pub(crate) const SUBMODULE_MODE: &str = "160000";
 
 /// Splits `git:REVISION:ARM`. The name of a branch or a tag never holds a colon.
 pub(super) fn split_revision(description: &str) -> Option<(&str, &str)> {

@@ -5,8 +5,9 @@ use std::path::Path;
 use canarygrid_scenarios::PathPattern;
 
 use super::error::MiningError;
-use super::history::{Change, Commit, GitFile, History, SUBMODULE_MODE};
+use super::history::{Change, Commit, GitFile, History};
 use super::prompt::{self, AddedLine};
+use crate::arms::SUBMODULE_MODE;
 
 /// A larger change is a project rather than a task.
 const MAX_FILES: usize = 100;

@@ -5,7 +5,6 @@ use std::process::{Command, Output};
 
 use super::error::MiningError;
 
-pub(super) const SUBMODULE_MODE: &str = "160000";
 /// A merged branch's prompt has the messages of at most this many of its commits.
 const MAX_BRANCH_MESSAGES: &str = "--max-count=10";
 /// These variables would point git at another repository, as they do inside a hook.

@@ -20,6 +20,7 @@ use super::error::MiningError;
 use super::folder::{REQUIRED_TESTS_FILE, ScenarioWriter, list_setup_files};
 use super::test_results::{RequiredTests, TestResults};
 use crate::arms::ArmChooser;
+use crate::log_tail::join_last_lines;
 use crate::planning::{PlanError, RunRequest};
 use crate::scenarios::DRAFT_PREFIX;
 use crate::session::{Session, SessionError};
@@ -186,6 +187,5 @@ fn read_result(run: &Run, arm: &str, name: &str) -> Result<OrDropped<StoredAttem
 
 /// The log's last line names the command, and the lines before it say what went wrong.
 fn describe_failed_set_up(log: &str) -> String {
-    let lines: Vec<&str> = log.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    format!("{SET_UP_FAILS}: {}", lines[lines.len().saturating_sub(3)..].join(" "))
+    format!("{SET_UP_FAILS}: {}", join_last_lines(log, 3))
 }

@@ -6,7 +6,6 @@ use canarygrid_analysis::diff_scenarios;
 use canarygrid_evidence::Run;
 use canarygrid_store::RunFolder;
 use canarygrid_wire::{Mode, offered_tools};
-use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::findings::{check_fingerprints, check_first_trial, check_protocol, check_turns};
@@ -29,7 +28,6 @@ pub struct CheckExperiment<'a> {
 }
 
 /// What a check found.
-#[derive(Serialize)]
 pub struct CheckResult {
     /// The checks after one that the others depend on are left out if that one failed.
     pub checks: Vec<Diagnosis>,

@@ -6,6 +6,8 @@ use canarygrid_store::{Attempt, Outcome, PATCH, Trial};
 use canarygrid_transcript::Trajectory;
 use canarygrid_wire::{Lane, Request, WireLog};
 
+use crate::log_tail::join_last_lines;
+
 pub(super) const STEPS_SCENARIO: &str = "check_steps";
 pub(super) const TURNS_SCENARIO: &str = "check_turns";
 /// These texts reach the model only if the file was read, and only if the command ran.
@@ -37,12 +39,6 @@ pub(super) struct CheckedTrial {
     pub(super) last_output: String,
 }
 
-fn quote_last_lines(output: &str) -> String {
-    let lines: Vec<&str> = output.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let last_lines = lines[lines.len().saturating_sub(QUOTED_LINES)..].join(" ");
-    format!("{last_lines:.MAX_QUOTED_CHARS$}")
-}
-
 impl CheckedTrial {
     /// Reads the first arm's trial of `scenario`. Returns `None` if the run has none.
     pub(super) fn read(run: &Run, scenario: &str) -> Result<Option<Self>, EvidenceError> {
@@ -53,7 +49,8 @@ impl CheckedTrial {
         // The reason may be on either stream, with only a farewell on the other.
         let mut quotes = Vec::new();
         for log in ["stdout.log", "stderr.log"] {
-            quotes.push(quote_last_lines(&stored.text(log)?.unwrap_or_default()));
+            let last_lines = join_last_lines(&stored.text(log)?.unwrap_or_default(), QUOTED_LINES);
+            quotes.push(format!("{last_lines:.MAX_QUOTED_CHARS$}"));
         }
         Ok(Some(Self {
             wire: stored.wire().unwrap_or_default(),
@@ -77,11 +74,7 @@ impl CheckedTrial {
 
     /// Returns why the trial did not pass, if it did not.
     pub(super) fn problem(&self) -> Option<&str> {
-        match &self.attempt.outcome {
-            Outcome::Passed => None,
-            Outcome::Failed { detail, .. }
-            | Outcome::Unsupported { detail }
-            | Outcome::InfrastructureError { detail, .. } => Some(detail),
-        }
+        let outcome = &self.attempt.outcome;
+        (!matches!(outcome, Outcome::Passed)).then(|| outcome.detail())
     }
 }
