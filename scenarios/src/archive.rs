@@ -3,18 +3,16 @@
 //! An archive has no times or owners, so equal trees give equal bytes, and so an equal [`Digest`].
 
 use std::fmt;
-use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::sync::Arc;
+use std::io::{self, BufWriter, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
-use crate::file_slice::FileSlice;
-use crate::stored_entry::{MEMORY_BYTES, blame_temporary_folder, is_executable};
-use crate::{StoredEntry, Tree, TreeEntry, TreeError, is_plain_relative};
+use crate::blob::{BUFFER_BYTES, MEMORY_BYTES};
+use crate::stored_entry::is_executable;
+use crate::{Blob, StoredEntry, Tree, TreeEntry, TreeError, is_plain_relative};
 
-/// Hashing and writing are much faster in pieces of this size than in tar's own.
-const BUFFER_BYTES: usize = 128 * 1024;
+/// An archive consists of blocks of this size, and ends with two empty ones.
+const BLOCK_BYTES: u64 = 512;
 
 impl Tree {
     /// Packs the tree into an archive in memory.
@@ -22,19 +20,15 @@ impl Tree {
         self.pack_into(Vec::new(), 0)
     }
 
-    /// Packs the tree into a temporary file.
-    pub fn pack_on_disk(&self) -> io::Result<Archive> {
-        let pack = || self.pack_buffered(tempfile::tempfile()?);
-        Archive::new(pack().map_err(blame_temporary_folder)?)
+    /// Packs the tree into an archive that takes no memory if it is large.
+    pub fn pack_as_blob(&self) -> io::Result<Blob> {
+        Blob::write(|writer| self.pack_into(writer, 0).map(drop))
     }
 
     /// Returns the digest of the packed tree, without keeping the archive.
     pub fn digest(&self) -> io::Result<Digest> {
-        Ok(Digest(self.pack_buffered(blake3::Hasher::new())?.finalize().to_string()))
-    }
-
-    fn pack_buffered<W: Write>(&self, writer: W) -> io::Result<W> {
-        Ok(self.pack_into(BufWriter::with_capacity(BUFFER_BYTES, writer), 0)?.into_inner()?)
+        let hasher = BufWriter::with_capacity(BUFFER_BYTES, blake3::Hasher::new());
+        Ok(Digest(self.pack_into(hasher, 0)?.into_inner()?.finalize().to_string()))
     }
 
     /// Packs the tree with every file dated this many seconds after 1970.
@@ -58,84 +52,47 @@ impl Tree {
 
     /// Unpacks an archive that [`Self::pack`] wrote. It refuses any path that leaves the tree.
     pub fn unpack(packed: &[u8]) -> Result<Self, TreeError> {
-        unpack_from(packed, None)
-    }
-}
-
-/// A packed tree in a file. Clones share the file.
-#[derive(Debug, Clone)]
-pub struct Archive(FileSlice);
-
-impl Archive {
-    /// Takes all of `file` for an archive. The file must not change afterwards.
-    pub fn new(file: File) -> io::Result<Self> {
-        let length = file.metadata()?.len();
-        Ok(Self(FileSlice::new(Arc::new(file), 0, length)))
+        Self::unpack_blob(&packed.to_vec().into())
     }
 
-    /// Returns the archive's length in bytes.
-    pub fn size(&self) -> u64 {
-        self.0.length()
-    }
-
-    /// Returns a reader that starts at the archive's first byte.
-    pub fn reader(&self) -> impl Read + Send + use<> {
-        BufReader::with_capacity(BUFFER_BYTES, self.0.clone())
-    }
-
-    /// Reads the archive in pieces of at most `size` bytes.
-    pub fn chunks(&self, size: usize) -> impl Iterator<Item = io::Result<Vec<u8>>> + use<> {
-        let whole = self.0.clone();
-        (0..whole.length()).step_by(size).map(move |start| {
-            let length = (whole.length() - start).min(size as u64);
-            let mut chunk = vec![0; length as usize];
-            whole.narrow(start, length).read_exact(&mut chunk)?;
-            Ok(chunk)
-        })
-    }
-
-    /// Returns the digest of the archive's bytes.
-    pub fn digest(&self) -> io::Result<Digest> {
-        Ok(Digest(blake3::Hasher::new().update_reader(self.0.clone())?.finalize().to_string()))
-    }
-
-    /// Does the same as [`Tree::unpack`], but leaves the content of a large tree in the archive.
-    pub fn unpack(&self) -> Result<Tree, TreeError> {
-        unpack_from(self.reader(), Some(&self.0))
-    }
-}
-
-/// `on_disk` holds the same bytes as `packed`, if they are in a file.
-fn unpack_from(packed: impl Read, on_disk: Option<&FileSlice>) -> Result<Tree, TreeError> {
-    let mut tree = Tree::default();
-    for member in tar::Archive::new(packed).entries()? {
-        let mut member = member?;
-        let path = member.path()?.into_owned();
-        if !is_plain_relative(&path) {
-            return Err(TreeError::Escapes(path));
-        }
-
-        let entry = match member.header().entry_type() {
-            tar::EntryType::Symlink => {
-                TreeEntry::Symlink(member.link_name()?.unwrap_or_default().into_owned()).into()
+    /// Does the same as [`Self::unpack`], but leaves the content of a large tree in the archive.
+    pub fn unpack_blob(packed: &Blob) -> Result<Self, TreeError> {
+        let mut tree = Self::default();
+        let mut content_end = 0;
+        for member in tar::Archive::new(packed.reader()).entries()? {
+            let mut member = member?;
+            let path = member.path()?.into_owned();
+            if !is_plain_relative(&path) {
+                return Err(TreeError::Escapes(path));
             }
-            tar::EntryType::Regular => {
-                let executable = is_executable(member.header().mode()?);
-                let (start, size) = (member.raw_file_position(), member.size());
-                match on_disk.filter(|_| start.saturating_add(size) > MEMORY_BYTES) {
-                    Some(archive) => StoredEntry::on_disk(archive.narrow(start, size), executable),
-                    None => {
+
+            let (start, size) = (member.raw_file_position(), member.size());
+            content_end = start.saturating_add(size);
+            let entry = match member.header().entry_type() {
+                tar::EntryType::Symlink => {
+                    TreeEntry::Symlink(member.link_name()?.unwrap_or_default().into_owned()).into()
+                }
+                tar::EntryType::Regular => {
+                    let executable = is_executable(member.header().mode()?);
+                    if content_end > MEMORY_BYTES {
+                        StoredEntry::of_blob(packed.narrow(start, size), executable)
+                    } else {
                         let mut bytes = Vec::new();
                         member.read_to_end(&mut bytes)?;
                         TreeEntry::File { bytes, executable }.into()
                     }
                 }
-            }
-            _ => return Err(TreeError::Special(path)),
-        };
-        tree.insert_stored(path, entry);
+                _ => return Err(TreeError::Special(path)),
+            };
+            tree.insert_stored(path, entry);
+        }
+
+        // An upload that breaks off between two files would otherwise pass for a smaller tree.
+        if packed.size().saturating_sub(content_end) < 2 * BLOCK_BYTES {
+            return Err(io::Error::new(io::ErrorKind::UnexpectedEof, "its end is missing").into());
+        }
+        Ok(tree)
     }
-    Ok(tree)
 }
 
 /// A digest names a packed [`Tree`] by its BLAKE3 hash, in hexadecimal.
@@ -147,6 +104,11 @@ impl Digest {
     /// Returns the digest of the bytes in `packed`.
     pub fn of(packed: &[u8]) -> Self {
         Self(blake3::hash(packed).to_string())
+    }
+
+    /// Does the same as [`Self::of`], a piece at a time.
+    pub fn of_blob(packed: &Blob) -> io::Result<Self> {
+        Ok(Self(blake3::Hasher::new().update_reader(packed.reader())?.finalize().to_string()))
     }
 }
 
@@ -191,12 +153,12 @@ mod tests {
         drop(folder);
         let packed = in_memory.pack().unwrap();
 
-        let archive = read.pack_on_disk().unwrap();
-        let unpacked = archive.unpack().unwrap();
+        let archive = read.pack_as_blob().unwrap();
+        let unpacked = Tree::unpack_blob(&archive).unwrap();
 
         assert!(archive.chunks(1000).flat_map(Result::unwrap).eq(packed.iter().copied()));
         assert_eq!(
-            [read.digest().unwrap(), archive.digest().unwrap()],
+            [read.digest().unwrap(), Digest::of_blob(&archive).unwrap()],
             [0, 1].map(|_| Digest::of(&packed))
         );
         assert!(read == in_memory && unpacked == in_memory);
@@ -215,11 +177,12 @@ mod tests {
     }
 
     #[test]
-    fn an_archive_that_ends_inside_a_file_is_damaged() {
+    fn an_archive_that_breaks_off_anywhere_is_damaged() {
         let packed = write_large_folder().1.pack().unwrap();
-        let mut file = tempfile::tempfile().unwrap();
-        file.write_all(&packed[..packed.len() / 2]).unwrap();
+        let after_first_file = 2 * BLOCK_BYTES as usize;
 
-        assert!(matches!(Archive::new(file).unwrap().unpack(), Err(TreeError::Damaged(_))));
+        for length in [0, after_first_file, packed.len() / 2, packed.len() - 1] {
+            assert!(matches!(Tree::unpack(&packed[..length]), Err(TreeError::Damaged(_))));
+        }
     }
 }

@@ -4,6 +4,7 @@
 //! own format or from a Harbor task, and it travels to a worker as a packed tree.
 
 mod archive;
+mod blob;
 mod build_context;
 mod builtin;
 mod compat;
@@ -12,7 +13,6 @@ mod definition;
 mod environment;
 mod fault;
 mod fault_injection;
-mod file_slice;
 mod git;
 mod harbor;
 mod identity;
@@ -34,7 +34,8 @@ mod tree_error;
 mod turn;
 mod yaml;
 
-pub use archive::{Archive, Digest};
+pub use archive::Digest;
+pub use blob::{Blob, BlobWriter};
 pub use builtin::{builtin, canonical_names, conversation_names, long_names};
 pub use compat::*;
 pub use completion_gates::{

@@ -6,11 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::file_slice::FileSlice;
-use crate::{TreeEntry, TreeError};
-
-/// A tree keeps this much of its content in memory, so that a small one needs no open file.
-pub(crate) const MEMORY_BYTES: u64 = 256 * 1024;
+use crate::blob::{MEMORY_BYTES, blame_temporary_folder};
+use crate::{Blob, TreeEntry, TreeError};
 
 const OWNER_EXECUTE_BIT: u32 = 0o100;
 const EXECUTABLE_MODE: u32 = 0o755;
@@ -24,12 +21,27 @@ pub struct StoredEntry(Arc<Storage>);
 #[derive(Debug)]
 enum Storage {
     Memory(TreeEntry),
-    Disk { content: FileSlice, executable: bool, loaded: OnceLock<TreeEntry> },
+    Blob { content: Blob, executable: bool, loaded: OnceLock<TreeEntry> },
 }
 
 impl StoredEntry {
-    pub(crate) fn on_disk(content: FileSlice, executable: bool) -> Self {
-        Self(Arc::new(Storage::Disk { content, executable, loaded: OnceLock::new() }))
+    pub(crate) fn of_blob(content: Blob, executable: bool) -> Self {
+        Self(Arc::new(Storage::Blob { content, executable, loaded: OnceLock::new() }))
+    }
+
+    /// Does the same as [`TreeEntry::text`], and leaves the content where it is.
+    pub fn text(content: Blob) -> io::Result<Self> {
+        let executable = content.narrow(0, 2).to_vec()? == b"#!";
+        Ok(Self::of_blob(content, executable))
+    }
+
+    /// Returns the content, if the entry is a regular file.
+    pub fn content(&self) -> Option<Blob> {
+        match &*self.0 {
+            Storage::Memory(TreeEntry::Symlink(_)) => None,
+            Storage::Memory(TreeEntry::File { bytes, .. }) => Some(bytes.clone().into()),
+            Storage::Blob { content, .. } => Some(content.clone()),
+        }
     }
 
     /// Returns the path that the entry leads to, if it is a symbolic link.
@@ -45,7 +57,7 @@ impl StoredEntry {
         match &*self.0 {
             Storage::Memory(TreeEntry::Symlink(_)) => SYMLINK_MODE,
             Storage::Memory(TreeEntry::File { executable: true, .. })
-            | Storage::Disk { executable: true, .. } => EXECUTABLE_MODE,
+            | Storage::Blob { executable: true, .. } => EXECUTABLE_MODE,
             _ => PLAIN_FILE_MODE,
         }
     }
@@ -55,7 +67,7 @@ impl StoredEntry {
         match &*self.0 {
             Storage::Memory(TreeEntry::Symlink(_)) => 0,
             Storage::Memory(TreeEntry::File { bytes, .. }) => bytes.len() as u64,
-            Storage::Disk { content, .. } => content.length(),
+            Storage::Blob { content, .. } => content.size(),
         }
     }
 
@@ -64,7 +76,7 @@ impl StoredEntry {
         match &*self.0 {
             Storage::Memory(TreeEntry::Symlink(_)) => Box::new(io::empty()),
             Storage::Memory(TreeEntry::File { bytes, .. }) => Box::new(bytes.as_slice()),
-            Storage::Disk { content, .. } => Box::new(content.clone()),
+            Storage::Blob { content, .. } => Box::new(content.reader()),
         }
     }
 
@@ -76,7 +88,7 @@ impl StoredEntry {
     pub fn load(&self) -> &TreeEntry {
         match &*self.0 {
             Storage::Memory(entry) => entry,
-            Storage::Disk { executable, loaded, .. } => loaded.get_or_init(|| {
+            Storage::Blob { executable, loaded, .. } => loaded.get_or_init(|| {
                 let bytes = self.read_all().expect("an open file that was whole can be read again");
                 TreeEntry::File { bytes, executable: *executable }
             }),
@@ -151,11 +163,11 @@ impl Spool {
             content.read_to_end(&mut bytes)?;
             return Ok(TreeEntry::File { bytes, executable }.into());
         }
-        let slice = self.append(content).map_err(blame_temporary_folder)?;
-        Ok(StoredEntry::on_disk(slice, executable))
+        let content = self.append(content).map_err(blame_temporary_folder)?;
+        Ok(StoredEntry::of_blob(content, executable))
     }
 
-    fn append(&mut self, mut content: impl Read) -> io::Result<FileSlice> {
+    fn append(&mut self, mut content: impl Read) -> io::Result<Blob> {
         let file = match &self.file {
             Some(file) => file,
             None => self.file.insert(Arc::new(tempfile::tempfile()?)),
@@ -163,17 +175,10 @@ impl Spool {
         let mut writer: &File = file;
         let offset = writer.stream_position()?;
         let length = io::copy(&mut content, &mut writer)?;
-        Ok(FileSlice::new(Arc::clone(file), offset, length))
+        Ok(Blob::in_file(Arc::clone(file), offset, length))
     }
 }
 
 pub(crate) fn is_executable(mode: u32) -> bool {
     mode & OWNER_EXECUTE_BIT != 0
-}
-
-/// Adds the place and the cure to an error that arose while a temporary file was written.
-pub(crate) fn blame_temporary_folder(error: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    let cure = "make room there, or name another folder in TMPDIR";
-    io::Error::new(error.kind(), format!("no copy fits in {}: {error}; {cure}", folder.display()))
 }

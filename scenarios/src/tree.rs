@@ -1,12 +1,13 @@
 //! This module holds the files of a folder by their paths.
 //!
-//! Scenarios, overlays and local harnesses are all trees, and reach a worker as [`crate::Archive`]s.
+//! Scenarios, overlays and local harnesses are all trees, and reach a worker as tar archives.
 
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::blob::Blob;
 use crate::stored_entry::{Spool, StoredEntry};
 use crate::tree_entry::TreeEntry;
 use crate::tree_error::{MAX_FILES, MAX_GIB, TreeError};
@@ -62,7 +63,8 @@ impl Tree {
         self.insert_stored(path, entry.into());
     }
 
-    pub(crate) fn insert_stored(&mut self, path: impl Into<PathBuf>, entry: StoredEntry) {
+    /// Does the same as [`Self::insert`], for an entry whose content may be on disk.
+    pub fn insert_stored(&mut self, path: impl Into<PathBuf>, entry: StoredEntry) {
         self.0.insert(path.into(), entry);
     }
 
@@ -109,6 +111,11 @@ impl Tree {
             TreeEntry::File { bytes, .. } => Some(bytes),
             TreeEntry::Symlink(_) => None,
         }
+    }
+
+    /// Does the same as [`Self::file`], and loads nothing.
+    pub fn blob(&self, path: impl AsRef<Path>) -> Option<Blob> {
+        self.0.get(path.as_ref())?.content()
     }
 
     /// Returns the entries below `folder`, with their paths relative to it. Each is loaded into memory.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use bytes::Bytes;
-use canarygrid_gateway::{Provider, mask_secret};
+use canarygrid_gateway::Provider;
 use canarygrid_store::Requirement;
 
 use crate::attempt_error::AttemptError;
+use crate::secret_mask::SecretMask;
 
 /// The providers, secrets, labels and permissions that a worker's operator allows runs to use.
 #[derive(Default)]
@@ -45,12 +45,9 @@ impl Capabilities {
         })
     }
 
-    /// Returns `bytes` with the value of every secret masked.
-    pub(crate) fn mask_secrets(&self, mut bytes: Bytes) -> Bytes {
-        for secret in self.secrets.values() {
-            bytes = mask_secret(bytes, secret);
-        }
-        bytes
+    /// Returns the mask that hides the value of every secret.
+    pub(crate) fn secret_mask(&self) -> SecretMask {
+        SecretMask::new(self.secrets.values().cloned().collect())
     }
 }
 

@@ -1,25 +1,22 @@
 //! This module makes the worker's gRPC calls to its coordinator. Every call except the one that
 //! opens the stream is repeated until a coordinator answers.
 
-use std::io;
+use std::io::{self, Write};
 
-use bytes::Bytes;
 use canarygrid_gateway::Ledger;
 use canarygrid_proto::get_input_request::What as InputName;
 use canarygrid_proto::workers_client::WorkersClient;
 use canarygrid_proto::{
-    Backoff, ChargeRequest, CoordinatorMessage, GetInputRequest, LIMITS_KEY, Lease, Link,
-    MAX_MESSAGE_BYTES, PinRequest, Spent, Upload, WorkerMessage, chunks, worker_message,
+    Backoff, CHUNK_BYTES, ChargeRequest, CoordinatorMessage, GetInputRequest, LIMITS_KEY, Lease,
+    Link, MAX_MESSAGE_BYTES, PinRequest, Spent, Upload, WorkerMessage, worker_message,
     write_features,
 };
-use canarygrid_scenarios::Archive;
+use canarygrid_scenarios::{Blob, BlobWriter};
 use canarygrid_store::{Bundle, Features, WorkerLimits};
 use canarygrid_wire::Charge;
 use futures::future::BoxFuture;
 use futures::{Stream, StreamExt, stream};
 use serde_json::json;
-use tokio::fs::File;
-use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::metadata::MetadataValue;
@@ -63,17 +60,16 @@ impl CoordinatorClient {
         Ok(response.into_inner())
     }
 
-    /// Downloads one of a run's inputs into a temporary file.
-    pub(crate) async fn fetch_input(&self, run: &str, name: InputName) -> Result<Archive, Status> {
+    /// Downloads one of a run's inputs.
+    pub(crate) async fn fetch_input(&self, run: &str, name: InputName) -> Result<Blob, Status> {
         let request = GetInputRequest { run: run.to_owned(), what: Some(name) };
         Backoff::retry(|| async {
             let mut chunks = self.grpc.clone().get_input(request.clone()).await?.into_inner();
-            let mut file = File::from_std(tempfile::tempfile().map_err(blame_disk)?);
+            let mut file = BlobWriter::default();
             while let Some(chunk) = chunks.message().await? {
-                file.write_all(&chunk.data).await.map_err(blame_disk)?;
+                file.write_all(&chunk.data).map_err(blame_disk)?;
             }
-            file.flush().await.map_err(blame_disk)?;
-            Archive::new(file.into_std().await).map_err(blame_disk)
+            file.finish().map_err(blame_disk)
         })
         .await
     }
@@ -103,17 +99,17 @@ impl CoordinatorClient {
     }
 
     /// Uploads an agent's work before it is graded.
-    pub(crate) async fn save_work(&self, lease: &Lease, packed: Bytes) -> Result<(), Status> {
-        Backoff::retry(|| async { self.grpc.clone().save(build_upload(lease, &packed)).await })
+    pub(crate) async fn save_work(&self, lease: &Lease, packed: &Blob) -> Result<(), Status> {
+        Backoff::retry(|| async { self.grpc.clone().save(build_upload(lease, packed)).await })
             .await?;
         Ok(())
     }
 
     /// Uploads a finished attempt. Returns `false` if the coordinator had already counted the
     /// attempt as lost.
-    pub(crate) async fn report(&self, lease: &Lease, packed: Bytes) -> Result<bool, Status> {
+    pub(crate) async fn report(&self, lease: &Lease, packed: &Blob) -> Result<bool, Status> {
         let response = Backoff::retry(|| async {
-            self.grpc.clone().report(build_upload(lease, &packed)).await
+            self.grpc.clone().report(build_upload(lease, packed)).await
         })
         .await?;
         Ok(response.into_inner().accepted)
@@ -132,13 +128,15 @@ impl CoordinatorClient {
 }
 
 fn blame_disk(error: io::Error) -> Status {
-    Status::internal(format!("the worker cannot keep a run's files: {error}; check its TMPDIR"))
+    Status::internal(format!("the worker cannot keep a run's files: {error}"))
 }
 
 /// Splits packed files into messages. Only the first message holds the lease.
-fn build_upload(lease: &Lease, packed: &Bytes) -> impl Stream<Item = Upload> + use<> {
+fn build_upload(lease: &Lease, packed: &Blob) -> impl Stream<Item = Upload> + use<> {
     let mut lease = Some(lease.clone());
-    stream::iter(chunks(packed.clone()).map(move |data| Upload { lease: lease.take(), data }))
+    // A request's stream cannot fail. The coordinator refuses an archive that ends early.
+    let chunks = packed.chunks(CHUNK_BYTES).map_while(Result::ok);
+    stream::iter(chunks.map(move |data| Upload { lease: lease.take(), data }))
 }
 
 impl Ledger for CoordinatorLedger {

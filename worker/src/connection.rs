@@ -197,11 +197,20 @@ async fn run_and_report(
     stop: CancellationToken,
 ) {
     tracing::info!("started");
-    let report = trial::run_attempt(&context, &assignment, &lease, &stop).await;
+    let mut report = trial::run_attempt(&context, &assignment, &lease, &stop).await;
+    let mut packed = report.pack(context.capabilities.secret_mask()).await;
+    if let Err(error) = packed {
+        report.lose_files(error);
+        packed = report.pack(context.capabilities.secret_mask()).await;
+    }
+    let packed = match packed {
+        Ok(packed) => packed,
+        Err(error) => return tracing::error!(cause = error.detail, "no report can be made"),
+    };
     let status = report.attempt.outcome.status();
     let reason = report.attempt.outcome.reason();
 
-    match context.client.report(&lease, report.pack(&context.capabilities)).await {
+    match context.client.report(&lease, &packed).await {
         Ok(true) => tracing::info!(status, reason, "acknowledged"),
         Ok(false) => tracing::warn!(status, reason, "too late: the lease had run out"),
         Err(refusal) => tracing::error!(cause = refusal.message(), "the report was refused"),

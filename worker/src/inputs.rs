@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use canarygrid_proto::get_input_request::What as InputName;
-use canarygrid_scenarios::{Archive, Digest, Scenario, Tree};
+use canarygrid_scenarios::{Blob, Digest, Scenario, Tree};
 use canarygrid_store::{Arm, Bundle, InfraError, PlannedScenario, WIRE_LOG};
 use canarygrid_wire::WireLog;
 use tonic::Status;
@@ -95,8 +95,9 @@ impl RunInputs {
     /// Returns a recording to replay. It is not cached, because few trials share a recording.
     pub(crate) async fn fetch_recording(&self, digest: &Digest) -> Result<WireLog, AttemptError> {
         let files = self.fetch_files(digest).await?;
-        let text = String::from_utf8_lossy(files.file(WIRE_LOG).unwrap_or_default());
-        WireLog::from_jsonl(&text)
+        let stored = files.blob(WIRE_LOG).unwrap_or_else(|| Vec::new().into());
+        run_blocking(move || WireLog::read(stored.reader()))
+            .await
             .map_err(|error| AttemptError::misconfigured(format!("the recording: {error}")))
     }
 
@@ -106,7 +107,7 @@ impl RunInputs {
         trial: canarygrid_proto::Trial,
     ) -> Result<Tree, AttemptError> {
         let packed = self.download(InputName::SavedWork(trial)).await?;
-        run_blocking(move || packed.unpack()).await.map_err(AttemptError::misconfigured)
+        run_blocking(move || Tree::unpack_blob(&packed)).await.map_err(AttemptError::misconfigured)
     }
 
     /// Returns the files that have this digest. They are not cached.
@@ -114,12 +115,12 @@ impl RunInputs {
         let packed = self.download(InputName::Digest(digest.to_string())).await?;
         let expected = digest.clone();
         run_blocking(move || {
-            if packed.digest().map_err(AttemptError::misconfigured)? != expected {
+            if Digest::of_blob(&packed).map_err(AttemptError::misconfigured)? != expected {
                 return Err(AttemptError::misconfigured(format!(
                     "inputs/{expected}.tar in the run folder is damaged; delete it and run again"
                 )));
             }
-            packed.unpack().map_err(AttemptError::misconfigured)
+            Tree::unpack_blob(&packed).map_err(AttemptError::misconfigured)
         })
         .await
     }
@@ -167,7 +168,7 @@ impl RunInputs {
         self.client.pin_bundle(&self.run, &arm.name, proposal).await.map_err(to_install_error)
     }
 
-    async fn download(&self, name: InputName) -> Result<Archive, AttemptError> {
+    async fn download(&self, name: InputName) -> Result<Blob, AttemptError> {
         self.client.fetch_input(&self.run, name).await.map_err(to_install_error)
     }
 }

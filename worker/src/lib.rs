@@ -19,6 +19,7 @@ mod install;
 mod limits;
 mod log_tail;
 mod sandbox;
+mod secret_mask;
 mod sync;
 mod temporary_installs;
 mod trial;

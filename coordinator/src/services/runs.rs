@@ -16,7 +16,7 @@ use tonic::{Request, Response, Status, Streaming};
 use super::parse::{parse_plan, parse_run_options};
 use super::progress::stream_progress;
 use super::summaries::{summarize_runs, summarize_worker};
-use super::transfer::{GrpcResult, ResponseStream, receive_archive, send_file, send_messages};
+use super::transfer::{GrpcResult, ResponseStream, receive_file, send_file, send_messages};
 use crate::access::SubmitterName;
 use crate::state::CoordinatorState;
 use crate::store_calls::call_store;
@@ -47,9 +47,9 @@ impl Runs for RunsService {
         let mut messages = request.into_inner();
         let first = messages.message().await?.unwrap_or_default();
         let run_folder = self.state.run_folder(&first.run)?;
-        let packed = receive_archive(first.data, messages.map_ok(|message| message.data)).await?;
+        let packed = receive_file(first.data, messages.map_ok(|message| message.data)).await?;
 
-        let digest = call_store(move || run_folder.put_archive(&packed)).await?;
+        let digest = call_store(move || run_folder.put_input_blob(&packed)).await?;
         Ok(Response::new(PutInputResponse { digest: digest.to_string() }))
     }
 
@@ -115,7 +115,7 @@ impl Runs for RunsService {
     async fn get_file(&self, request: Request<GetFileRequest>) -> GrpcResult<Self::GetFileStream> {
         let GetFileRequest { run, path } = request.into_inner();
         let run_folder = self.state.run_folder(&run)?;
-        send_file(call_store(move || run_folder.file(&path)).await?)
+        send_file(call_store(move || run_folder.open_file(&path)).await?)
     }
 
     async fn list_workers(

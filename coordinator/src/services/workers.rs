@@ -8,7 +8,7 @@ use canarygrid_proto::{
     ChargeRequest, Chunk, CoordinatorMessage, GetInputRequest, PinRequest, PinResponse,
     ReportResponse, SaveResponse, Spent, Upload, WorkerMessage, read_features,
 };
-use canarygrid_scenarios::{Digest, Tree};
+use canarygrid_scenarios::{Blob, Digest, Tree};
 use canarygrid_store::{ATTEMPT, Attempt, is_storable};
 use canarygrid_wire::Charge;
 use futures::TryStreamExt;
@@ -17,7 +17,7 @@ use tokio_stream::wrappers::UnboundedReceiverStream;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::parse::{parse_bundle, parse_limits};
-use super::transfer::{GrpcResult, ResponseStream, receive_file, send_archive, send_file};
+use super::transfer::{GrpcResult, ResponseStream, receive_file, send_file};
 use super::worker_stream::serve_worker;
 use crate::attempts::{self, LeasedJob};
 use crate::proto_conversions::trial_from_proto;
@@ -35,7 +35,7 @@ struct VerifiedUpload {
     leased: LeasedJob,
     /// This name comes from the store, and not from the upload.
     worker_name: String,
-    packed: Vec<u8>,
+    packed: Blob,
 }
 
 impl WorkersService {
@@ -86,11 +86,11 @@ impl Workers for WorkersService {
         match what {
             Some(What::Digest(digest)) => {
                 let digest = Digest::try_from(digest).map_err(invalid_argument)?;
-                send_archive(call_store(move || run_folder.open_input(&digest)).await?)
+                send_file(call_store(move || run_folder.open_input(&digest)).await?)
             }
             Some(What::SavedWork(trial)) => {
                 let trial_folder = run_folder.trial(&trial_from_proto(trial));
-                send_file(call_store(move || trial_folder.saved_work()).await?)
+                send_file(call_store(move || trial_folder.open_saved_work()).await?)
             }
             None => Err(invalid_argument("name a digest or a trial")),
         }
@@ -128,13 +128,15 @@ impl Workers for WorkersService {
     async fn save(&self, request: Request<Streaming<Upload>>) -> GrpcResult<SaveResponse> {
         let VerifiedUpload { leased, packed, .. } =
             self.receive_upload(request.into_inner()).await?;
-        call_store(move || leased.trial_folder().save_work(leased.job.attempt, &packed)).await?;
+        call_store(move || leased.trial_folder().save_work_blob(leased.job.attempt, &packed))
+            .await?;
         Ok(Response::new(SaveResponse {}))
     }
 
     async fn report(&self, request: Request<Streaming<Upload>>) -> GrpcResult<ReportResponse> {
         let upload = self.receive_upload(request.into_inner()).await?;
-        let files = unpack_report(&upload.packed)?;
+        let unpacking = tokio::task::spawn_blocking(move || unpack_report(&upload.packed));
+        let files = unpacking.await.map_err(|panic| Status::internal(panic.to_string()))??;
 
         let record = files.file(ATTEMPT).unwrap_or_default();
         let mut attempt: Attempt = serde_json::from_slice(record).map_err(invalid_argument)?;
@@ -148,9 +150,9 @@ impl Workers for WorkersService {
 }
 
 /// Unpacks the files of a report, and refuses them all if any has a path that cannot be stored.
-fn unpack_report(packed: &[u8]) -> Result<Tree, Status> {
-    let files = Tree::unpack(packed).map_err(invalid_argument)?;
-    for (path, _) in files.below("") {
+fn unpack_report(packed: &Blob) -> Result<Tree, Status> {
+    let files = Tree::unpack_blob(packed).map_err(invalid_argument)?;
+    for (path, _) in files.stored_below("") {
         if !path.to_str().is_some_and(is_storable) {
             let problem = format!("{path:?} cannot be stored in an attempt's folder");
             return Err(invalid_argument(problem));

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use canarygrid_proto::SubmitResponse;
-use canarygrid_scenarios::{Archive, Scenario};
+use canarygrid_scenarios::{Blob, Scenario, Tree};
 use canarygrid_store::{Demands, Halt, Plan, Requirement, RunFolder, RunOptions, StoreError};
 use tonic::Status;
 
@@ -215,7 +215,7 @@ fn check_and_store_plan(
     Ok(AcceptedPlan { plan, requirements, demands })
 }
 
-fn unpack_scenario(name: &str, packed: &Archive) -> Result<Scenario, String> {
-    let files = packed.unpack().map_err(|error| error.to_string())?;
+fn unpack_scenario(name: &str, packed: &Blob) -> Result<Scenario, String> {
+    let files = Tree::unpack_blob(packed).map_err(|error| error.to_string())?;
     Scenario::from_files(name, files).map_err(|error| error.to_string())
 }

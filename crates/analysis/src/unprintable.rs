@@ -1,5 +1,7 @@
 //! This module keeps what an agent wrote from being taken for anything but text, in every format.
 
+use std::borrow::Cow;
+
 /// Returns `text` with an escape sequence, such as `\u{1b}`, in place of each character that is not
 /// printable, except for those in `allowed`.
 pub fn escape_unprintable(text: &str, allowed: &[char]) -> String {
@@ -15,11 +17,16 @@ pub fn escape_unprintable(text: &str, allowed: &[char]) -> String {
 }
 
 /// Does the same for serialized JSON. It uses JSON's own escapes, so the value stays the same.
-pub fn escape_unprintable_in_json(json: &str) -> String {
+pub fn escape_unprintable_in_json(json: &str) -> Cow<'_, str> {
+    // JSON escapes a line break inside a string, so any that is left is part of the layout.
+    let is_kept = |character| character == '\n' || !is_unprintable(character);
+    if json.chars().all(is_kept) {
+        return json.into();
+    }
+
     let mut escaped = String::with_capacity(json.len());
     for character in json.chars() {
-        // JSON escapes a line break inside a string, so this one can only be part of the layout.
-        if character == '\n' || !is_unprintable(character) {
+        if is_kept(character) {
             escaped.push(character);
             continue;
         }
@@ -27,7 +34,7 @@ pub fn escape_unprintable_in_json(json: &str) -> String {
             escaped.push_str(&format!("\\u{unit:04x}"));
         }
     }
-    escaped
+    escaped.into()
 }
 
 /// Returns whether the character could control a terminal, break or reorder a line, or make XML or
@@ -57,7 +64,7 @@ mod tests {
     #[test]
     fn escaped_json_has_the_same_value() {
         let value = json!({TEXT: [TEXT]});
-        let escaped = escape_unprintable_in_json(&format!("{value:#}"));
+        let escaped = escape_unprintable_in_json(&format!("{value:#}")).into_owned();
 
         assert_eq!(escape_unprintable(&escaped, &['\n']), escaped);
         assert_eq!(serde_json::from_str::<Value>(&escaped).unwrap(), value);

@@ -33,7 +33,7 @@ impl Run {
             let run = self.folder.to_string();
             return Err(EvidenceError::MissingInput { run, digest: digest.clone() });
         };
-        Ok(archive.unpack()?)
+        Ok(Tree::unpack_blob(&archive)?)
     }
 
     /// Reads a scenario as it was when the run was planned.

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use canarygrid_scenarios::Tree;
+use canarygrid_scenarios::{Blob, Tree};
 use canarygrid_store::{Attempt, AttemptFolder, TRANSCRIPT, TrialFolder, WIRE_LOG};
 use canarygrid_transcript::Trajectory;
 use canarygrid_wire::WireLog;
@@ -25,7 +25,8 @@ impl StoredAttempt {
 
     /// Reads the transcript, and fills in how long the agent ran.
     pub fn transcript(&self) -> Result<Trajectory> {
-        let bytes = self.read_required_file(TRANSCRIPT)?;
+        let bytes = self.open_required_file(TRANSCRIPT)?.to_vec();
+        let bytes = bytes.map_err(|error| self.damaged_file(TRANSCRIPT, error))?;
         let mut transcript: Trajectory =
             serde_json::from_slice(&bytes).map_err(|error| self.damaged_file(TRANSCRIPT, error))?;
         transcript.extra.duration_ms = self.attempt.duration_ms;
@@ -34,8 +35,7 @@ impl StoredAttempt {
 
     /// Reads the gateway's record of the model calls.
     pub fn wire(&self) -> Result<WireLog> {
-        let bytes = self.read_required_file(WIRE_LOG)?;
-        WireLog::from_jsonl(&String::from_utf8_lossy(&bytes))
+        WireLog::read(self.open_required_file(WIRE_LOG)?.reader())
             .map_err(|error| self.damaged_file(WIRE_LOG, error))
     }
 
@@ -50,8 +50,8 @@ impl StoredAttempt {
         Ok(self.folder.files(|path| names.contains(&path))?)
     }
 
-    fn read_required_file(&self, file: &str) -> Result<Vec<u8>> {
-        self.folder.file(file)?.ok_or_else(|| self.damaged_file(file, "it is missing"))
+    fn open_required_file(&self, file: &str) -> Result<Blob> {
+        self.folder.open_file(file)?.ok_or_else(|| self.damaged_file(file, "it is missing"))
     }
 
     fn damaged_file(&self, file: &str, problem: impl Display) -> EvidenceError {

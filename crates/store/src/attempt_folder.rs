@@ -10,7 +10,7 @@
 use std::fmt;
 use std::path::Path;
 
-use canarygrid_scenarios::{Tree, TreeEntry};
+use canarygrid_scenarios::{Blob, Tree, TreeEntry};
 use canarygrid_wire::Charge;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -86,6 +86,11 @@ impl AttemptFolder {
         self.location.join_checked(path)?.read()
     }
 
+    /// Does the same as [`Self::file`], without holding a large file in memory.
+    pub fn open_file(&self, path: &str) -> Result<Option<Blob>, StoreError> {
+        self.location.join_checked(path)?.open()
+    }
+
     /// Lists the attempt's record and the files that its worker reported, in order.
     pub fn file_paths(&self) -> Result<Vec<String>, StoreError> {
         let mut paths = self.location.list_files()?;
@@ -117,11 +122,11 @@ impl AttemptFolder {
 
     /// Stores the regular files of a worker's report, except its copy of the attempt's record.
     pub(crate) fn put_files(&self, files: &Tree) -> Result<(), StoreError> {
-        for (path, entry) in files.below("") {
-            if let TreeEntry::File { bytes, .. } = entry
+        for (path, entry) in files.stored_below("") {
+            if let Some(content) = entry.content()
                 && path != ATTEMPT
             {
-                self.location.join_checked(&path.to_string_lossy())?.create(bytes)?;
+                self.location.join_checked(&path.to_string_lossy())?.create_from_blob(&content)?;
             }
         }
         Ok(())

@@ -17,7 +17,7 @@ use std::fmt;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use canarygrid_scenarios::{Archive, Digest};
+use canarygrid_scenarios::{Blob, Digest};
 use serde::{Deserialize, Serialize};
 
 use crate::attempt_folder::SPENT;
@@ -137,26 +137,23 @@ impl RunFolder {
 
     /// Stores a packed file tree, and returns the digest by which a plan refers to it.
     pub fn put_input(&self, packed: &[u8]) -> Result<Digest, StoreError> {
-        let digest = Digest::of(packed);
-        if !self.has_input(&digest)? {
-            self.input_location(&digest).create(packed)?;
-        }
-        Ok(digest)
+        self.put_input_blob(&packed.to_vec().into())
     }
 
     /// Does the same as [`Self::put_input`], without holding the archive in memory.
-    pub fn put_archive(&self, archive: &Archive) -> Result<Digest, StoreError> {
+    pub fn put_input_blob(&self, packed: &Blob) -> Result<Digest, StoreError> {
         let place = "an uploaded archive".to_owned();
-        let digest = archive.digest().map_err(|source| StoreError::Read { place, source })?;
+        let digest =
+            Digest::of_blob(packed).map_err(|source| StoreError::Read { place, source })?;
         if !self.has_input(&digest)? {
-            self.input_location(&digest).write_archive(archive)?;
+            self.input_location(&digest).create_from_blob(packed)?;
         }
         Ok(digest)
     }
 
     /// Does the same as [`Self::input`], without holding the archive in memory.
-    pub fn open_input(&self, digest: &Digest) -> Result<Option<Archive>, StoreError> {
-        self.input_location(digest).open_archive()
+    pub fn open_input(&self, digest: &Digest) -> Result<Option<Blob>, StoreError> {
+        self.input_location(digest).open()
     }
 
     /// Runs `work`, which waits for other threads that read this folder. A bucket's requests need the
@@ -266,9 +263,19 @@ impl RunFolder {
         self.location.join_checked(path)?.read()
     }
 
+    /// Does the same as [`Self::file`], without holding a large file in memory.
+    pub fn open_file(&self, path: &str) -> Result<Option<Blob>, StoreError> {
+        self.location.join_checked(path)?.open()
+    }
+
     /// Stores a file at `path` in the run. A file that already exists stays as it is.
     pub fn put_file(&self, path: &str, bytes: &[u8]) -> Result<(), StoreError> {
-        self.location.join_checked(path)?.create(bytes)?;
+        self.put_blob(path, &bytes.to_vec().into())
+    }
+
+    /// Does the same as [`Self::put_file`], without holding a large file in memory.
+    pub fn put_blob(&self, path: &str, content: &Blob) -> Result<(), StoreError> {
+        self.location.join_checked(path)?.create_from_blob(content)?;
         Ok(())
     }
 

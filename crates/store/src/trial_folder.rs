@@ -6,7 +6,7 @@
 //! attempt-<n>/    one folder for each attempt
 //! ```
 
-use canarygrid_scenarios::Tree;
+use canarygrid_scenarios::{Blob, Tree};
 use canarygrid_wire::{Charge, Spend};
 
 use crate::location::Location;
@@ -100,8 +100,13 @@ impl TrialFolder {
     /// Stores an agent's packed work, so that a later attempt has only to grade it. Nothing is
     /// stored if the attempt has ended, or if there is saved work already.
     pub fn save_work(&self, attempt: u32, packed: &[u8]) -> Result<(), StoreError> {
+        self.save_work_blob(attempt, &packed.to_vec().into())
+    }
+
+    /// Does the same as [`Self::save_work`], without holding the work in memory.
+    pub fn save_work_blob(&self, attempt: u32, packed: &Blob) -> Result<(), StoreError> {
         if self.attempt(attempt).end()?.is_none() {
-            self.location.join(SAVED_WORK).create(packed)?;
+            self.location.join(SAVED_WORK).create_from_blob(packed)?;
         }
         Ok(())
     }
@@ -114,6 +119,11 @@ impl TrialFolder {
     /// Reads the agent's packed work, or returns `None` if none is saved.
     pub fn saved_work(&self) -> Result<Option<Vec<u8>>, StoreError> {
         self.location.join(SAVED_WORK).read()
+    }
+
+    /// Does the same as [`Self::saved_work`], without holding the work in memory.
+    pub fn open_saved_work(&self) -> Result<Option<Blob>, StoreError> {
+        self.location.join(SAVED_WORK).open()
     }
 }
 

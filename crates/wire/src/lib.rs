@@ -3,7 +3,7 @@
 //! A *protocol* is the shape of a request's and a reply's body. A *platform* is the host, the path,
 //! the framing of a stream and the credentials. A [`ModelEndpoint`] says which a request uses.
 //!
-//! Nothing here opens a socket or a file, so both the gateway and the analysis can use it.
+//! Nothing here opens a socket or a named file, so both the gateway and the analysis can use it.
 
 mod bill;
 mod budget;
@@ -23,6 +23,7 @@ mod protocol;
 mod provider_compaction;
 mod route;
 mod usage;
+mod value_store;
 mod web_tools;
 
 pub use bill::{Bill, BillItem, read_count};

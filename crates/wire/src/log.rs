@@ -2,8 +2,12 @@
 //!
 //! This module also converts the log to and from the JSON lines that are stored with the attempt.
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use std::borrow::Cow;
+use std::io::{self, BufRead, Write};
+
+use serde::de::Error as _;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::prefix_tree::{FieldRef, Link, PrefixTree, StoredBody, StoredItem};
 use crate::{Call, Request, Spend};
@@ -11,7 +15,8 @@ use crate::{Call, Request, Spend};
 /// This release writes and reads this version of the stored log.
 const FORMAT: u32 = 1;
 
-/// A wire log holds the calls of one attempt, in the order in which they started.
+/// A wire log holds the calls of one attempt, in the order in which they started. The requests of a
+/// large log are kept on disk, and the responses in memory.
 #[derive(Debug, Default)]
 pub struct WireLog {
     calls: Vec<Call>,
@@ -21,13 +26,13 @@ pub struct WireLog {
 }
 
 /// This is one line of a stored log. Values and links are each numbered from 0, in file order.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum WireLogLine {
+enum WireLogLine<'a> {
     Format(u32),
-    Value(Value),
+    Value(Cow<'a, Value>),
     Link(Link),
-    Call(Box<(Call, StoredBody)>),
+    Call(Box<(Cow<'a, Call>, Cow<'a, StoredBody>)>),
 }
 
 /// This says why a stored wire log cannot be read. Lines are counted from 1.
@@ -62,7 +67,7 @@ impl WireLog {
 
     /// Returns about how many bytes the bodies given to [`Self::push`] take. What they share counts once.
     pub fn request_bytes(&self) -> usize {
-        self.tree.inserted_bytes + self.tree.links.len() * size_of::<Link>()
+        self.tree.values.bytes() + self.tree.links.len() * size_of::<Link>()
     }
 
     /// Returns the calls in the order in which they started.
@@ -77,7 +82,7 @@ impl WireLog {
 
     /// Returns the JSON that the harness sent with the call at `index`.
     pub fn body(&self, index: usize) -> Option<Value> {
-        self.bodies.get(index).map(|body| self.tree.expand_body(body))
+        self.tree.expand_body(self.bodies.get(index)?).ok()
     }
 
     /// Returns the request of the call at `index`, if that call asked a model for a reply.
@@ -92,29 +97,48 @@ impl WireLog {
         self.calls.iter().filter_map(|call| call.spend).sum()
     }
 
-    /// Returns the log as it is stored, with one JSON object on each line.
-    pub fn to_jsonl(&self) -> String {
-        let mut text = String::new();
-        append_line(&mut text, &json!({"format": FORMAT}));
-        for value in &self.tree.values {
-            append_line(&mut text, &json!({"value": value}));
+    /// Writes the log as it is stored, with one JSON object on each line.
+    pub fn write(&self, mut output: impl Write) -> io::Result<()> {
+        let mut write_line = |line: WireLogLine| {
+            serde_json::to_writer(&mut output, &line)?;
+            output.write_all(b"\n")
+        };
+        write_line(WireLogLine::Format(FORMAT))?;
+        for id in 0..self.tree.values.count() {
+            write_line(WireLogLine::Value(self.tree.values.get(id)?))?;
         }
         for link in &self.tree.links {
-            append_line(&mut text, &json!({"link": link}));
+            write_line(WireLogLine::Link(*link))?;
         }
         for (call, body) in self.calls.iter().zip(&self.bodies) {
-            append_line(&mut text, &json!({"call": [call, body]}));
+            write_line(WireLogLine::Call(Box::new((Cow::Borrowed(call), Cow::Borrowed(body)))))?;
         }
-        text
+        Ok(())
     }
 
-    /// Reads a log that [`Self::to_jsonl`] wrote.
+    /// Returns what [`Self::write`] writes. If the disk fails, the text ends with the error, and so
+    /// cannot be taken for a whole log.
+    pub fn to_jsonl(&self) -> String {
+        let mut text = Vec::new();
+        if let Err(error) = self.write(&mut text) {
+            text.extend(error.to_string().bytes());
+        }
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    /// Reads a log that [`Self::to_jsonl`] returned.
     pub fn from_jsonl(text: &str) -> Result<Self, LogError> {
+        Self::read(text.as_bytes())
+    }
+
+    /// Reads a log that [`Self::write`] wrote, a line at a time.
+    pub fn read(input: impl BufRead) -> Result<Self, LogError> {
         let mut log = Self::default();
-        for (index, line_text) in text.lines().enumerate() {
-            let line = index + 1;
-            let parsed = serde_json::from_str(line_text)
-                .map_err(|source| LogError::Malformed { line, source })?;
+        for (line, bytes) in (1..).zip(input.split(b'\n')) {
+            let malformed = |source| LogError::Malformed { line, source };
+            let bytes = bytes.map_err(serde_json::Error::custom).map_err(malformed)?;
+            let parsed =
+                serde_json::from_str(&String::from_utf8_lossy(&bytes)).map_err(malformed)?;
             if !log.has_all_references(&parsed) {
                 return Err(LogError::Dangling { line });
             }
@@ -122,12 +146,14 @@ impl WireLog {
             match parsed {
                 WireLogLine::Format(FORMAT) => {}
                 WireLogLine::Format(other) => return Err(LogError::Newer(other)),
-                WireLogLine::Value(value) => log.tree.values.push(value),
+                WireLogLine::Value(value) => {
+                    log.tree.values.push(value, bytes.len());
+                }
                 WireLogLine::Link(link) => log.tree.links.push(link),
                 WireLogLine::Call(call_and_body) => {
                     let (call, body) = *call_and_body;
-                    log.calls.push(call);
-                    log.bodies.push(body);
+                    log.calls.push(call.into_owned());
+                    log.bodies.push(body.into_owned());
                 }
             }
         }
@@ -137,14 +163,19 @@ impl WireLog {
     /// Returns a field of a call's body without copying it. A missing field or a list gives null.
     pub(crate) fn read_field(&self, index: usize, name: &str) -> &Value {
         match self.find_field(index, name) {
-            Some(FieldRef::Value(id)) => &self.tree.values[id],
+            Some(FieldRef::Value(id)) => self.tree.values.get_and_keep(id),
             Some(FieldRef::List(_)) | None => &Value::Null,
         }
     }
 
     /// Returns the items of a field of a call's body, without copying them.
-    pub(crate) fn list_items(&self, index: usize, name: &str) -> Vec<StoredItem<'_>> {
+    pub(crate) fn list_items(&self, index: usize, name: &str) -> Vec<StoredItem> {
         self.find_field(index, name).map(|field| self.tree.list_items(field)).unwrap_or_default()
+    }
+
+    /// Returns the content of an item. It is null if the disk fails.
+    pub(crate) fn read_item(&self, item: &StoredItem) -> Cow<'_, Value> {
+        self.tree.values.get(item.id).unwrap_or_default()
     }
 
     fn find_field(&self, index: usize, name: &str) -> Option<FieldRef> {
@@ -166,9 +197,4 @@ impl WireLog {
             }
         }
     }
-}
-
-fn append_line(text: &mut String, line: &Value) {
-    text.push_str(&line.to_string());
-    text.push('\n');
 }

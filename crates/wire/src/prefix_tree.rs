@@ -4,11 +4,15 @@
 //! a chain of links, and lists that start with the same items share the start of their chain. A log
 //! then grows with the length of the conversation, and not with the square of that length.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
+use std::io;
 use std::iter::successors;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+
+use crate::value_store::ValueStore;
 
 /// A stored body lists the name of each top-level field, with a reference to its content.
 pub(crate) type StoredBody = Vec<(String, FieldRef)>;
@@ -27,21 +31,18 @@ pub(crate) enum FieldRef {
 }
 
 /// This is one item of a field. A field that is not a list is its own only item.
-pub(crate) struct StoredItem<'a> {
+pub(crate) struct StoredItem {
     /// This is the item's index, if the field is a list.
     pub(crate) index: Option<usize>,
     /// Equal values have the same id.
     pub(crate) id: usize,
-    pub(crate) value: &'a Value,
 }
 
 /// The tree holds each distinct value and link once. An id is an index into `values` or `links`.
 #[derive(Debug, Default)]
 pub(crate) struct PrefixTree {
-    pub(crate) values: Vec<Value>,
+    pub(crate) values: ValueStore,
     pub(crate) links: Vec<Link>,
-    /// The values that were inserted take about this many bytes.
-    pub(crate) inserted_bytes: usize,
     value_ids: HashMap<blake3::Hash, usize>,
     link_ids: HashMap<Link, usize>,
 }
@@ -54,36 +55,37 @@ impl PrefixTree {
     }
 
     /// Rebuilds the JSON object that was stored as `body`.
-    pub(crate) fn expand_body(&self, body: &StoredBody) -> Value {
+    pub(crate) fn expand_body(&self, body: &StoredBody) -> io::Result<Value> {
+        let copy_value = |id| self.values.get(id).map(Cow::into_owned);
         let mut fields = Map::new();
         for (name, field) in body {
             let content = match *field {
-                FieldRef::Value(id) => self.values[id].clone(),
+                FieldRef::Value(id) => copy_value(id)?,
                 FieldRef::List(_) => {
-                    self.list_items(*field).iter().map(|item| item.value.clone()).collect()
+                    let items = self.list_items(*field).into_iter();
+                    items.map(|item| copy_value(item.id)).collect::<io::Result<_>>()?
                 }
             };
             fields.insert(name.clone(), content);
         }
-        Value::Object(fields)
+        Ok(Value::Object(fields))
     }
 
     /// Returns the items of `field`, in order.
-    pub(crate) fn list_items(&self, field: FieldRef) -> Vec<StoredItem<'_>> {
-        let find_item = |index, id| StoredItem { index, id, value: &self.values[id] };
+    pub(crate) fn list_items(&self, field: FieldRef) -> Vec<StoredItem> {
         let last_link = match field {
-            FieldRef::Value(id) => return vec![find_item(None, id)],
+            FieldRef::Value(id) => return vec![StoredItem { index: None, id }],
             FieldRef::List(last_link) => last_link,
         };
         let links: Vec<usize> = successors(Some(last_link), |&link| self.links[link].0).collect();
         let ids = links.iter().rev().map(|&link| self.links[link].1);
-        ids.enumerate().map(|(index, id)| find_item(Some(index), id)).collect()
+        ids.enumerate().map(|(index, id)| StoredItem { index: Some(index), id }).collect()
     }
 
     /// Returns whether the tree holds the value or link that `field` refers to.
     pub(crate) fn contains(&self, field: FieldRef) -> bool {
         match field {
-            FieldRef::Value(id) => id < self.values.len(),
+            FieldRef::Value(id) => id < self.values.count(),
             FieldRef::List(id) => id < self.links.len(),
         }
     }
@@ -116,11 +118,8 @@ impl PrefixTree {
     fn insert_value(&mut self, value: &Value) -> usize {
         let mut encoded = Vec::new();
         encode_for_hashing(value, &mut encoded);
-        *self.value_ids.entry(blake3::hash(&encoded)).or_insert_with(|| {
-            self.inserted_bytes += encoded.len();
-            self.values.push(value.clone());
-            self.values.len() - 1
-        })
+        let entry = self.value_ids.entry(blake3::hash(&encoded));
+        *entry.or_insert_with(|| self.values.push(Cow::Borrowed(value), encoded.len()))
     }
 }
 

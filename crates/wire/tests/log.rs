@@ -65,3 +65,18 @@ fn one_unknown_spend_makes_the_total_unknown() {
     let known = Spend { usage, source: UsageSource::Wire };
     assert_eq!((known + Spend::UNKNOWN).known(), None);
 }
+
+#[test]
+fn a_log_that_is_too_large_for_memory_is_stored_and_read_back_whole() {
+    let bodies = ["a", "b", "c"].map(|letter| json!({"input": [letter.repeat(5 << 20)]}));
+    let mut log = WireLog::default();
+    for body in &bodies {
+        log.push(build_call(), body);
+    }
+
+    let mut stored = Vec::new();
+    log.write(&mut stored).unwrap();
+    let read = WireLog::read(stored.as_slice()).unwrap();
+
+    assert!((0..3).all(|index| read.body(index).as_ref() == Some(&bodies[index])));
+}

@@ -6,9 +6,7 @@ use std::time::Duration;
 
 use canarygrid_clock::ProcessStops;
 use canarygrid_harnesses::Manifest;
-use canarygrid_store::{
-    FINAL_MESSAGE, HarnessProcess, PROCESS, SkippedStep, TRANSCRIPT, TurnRecord, WIRE_LOG,
-};
+use canarygrid_store::{FINAL_MESSAGE, HarnessProcess, PROCESS, SkippedStep, TurnRecord};
 use canarygrid_wire::Spend;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -43,14 +41,14 @@ pub(super) async fn run_agent(
     let launch = &trial.scenario.definition.launch;
     let processes = match plan_processes(&trial.scenario.definition, manifest) {
         Ok(processes) => processes,
-        Err(reason) => return Ok(skip_agent(trial, sandbox, record, &reason).await),
+        Err(reason) => return skip_agent(trial, sandbox, record, &reason).await,
     };
     unless_stopped(stop, run_before(launch, &mut sandbox)).await?;
     if let Some(program) = manifest.command.first()
         && let Some(reason) =
             unless_stopped(stop, find_clock_problem(&mut sandbox, program)).await?
     {
-        return Ok(skip_agent(trial, sandbox, record, &reason).await);
+        return skip_agent(trial, sandbox, record, &reason).await;
     }
 
     let result = unless_stopped(stop, hold_conversation(trial, &mut sandbox, &processes)).await;
@@ -67,7 +65,7 @@ pub(super) async fn run_agent(
     // The model calls cost money, so they are recorded even if the command could not be finished.
     let clock = sandbox.clock();
     let mut closed = sandbox.close().await;
-    record_model_calls(record, manifest, &closed);
+    record_model_calls(record, manifest, &closed)?;
 
     let (Conversation { output, progress }, final_error) = result?;
     record_output(record, &output, &progress.turns);
@@ -77,7 +75,7 @@ pub(super) async fn run_agent(
         None => false,
     };
 
-    let transcript = build_transcript(trial, &closed.wire_log, &record.files, &progress.turns);
+    let transcript = build_transcript(trial, &closed.wire_log, record, &progress.turns)?;
     if manifest.bypasses_gateway {
         record.spend = transcript.spend();
     }
@@ -85,7 +83,7 @@ pub(super) async fn run_agent(
         let latest_output = output.stdout.get(progress.latest_output_start..);
         String::from_utf8_lossy(latest_output.unwrap_or_default()).into_owned()
     });
-    record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
+    record.add_transcript(&transcript)?;
     record.add_file(FINAL_MESSAGE, final_message.as_str());
 
     if let Some(error) = find_reported_error(manifest, &output) {
@@ -113,12 +111,12 @@ async fn skip_agent(
     sandbox: AgentSandbox<'_>,
     record: &mut AttemptRecord,
     reason: &str,
-) -> AgentResult {
+) -> Result<AgentResult, AttemptError> {
     let closed = sandbox.close().await;
-    record.add_file(WIRE_LOG, closed.wire_log.to_jsonl());
-    let transcript = build_transcript(trial, &closed.wire_log, &record.files, &[]);
-    record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
-    AgentResult { ending: AgentEnding::cannot_take_turns(reason), final_message: String::new() }
+    record.add_wire_log(&closed.wire_log)?;
+    let transcript = build_transcript(trial, &closed.wire_log, record, &[])?;
+    record.add_transcript(&transcript)?;
+    Ok(AgentResult { ending: AgentEnding::cannot_take_turns(reason), final_message: String::new() })
 }
 
 /// Returns whether this process has only just come out of a long stop, as by Ctrl-Z.
@@ -131,14 +129,14 @@ fn record_model_calls(
     record: &mut AttemptRecord,
     manifest: &Manifest,
     closed: &ClosedAgentSandbox<'_>,
-) {
-    record.add_file(WIRE_LOG, closed.wire_log.to_jsonl());
+) -> Result<(), AttemptError> {
     record.spend = if manifest.bypasses_gateway { Spend::UNKNOWN } else { closed.wire_log.spend() };
     record.skipped_steps = closed
         .skipped_steps
         .iter()
         .map(|step| SkippedStep { number: step.number, kind: step.kind.to_owned() })
         .collect();
+    record.add_wire_log(&closed.wire_log)
 }
 
 fn record_output(record: &mut AttemptRecord, output: &CommandOutput, turns: &[TurnRecord]) {

@@ -1,15 +1,20 @@
 //! This module collects what an attempt measures and writes, and packs it for the coordinator.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
-use bytes::Bytes;
-use canarygrid_scenarios::{Tree, TreeEntry};
-use canarygrid_store::{ATTEMPT, Attempt, Outcome, SkippedStep, is_storable};
-use canarygrid_wire::{Charge, Spend};
+use canarygrid_scenarios::{Blob, StoredEntry, Tree};
+use canarygrid_store::{
+    ATTEMPT, Attempt, InfraError, Outcome, SkippedStep, TRANSCRIPT, WIRE_LOG, is_storable,
+};
+use canarygrid_transcript::Trajectory;
+use canarygrid_wire::{Charge, Spend, WireLog};
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::capabilities::Capabilities;
+use crate::attempt_error::AttemptError;
+use crate::secret_mask::SecretMask;
+use crate::sync::run_blocking;
 
 /// This file of an attempt holds the agent's standard output.
 pub(super) const STDOUT_LOG: &str = "stdout.log";
@@ -21,7 +26,7 @@ pub(super) const PATCH_OMITTED: &str = "patch-omitted.txt";
 pub(super) const HOME_FILES: &str = "home";
 
 /// An attempt's files, by their paths in its folder.
-pub(super) type AttemptFiles = BTreeMap<String, Vec<u8>>;
+type AttemptFiles = BTreeMap<String, Blob>;
 
 /// What an attempt has measured and written so far. It has no outcome until it becomes a report.
 ///
@@ -71,7 +76,32 @@ impl AttemptRecord {
 
     /// Adds a file, or replaces the one at that path.
     pub(super) fn add_file(&mut self, path: &str, bytes: impl Into<Vec<u8>>) {
-        self.files.insert(path.to_owned(), bytes.into());
+        self.files.insert(path.to_owned(), Blob::from(bytes.into()));
+    }
+
+    pub(super) fn add_wire_log(&mut self, log: &WireLog) -> Result<(), AttemptError> {
+        self.write_file(WIRE_LOG, |file| log.write(file))
+    }
+
+    pub(super) fn add_transcript(&mut self, transcript: &Trajectory) -> Result<(), AttemptError> {
+        self.write_file(TRANSCRIPT, |file| {
+            serde_json::to_writer_pretty(&mut *file, transcript)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    fn write_file(
+        &mut self,
+        path: &str,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), AttemptError> {
+        self.files.insert(path.to_owned(), Blob::write(write).map_err(blame_disk)?);
+        Ok(())
+    }
+
+    /// Returns the content of a file, which is empty if there is no such file.
+    pub(super) fn read_file(&self, path: &str) -> Result<Vec<u8>, AttemptError> {
+        self.files.get(path).map_or(Ok(Vec::new()), Blob::to_vec).map_err(blame_disk)
     }
 
     /// Takes over the measurements of an earlier attempt whose work is graded again. What the
@@ -107,35 +137,46 @@ impl AttemptRecord {
 impl AttemptReport {
     /// Packs the report into one archive, with every secret masked. This is the only way in which
     /// an attempt's files leave the worker, so no secret leaves with them.
-    pub(crate) fn pack(mut self, capabilities: &Capabilities) -> Bytes {
-        self.files.insert(ATTEMPT.to_owned(), json!(self.attempt).to_string().into_bytes());
+    pub(crate) async fn pack(&self, mask: SecretMask) -> Result<Blob, AttemptError> {
+        let mut files = self.files.clone();
+        files.insert(ATTEMPT.to_owned(), json!(self.attempt).to_string().into_bytes().into());
 
-        let mut tree = Tree::default();
-        for (path, bytes) in self.files {
-            if is_storable(&path) {
-                tree.insert(path, TreeEntry::text(capabilities.mask_secrets(bytes.into())));
+        let pack = move || {
+            let mut tree = Tree::default();
+            for (path, file) in files.into_iter().filter(|(path, _)| is_storable(path)) {
+                tree.insert_stored(path, StoredEntry::text(mask.apply(file)?)?);
             }
-        }
-        tree.pack().unwrap_or_default().into()
+            tree.pack_as_blob()
+        };
+        run_blocking(pack).await.map_err(blame_disk)
     }
+
+    /// Gives up the files because of `error`. What the attempt spent is still reported.
+    pub(crate) fn lose_files(&mut self, error: AttemptError) {
+        self.attempt.outcome = error.into();
+        self.files.clear();
+    }
+}
+
+fn blame_disk(error: io::Error) -> AttemptError {
+    let detail = format!("the worker cannot keep the attempt's files: {error}");
+    AttemptError::new(InfraError::Sandbox, detail)
 }
 
 #[cfg(test)]
 mod tests {
-    use std::collections::HashMap;
-
     use super::*;
 
-    #[test]
-    fn a_packed_report_holds_no_secret() {
+    #[tokio::test]
+    async fn a_packed_report_holds_no_secret() {
         let secret = "a-made-up-secret-value";
-        let secrets = HashMap::from([("TOKEN".to_owned(), secret.to_owned())]);
-        let capabilities = Capabilities { secrets, ..Default::default() };
+        let mask = SecretMask::new(vec![secret.to_owned()]);
         let mut record = AttemptRecord::new(Timestamp::UNIX_EPOCH);
         record.add_file("stdout.log", format!("the token is {secret}"));
         let outcome = Outcome::Unsupported { detail: secret.to_owned() };
 
-        let packed = record.into_report(outcome, Timestamp::UNIX_EPOCH).pack(&capabilities);
+        let report = record.into_report(outcome, Timestamp::UNIX_EPOCH);
+        let packed = report.pack(mask).await.unwrap().to_vec().unwrap();
 
         let archive = String::from_utf8_lossy(&packed);
         assert!(archive.contains("the token is "));

@@ -5,7 +5,6 @@
 
 use canarygrid_store::{Failure, InfraError, TRANSCRIPT, TurnRecord, WIRE_LOG};
 use canarygrid_wire::WireLog;
-use serde_json::json;
 
 use super::outcome::{GradedOutcome, TrialFailure};
 use super::prepare::PreparedTrial;
@@ -31,11 +30,10 @@ pub(super) async fn fail_if_out_of_memory(
 
     // Every result has a transcript, from which its measures are computed.
     if !record.files.contains_key(TRANSCRIPT) {
-        let wire_log =
-            WireLog::from_jsonl(&String::from_utf8_lossy(wire_log)).map_err(|_| error)?;
+        let wire_log = WireLog::read(wire_log.reader()).map_err(|_| error)?;
         let whole_run = TurnRecord::new(record.started_at, trial.context.clock.now(), None);
-        let transcript = build_transcript(trial, &wire_log, &record.files, &[whole_run]);
-        record.add_file(TRANSCRIPT, format!("{:#}\n", json!(transcript)));
+        let transcript = build_transcript(trial, &wire_log, record, &[whole_run])?;
+        record.add_transcript(&transcript)?;
     }
     let detail = "the agent and its files used up the sandbox's memory";
     Ok(GradedOutcome::Failed(TrialFailure::new(Failure::OutOfMemory, detail)))

@@ -40,9 +40,14 @@ pub(super) async fn save_work(
     }
 
     let saved = build_saved_work(record, trial.lease.attempt, outcome_if_check_fails);
-    let packed = saved.pack(&trial.context.capabilities);
-    if let Err(refusal) = trial.context.client.save_work(trial.lease, packed).await {
-        tracing::warn!(cause = refusal.message(), "the agent's work was not saved");
+    let upload = async {
+        let packed = saved.pack(trial.context.capabilities.secret_mask()).await;
+        let packed = packed.map_err(|error| error.detail)?;
+        let response = trial.context.client.save_work(trial.lease, &packed).await;
+        response.map_err(|refusal| refusal.message().to_owned())
+    };
+    if let Err(cause) = upload.await {
+        tracing::warn!(cause, "the agent's work was not saved");
     }
 }
 
@@ -142,13 +147,13 @@ fn read_ending(earlier: &Attempt) -> AgentEnding {
 
 /// Copies every file into `record`, except the two that the new attempt writes for itself.
 fn copy_agent_files(earlier_files: &Tree, record: &mut AttemptRecord) {
-    for (path, entry) in earlier_files.below("") {
-        if let TreeEntry::File { bytes, .. } = entry
+    for (path, entry) in earlier_files.stored_below("") {
+        if let Some(content) = entry.content()
             && let Some(path) = path.to_str()
             && path != ATTEMPT
             && path != CHECK_LOG
         {
-            record.add_file(path, bytes.as_slice());
+            record.files.insert(path.to_owned(), content);
         }
     }
 }
@@ -181,7 +186,6 @@ mod tests {
     use jiff::Timestamp;
 
     use super::*;
-    use crate::capabilities::Capabilities;
 
     /// This is the `attempt.json` of saved work, as release 0.1.0 writes it.
     const SAVED_ATTEMPT: &str = concat!(
@@ -202,8 +206,7 @@ mod tests {
         record.spend.usage.output = 8;
 
         let saved = build_saved_work(&record, 2, outcome_if_check_fails);
-        let files = Tree::unpack(&saved.pack(&Capabilities::default())).unwrap();
-        String::from_utf8(files.file(ATTEMPT).unwrap().to_vec()).unwrap()
+        serde_json::json!(saved.attempt).to_string()
     }
 
     fn restore(attempt_json: &str) -> AgentEnding {

@@ -9,15 +9,16 @@ use canarygrid_wire::{Mode, WireLog};
 use regex::RegexSet;
 
 use super::prepare::PreparedTrial;
-use super::record::{AttemptFiles, HOME_FILES, STDOUT_LOG};
+use super::record::{AttemptRecord, HOME_FILES, STDOUT_LOG};
+use crate::attempt_error::AttemptError;
 
-/// Returns the transcript of an agent that took `turns` and left `files`.
+/// Returns the transcript of an agent that took `turns` and left the files in `record`.
 pub(super) fn build_transcript(
     trial: &PreparedTrial<'_>,
     wire_log: &WireLog,
-    files: &AttemptFiles,
+    record: &AttemptRecord,
     turns: &[TurnRecord],
-) -> Trajectory {
+) -> Result<Trajectory, AttemptError> {
     let manifest = &trial.arm.manifest;
     let agent = Agent {
         name: manifest.name.clone(),
@@ -45,10 +46,10 @@ pub(super) fn build_transcript(
             Some(file) => format!("{HOME_FILES}/{file}"),
             None => STDOUT_LOG.to_owned(),
         };
-        let log = files.get(&log_path).map(Vec::as_slice).unwrap_or_default();
+        let log = record.read_file(&log_path)?;
         reader.format.add_to_transcript(
             &mut transcript,
-            &String::from_utf8_lossy(log),
+            &String::from_utf8_lossy(&log),
             last_turn.ended_at,
         );
     }
@@ -57,7 +58,7 @@ pub(super) fn build_transcript(
             end_calls_with_turn(&mut transcript, turn);
         }
     }
-    transcript
+    Ok(transcript)
 }
 
 /// Returns the agent's last message, unless that belongs to an earlier turn than the last.

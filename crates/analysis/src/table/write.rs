@@ -120,6 +120,6 @@ fn format_cell(cell: Value) -> String {
             let text = escape_unprintable(&text, &['\n', '\t']);
             if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text }
         }
-        other => escape_unprintable_in_json(&other.to_string()),
+        other => escape_unprintable_in_json(&other.to_string()).into_owned(),
     }
 }

@@ -33,8 +33,9 @@ use crate::route::ProxyDestination;
 
 /// A trial may make this many calls, so that a harness in a loop cannot fill the worker's memory.
 const MAX_CALLS: usize = 20_000;
-/// A log may grow this large. A session of a thousand long calls takes under half of it.
-const MAX_LOG_MIB: usize = 256;
+/// A log may grow this large, which leaves half a MiB for each of a thousand calls. What a request
+/// repeats of earlier ones does not count.
+const MAX_LOG_MIB: usize = 512;
 
 /// A recorder writes the wire log of one trial. Clones write to the same log.
 #[derive(Clone)]
@@ -372,6 +373,6 @@ mod tests {
 
         let log = recorder.take_log();
         assert_eq!(log.calls().len(), MAX_LOG_MIB / 32 + 1);
-        assert!(log.calls().last().unwrap().response.contains("may hold 256 MiB"));
+        assert!(log.calls().last().unwrap().response.contains("may hold 512 MiB"));
     }
 }

@@ -1,7 +1,7 @@
 //! This module makes a client's gRPC calls to a coordinator. Each call is repeated while the
 //! coordinator is out of reach, so a client outlasts the coordinator's restart.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::Path;
 
 use canarygrid_analysis::ProbesByArm;
@@ -13,6 +13,7 @@ use canarygrid_proto::{
     PutInputRequest, RunSummary, SubmitRequest, SubmitResponse, WatchRequest, WorkerSummary, cause,
     is_transient, read_features,
 };
+use canarygrid_scenarios::{Blob, BlobWriter};
 use canarygrid_store::{Features, Plan, RunFolder, RunOptions};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
@@ -106,7 +107,7 @@ impl GridClient {
     /// Uploads the files that a plan refers to. They must arrive before the plan is submitted.
     pub(crate) async fn upload(&self, run: &str, inputs: Inputs) -> Result<(), GridError> {
         for (digest, files) in inputs.into_trees() {
-            let packing = tokio::task::spawn_blocking(move || files.pack_on_disk());
+            let packing = tokio::task::spawn_blocking(move || files.pack_as_blob());
             let archive =
                 packing.await.map_err(io::Error::from).flatten().map_err(GridError::Upload)?;
             let response = self.call(|mut service| {
@@ -272,8 +273,9 @@ impl GridClient {
 
     /// Copies a run into the folder `out`, or brings the copy that is there up to date.
     pub async fn pull(&self, run: &str, out: &Path) -> Result<(), GridError> {
-        let remote_plan: Plan = serde_json::from_slice(&self.download(run, "plan.json").await?)
-            .map_err(|source| GridError::UnreadablePlan { run: run.to_owned(), source })?;
+        let remote_plan: Plan =
+            serde_json::from_reader(self.download(run, "plan.json").await?.reader())
+                .map_err(|source| GridError::UnreadablePlan { run: run.to_owned(), source })?;
 
         let (folder, _lock) = RunFolder::claim(out)?;
         if folder.plan()?.is_some_and(|local_plan| local_plan.id != remote_plan.id) {
@@ -298,10 +300,10 @@ impl GridClient {
         }
 
         let mut downloads = stream::iter(missing)
-            .map(async |path| self.download(run, &path).await.map(|bytes| (path, bytes)))
+            .map(async |path| self.download(run, &path).await.map(|file| (path, file)))
             .buffered(PARALLEL_DOWNLOADS);
-        while let Some((path, bytes)) = downloads.try_next().await? {
-            folder.put_file(&path, &bytes)?;
+        while let Some((path, file)) = downloads.try_next().await? {
+            folder.put_blob(&path, &file)?;
         }
         Ok(())
     }
@@ -313,7 +315,7 @@ impl GridClient {
         path: &str,
     ) -> Result<Option<Record>, GridError> {
         match self.download(run, path).await {
-            Ok(json) => Ok(serde_json::from_slice(&json).ok()),
+            Ok(json) => Ok(serde_json::from_reader(json.reader()).ok()),
             Err(status) if status.code() == Code::NotFound => Ok(None),
             Err(status) => Err(status.into()),
         }
@@ -328,11 +330,16 @@ impl GridClient {
         .await
     }
 
-    async fn download(&self, run: &str, path: &str) -> Result<Vec<u8>, Status> {
+    async fn download(&self, run: &str, path: &str) -> Result<Blob, Status> {
+        let blame_disk = |error| Status::internal(format!("cannot download {path}: {error}"));
         self.call(|mut service| async move {
             let request = GetFileRequest { run: run.to_owned(), path: path.to_owned() };
-            let chunks = service.get_file(request).await?.into_inner();
-            chunks.map_ok(|chunk| chunk.data).try_concat().await
+            let mut chunks = service.get_file(request).await?.into_inner();
+            let mut file = BlobWriter::default();
+            while let Some(chunk) = chunks.message().await? {
+                file.write_all(&chunk.data).map_err(blame_disk)?;
+            }
+            file.finish().map_err(blame_disk)
         })
         .await
     }

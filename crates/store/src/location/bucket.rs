@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use canarygrid_scenarios::Archive;
+use canarygrid_scenarios::{Blob, BlobWriter};
 use futures::{StreamExt, TryStreamExt};
 use object_store::aws::{AmazonS3, AmazonS3Builder};
 use object_store::buffered::BufWriter;
@@ -24,7 +24,7 @@ const RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_CAUSE_CHARS: usize = 400;
 /// A write that meets another write to the same object is repeated after each of these delays.
 const CONFLICT_DELAYS_MS: [u64; 7] = [20, 40, 80, 160, 320, 640, 1280];
-/// A larger archive is uploaded in parts of this size, two at a time.
+/// A larger file is uploaded in parts of this size, two at a time.
 const PART_BYTES: usize = 8 * 1024 * 1024;
 
 /// The address of an object in a bucket, or of a prefix that stands for a folder.
@@ -93,31 +93,41 @@ impl BucketPath {
         })
     }
 
-    pub(super) fn write_archive(&self, archive: &Archive) -> Result<(), StoreError> {
+    /// Writes the object. Returns `false` if it existed.
+    pub(super) fn create_from_blob(&self, content: &Blob) -> Result<bool, StoreError> {
+        if content.size() <= PART_BYTES as u64 {
+            let bytes = content.to_vec().map_err(|error| bucket_error(self.to_string(), &error))?;
+            return self.write(&bytes, IfPresent::Keep);
+        }
+        // An upload in parts can have no condition, so of two that overlap, the later one stays.
+        if self.exists()? {
+            return Ok(false);
+        }
         self.block_on(async |client, path| {
             let client = Arc::new(client.clone());
             let mut upload =
                 BufWriter::with_capacity(client, path.clone(), PART_BYTES).with_max_concurrency(2);
-            for part in archive.chunks(PART_BYTES) {
+            for part in content.chunks(PART_BYTES) {
                 upload.put(part.map_err(wrap_io_error)?.into()).await?;
             }
-            upload.shutdown().await.map_err(wrap_io_error)
+            upload.shutdown().await.map_err(wrap_io_error)?;
+            Ok(true)
         })
     }
 
-    /// Copies the object into a temporary file, or returns `None` if it does not exist.
-    pub(super) fn download_archive(&self) -> Result<Option<Archive>, StoreError> {
+    /// Returns a copy of the object, or `None` if it does not exist.
+    pub(super) fn download(&self) -> Result<Option<Blob>, StoreError> {
         self.block_on(async |client, path| {
             let mut pieces = match client.get(path).await {
                 Ok(object) => object.into_stream(),
                 Err(Error::NotFound { .. }) => return Ok(None),
                 Err(error) => return Err(error),
             };
-            let mut file = tempfile::tempfile().map_err(wrap_io_error)?;
+            let mut copy = BlobWriter::default();
             while let Some(piece) = pieces.try_next().await? {
-                file.write_all(&piece).map_err(wrap_io_error)?;
+                copy.write_all(&piece).map_err(wrap_io_error)?;
             }
-            Archive::new(file).map(Some).map_err(wrap_io_error)
+            copy.finish().map(Some).map_err(wrap_io_error)
         })
     }
 

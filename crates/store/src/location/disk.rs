@@ -7,7 +7,7 @@ use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use canarygrid_scenarios::Archive;
+use canarygrid_scenarios::Blob;
 use walkdir::WalkDir;
 
 use super::if_present::IfPresent;
@@ -63,8 +63,8 @@ pub(super) fn read(path: &Path) -> Result<Option<Vec<u8>>, StoreError> {
     unless_absent(path, fs::read(path))
 }
 
-pub(super) fn open_archive(path: &Path) -> Result<Option<Archive>, StoreError> {
-    unless_absent(path, File::open(path).and_then(Archive::new))
+pub(super) fn open(path: &Path) -> Result<Option<Blob>, StoreError> {
+    unless_absent(path, File::open(path).and_then(Blob::of_file))
 }
 
 fn unless_absent<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>, StoreError> {

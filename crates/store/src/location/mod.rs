@@ -10,7 +10,7 @@ mod if_present;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use canarygrid_scenarios::Archive;
+use canarygrid_scenarios::Blob;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
@@ -95,19 +95,19 @@ impl Location {
         }
     }
 
-    /// Writes an archive whole or not at all, a piece at a time.
-    pub(crate) fn write_archive(&self, archive: &Archive) -> Result<(), StoreError> {
+    /// Does the same as [`Location::create`], a piece at a time.
+    pub(crate) fn create_from_blob(&self, content: &Blob) -> Result<bool, StoreError> {
         match self {
-            Self::Disk(path) => disk::write(path, archive.reader(), IfPresent::Keep).map(drop),
-            Self::Bucket(path) => path.write_archive(archive),
+            Self::Disk(path) => disk::write(path, content.reader(), IfPresent::Keep),
+            Self::Bucket(path) => path.create_from_blob(content),
         }
     }
 
-    /// Opens the file as an archive, or returns `None` if it does not exist.
-    pub(crate) fn open_archive(&self) -> Result<Option<Archive>, StoreError> {
+    /// Does the same as [`Location::read`], and takes no memory for a large file.
+    pub(crate) fn open(&self) -> Result<Option<Blob>, StoreError> {
         match self {
-            Self::Disk(path) => disk::open_archive(path),
-            Self::Bucket(path) => path.download_archive(),
+            Self::Disk(path) => disk::open(path),
+            Self::Bucket(path) => path.download(),
         }
     }
 

@@ -2,9 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use canarygrid_wire::{Call, Lane, Part, Reply, Request, Role, ToolResult};
+use canarygrid_wire::{Call, Lane, Part, Reply, Request, Role};
 use jiff::Timestamp;
 
+use super::allowance::TextAllowance;
 use super::results::ResultsById;
 use crate::atif::{Agent, Metrics, Speaker, Step, ToolCall, Trajectory};
 use crate::classify::{ToolFamilies, classify_by_common_name};
@@ -59,12 +60,12 @@ impl LaneBuilder {
     }
 
     /// Records what the harness added to the conversation since the model last replied.
-    pub(super) fn add_request(&mut self, sent: &SentRequest) {
+    pub(super) fn add_request(&mut self, sent: &SentRequest, allowance: &mut TextAllowance) {
         let addition = self.find_addition(sent);
         if self.last_addition.as_ref() == Some(&addition) {
             return;
         }
-        self.add_tool_results(sent);
+        self.add_tool_results(sent, allowance);
         for message in &sent.request.messages[addition.earlier_messages..] {
             // A request that continues a stored conversation still repeats the instructions.
             let is_repeated = sent.continued_id.is_some() && !self.transcript.steps.is_empty();
@@ -74,13 +75,14 @@ impl LaneBuilder {
             }
             // Assistant turns that the model never wrote are the harness's own examples.
             let speaker = if message.role == Role::User { Speaker::User } else { Speaker::System };
-            self.transcript.add_step(speaker, text).timestamp = Some(sent.sent_at.to_string());
+            let step = self.transcript.add_step(speaker, allowance.quote(&text));
+            step.timestamp = Some(sent.sent_at.to_string());
         }
         self.last_addition = Some(addition);
     }
 
     /// Records the results that a request brings for calls that have none yet.
-    pub(super) fn add_tool_results(&mut self, sent: &SentRequest) {
+    pub(super) fn add_tool_results(&mut self, sent: &SentRequest, allowance: &mut TextAllowance) {
         let results = ResultsById::of(&sent.request);
         for (id, calls) in &mut self.calls_by_id {
             let count = calls.len();
@@ -89,7 +91,9 @@ impl LaneBuilder {
                     && let Some(result) = results.find(id, position, count)
                 {
                     let duration_ms = millis_between(call.issued_at, sent.sent_at);
-                    call.record_result(&mut self.transcript.steps, result, duration_ms);
+                    let content = allowance.quote(&result.content);
+                    let steps = &mut self.transcript.steps;
+                    call.record_result(steps, content, result.is_error, duration_ms);
                 }
             }
         }
@@ -185,7 +189,7 @@ impl LaneBuilder {
                 && let Some(calls) = new_calls.get_mut(&result.call_id)
                 && let Some(call) = calls.iter_mut().find(|call| !call.has_result)
             {
-                call.record_result(steps, &result, None);
+                call.record_result(steps, result.content.clone(), result.is_error, None);
             }
         }
         self.calls_by_id.extend(new_calls);
@@ -193,10 +197,16 @@ impl LaneBuilder {
 }
 
 impl IssuedCall {
-    fn record_result(&mut self, steps: &mut [Step], result: &ToolResult, duration_ms: Option<u64>) {
+    fn record_result(
+        &mut self,
+        steps: &mut [Step],
+        content: String,
+        failed: Option<bool>,
+        duration_ms: Option<u64>,
+    ) {
         self.has_result = true;
-        let call = steps[self.step_index].answer_call(self.call_index, result.content.clone());
+        let call = steps[self.step_index].answer_call(self.call_index, content);
         call.extra.duration_ms = duration_ms;
-        call.extra.failed = result.is_error;
+        call.extra.failed = failed;
     }
 }

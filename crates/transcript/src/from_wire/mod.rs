@@ -1,6 +1,7 @@
 //! This module builds a transcript from the model calls that the gateway recorded. It needs no
 //! knowledge of the harness beyond the names of its tools.
 
+mod allowance;
 mod lane;
 mod results;
 
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use canarygrid_wire::{Bill, Call, Lane, Role, UsageSource, WireLog, simulate_cache};
 
+use self::allowance::TextAllowance;
 use self::lane::{LaneBuilder, SentRequest};
 use crate::atif::{Agent, Metrics, Speaker, Trajectory};
 use crate::classify::ToolFamilies;
@@ -83,6 +85,7 @@ fn build_lanes(
 ) -> BTreeMap<Lane, Trajectory> {
     let is_main_lane_missed = is_main_lane_missed(log);
 
+    let mut allowance = TextAllowance::default();
     let mut builders: BTreeMap<Lane, LaneBuilder> = BTreeMap::new();
     for (index, call) in log.calls().iter().enumerate() {
         let (Some(mut lane), Some(sent)) = (call.lane, read_request(log, index)) else { continue };
@@ -94,11 +97,11 @@ fn build_lanes(
         if let Some(metrics) = measure_call(call, &sent.request.model, simulated_bills.get(&index))
         {
             let builder = builders.entry(lane).or_insert_with(|| LaneBuilder::new(agent, lane));
-            builder.add_request(&sent);
+            builder.add_request(&sent, &mut allowance);
             builder.add_reply(&sent.request, call, metrics, families);
         } else if let Some(builder) = builders.get_mut(&lane) {
             // A tool had ended when its result was first sent, even if the provider refused that.
-            builder.add_tool_results(&sent);
+            builder.add_tool_results(&sent, &mut allowance);
         }
     }
     builders.into_iter().map(|(lane, builder)| (lane, builder.finish(families))).collect()

@@ -3,7 +3,7 @@
 //!
 //! Each request is laid out as a [`Prompt`], a row of blocks in the order in which the provider
 //! reads them. The vendor's rules then say which prefix is read from the cache and which is
-//! written. The text of each distinct message is read once, however many requests repeat it.
+//! written. The text of a message is read once, however many requests in a row repeat it.
 
 mod block;
 mod breakpoints;

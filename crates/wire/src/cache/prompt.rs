@@ -61,20 +61,25 @@ pub(super) struct PlacedBlock {
     pub(super) bytes_before: usize,
 }
 
-/// A reader lays out the requests of one log, and remembers the blocks of each item that it meets.
+/// A reader lays out the requests of one log. A request mostly repeats the one before it, so the
+/// reader remembers the blocks of that one's items.
 pub(super) struct PromptReader<'a> {
     log: &'a WireLog,
     billing_block: BillingBlock,
-    blocks_by_value_id: HashMap<usize, Vec<Rc<Block>>>,
+    current_blocks: BlocksByValueId,
+    previous_blocks: BlocksByValueId,
 }
+
+type BlocksByValueId = HashMap<usize, Vec<Rc<Block>>>;
 
 impl<'a> PromptReader<'a> {
     pub(super) fn new(log: &'a WireLog, billing_block: BillingBlock) -> Self {
-        Self { log, billing_block, blocks_by_value_id: HashMap::new() }
+        Self { log, billing_block, current_blocks: HashMap::new(), previous_blocks: HashMap::new() }
     }
 
     /// Returns the prompt of a call.
     pub(super) fn read(&mut self, call: &ScheduledCall) -> Prompt<'a> {
+        self.previous_blocks = std::mem::take(&mut self.current_blocks);
         let model = self.log.read_field(call.index, "model").as_str().unwrap_or_default();
         let mut prompt = Prompt {
             model,
@@ -147,8 +152,11 @@ impl<'a> PromptReader<'a> {
         let mut placed = Vec::new();
         for field in fields {
             for item in self.log.list_items(index, field) {
-                let blocks = self.blocks_by_value_id.entry(item.id).or_insert_with(|| {
-                    Block::list_in_item(item.value).into_iter().map(Rc::new).collect()
+                let blocks = self.current_blocks.entry(item.id).or_insert_with(|| {
+                    self.previous_blocks.remove(&item.id).unwrap_or_else(|| {
+                        let blocks = Block::list_in_item(&self.log.read_item(&item));
+                        blocks.into_iter().map(Rc::new).collect()
+                    })
                 });
                 let place = |block| PlacedBlock::new(block, field, item.index);
                 placed.extend(blocks.iter().cloned().map(place));

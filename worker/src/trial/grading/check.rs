@@ -24,8 +24,9 @@ pub(super) async fn run_check(
 ) -> Result<Option<TrialFailure>, AttemptError> {
     let output = sandbox.run(build_check_command(trial, script)).await?;
 
-    let log = record.files.entry(CHECK_LOG.to_owned()).or_default();
+    let mut log = record.read_file(CHECK_LOG)?;
     log.extend(output.combined_output());
+    record.add_file(CHECK_LOG, log);
 
     let failure = find_failure(&output, reason);
     if failure.is_some() {
