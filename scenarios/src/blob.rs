@@ -1,15 +1,13 @@
 //! This module holds content of any size: a little in memory, and more in a file.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
-use tempfile::{SpooledData, SpooledTempFile};
-
 /// Content of up to this size stays in memory, so that it needs no open file.
 pub(crate) const MEMORY_BYTES: u64 = 256 * 1024;
-/// Reading, hashing and writing are much faster in pieces of this size than in tar's or JSON's own.
+/// Reading and hashing are much faster in pieces of this size than in tar's or JSON's own.
 pub(crate) const BUFFER_BYTES: usize = 128 * 1024;
 
 /// A blob is a row of bytes that never change, such as an archive or a log. Clones share them.
@@ -40,9 +38,9 @@ impl Blob {
 
     /// Returns a blob of what `write` writes.
     pub fn write(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<Self> {
-        let mut writer = BufWriter::with_capacity(BUFFER_BYTES, BlobWriter::default());
+        let mut writer = BlobWriter::default();
         write(&mut writer)?;
-        writer.into_inner()?.finish()
+        writer.finish()
     }
 
     /// Returns the number of bytes.
@@ -106,40 +104,56 @@ impl Read for Unread {
 
 /// This makes a blob a piece at a time. A large one goes into a temporary file that has no name, so
 /// nothing is left behind.
-#[derive(Debug)]
-pub struct BlobWriter(SpooledTempFile);
-
-impl BlobWriter {
-    /// Returns what has been written.
-    pub fn finish(self) -> io::Result<Blob> {
-        match self.0.into_inner() {
-            SpooledData::InMemory(cursor) => Ok(cursor.into_inner().into()),
-            SpooledData::OnDisk(file) => Blob::of_file(file),
-        }
-    }
+///
+/// A blob may hold work that was paid for, so memory takes whatever the disk does not.
+#[derive(Debug, Default)]
+pub struct BlobWriter {
+    file: Option<File>,
+    file_bytes: u64,
+    /// These bytes follow those in the file.
+    tail: Vec<u8>,
+    has_disk_failed: bool,
 }
 
-impl Default for BlobWriter {
-    fn default() -> Self {
-        Self(SpooledTempFile::new(MEMORY_BYTES as usize))
+impl BlobWriter {
+    /// Adds bytes to the end.
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.tail.extend_from_slice(bytes);
+        if self.tail.len() as u64 > MEMORY_BYTES && !self.has_disk_failed {
+            self.has_disk_failed = self.move_tail_to_file().is_err();
+        }
+    }
+
+    /// Returns what has been written.
+    pub fn finish(mut self) -> io::Result<Blob> {
+        let is_all_in_file = self.file.is_some() && self.move_tail_to_file().is_ok();
+        let Some(file) = self.file else { return Ok(self.tail.into()) };
+
+        let start = Blob::in_file(Arc::new(file), 0, self.file_bytes);
+        if is_all_in_file { Ok(start) } else { Ok([start.to_vec()?, self.tail].concat().into()) }
+    }
+
+    fn move_tail_to_file(&mut self) -> io::Result<()> {
+        let file = match &self.file {
+            Some(file) => file,
+            None => self.file.insert(tempfile::tempfile()?),
+        };
+        file.write_all_at(&self.tail, self.file_bytes)?;
+        self.file_bytes += self.tail.len() as u64;
+        self.tail.clear();
+        Ok(())
     }
 }
 
 impl Write for BlobWriter {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).map_err(blame_temporary_folder)
+        self.push(bytes);
+        Ok(bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+        Ok(())
     }
-}
-
-/// Adds the place and the cure to an error that arose while a temporary file was written.
-pub(crate) fn blame_temporary_folder(error: io::Error) -> io::Error {
-    let folder = std::env::temp_dir();
-    let cure = "make room there, or name another folder in TMPDIR";
-    io::Error::new(error.kind(), format!("no copy fits in {}: {error}; {cure}", folder.display()))
 }
 
 #[cfg(test)]
@@ -159,5 +173,18 @@ mod tests {
             assert!(read == bytes && blob.to_vec().unwrap() == bytes);
             assert!(blob.chunks(1000).flat_map(Result::unwrap).eq(bytes));
         }
+    }
+
+    #[test]
+    fn nothing_is_lost_when_the_disk_stops_taking_bytes() {
+        let stored = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(stored.path(), "start").unwrap();
+        let read_only = File::open(stored.path()).unwrap();
+        let mut writer = BlobWriter { file: Some(read_only), file_bytes: 5, ..Default::default() };
+        let rest = "x".repeat(2 * MEMORY_BYTES as usize);
+
+        writer.push(rest.as_bytes());
+
+        assert!(writer.finish().unwrap().to_vec().unwrap() == format!("start{rest}").as_bytes());
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use crate::blob::{MEMORY_BYTES, blame_temporary_folder};
+use crate::blob::MEMORY_BYTES;
 use crate::{Blob, TreeEntry, TreeError};
 
 const OWNER_EXECUTE_BIT: u32 = 0o100;
@@ -181,4 +181,11 @@ impl Spool {
 
 pub(crate) fn is_executable(mode: u32) -> bool {
     mode & OWNER_EXECUTE_BIT != 0
+}
+
+/// Adds the place and the cure to an error that arose while a temporary file was written.
+fn blame_temporary_folder(error: io::Error) -> io::Error {
+    let folder = std::env::temp_dir();
+    let cure = "make room there, or name another folder in TMPDIR";
+    io::Error::new(error.kind(), format!("no copy fits in {}: {error}; {cure}", folder.display()))
 }

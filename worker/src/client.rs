@@ -1,8 +1,6 @@
 //! This module makes the worker's gRPC calls to its coordinator. Every call except the one that
 //! opens the stream is repeated until a coordinator answers.
 
-use std::io::{self, Write};
-
 use canarygrid_gateway::Ledger;
 use canarygrid_proto::get_input_request::What as InputName;
 use canarygrid_proto::workers_client::WorkersClient;
@@ -67,9 +65,9 @@ impl CoordinatorClient {
             let mut chunks = self.grpc.clone().get_input(request.clone()).await?.into_inner();
             let mut file = BlobWriter::default();
             while let Some(chunk) = chunks.message().await? {
-                file.write_all(&chunk.data).map_err(blame_disk)?;
+                file.push(&chunk.data);
             }
-            file.finish().map_err(blame_disk)
+            file.finish().map_err(Status::from)
         })
         .await
     }
@@ -125,10 +123,6 @@ impl CoordinatorClient {
         let total = response.into_inner();
         Ok(Charge { tokens: total.tokens, usd: total.usd })
     }
-}
-
-fn blame_disk(error: io::Error) -> Status {
-    Status::internal(format!("the worker cannot keep a run's files: {error}"))
 }
 
 /// Splits packed files into messages. Only the first message holds the lease.

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use canarygrid_analysis::{Grouping, ProbesByArm, Side, parse_time};
-use canarygrid_evidence::sources::{Selection, read_sides_with_probes};
+use canarygrid_analysis::{Grouping, parse_time};
+use canarygrid_evidence::sources::{SelectedTrials, Selection, read_trials};
 use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
 use jiff::Timestamp;
@@ -49,26 +49,17 @@ impl SelectionArgs {
     }
 
     /// Reads the sources into one side for each arm, and prints any warnings.
-    pub(crate) fn read_sides(
+    pub(crate) fn read_trials(
         &self,
         sources: &[impl AsRef<Path>],
         settings: &Settings,
-    ) -> Result<Vec<Side>> {
-        Ok(self.read_sides_with_probes(sources, settings)?.0)
-    }
-
-    /// Does the same as [`Self::read_sides`], and also returns what the probes found on the sides.
-    pub(crate) fn read_sides_with_probes(
-        &self,
-        sources: &[impl AsRef<Path>],
-        settings: &Settings,
-    ) -> Result<(Vec<Side>, ProbesByArm)> {
+    ) -> Result<SelectedTrials> {
         let grouping = match self.by {
             Some(GroupBy::Version) => Some(Grouping::Version),
             Some(GroupBy::Model) => Some(Grouping::Model),
             None => self.split_at.map(Grouping::SplitAt),
         };
         let selection = Selection::default().group_by(grouping).ignore_scenarios(self.no_scenarios);
-        Ok(read_sides_with_probes(sources, selection, &settings.prices, &mut print_warning)?)
+        Ok(read_trials(sources, selection, &settings.prices, &mut print_warning)?)
     }
 }

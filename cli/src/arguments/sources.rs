@@ -38,8 +38,8 @@ pub(crate) struct Sources<'a> {
 impl SourcesArgs {
     pub(crate) fn read(&self, settings: &Settings) -> Result<Sources<'_>> {
         let read = |path| -> Result<ComparedSource> {
-            let (sides, probes) = self.selection.read_sides_with_probes(&[path], settings)?;
-            Ok(ComparedSource { path, sides, probes })
+            let trials = self.selection.read_trials(&[path], settings)?;
+            Ok(ComparedSource { path, sides: trials.sides, probes: trials.probes })
         };
         let first = read(&self.baseline)?;
         Ok(Sources { args: self, first, second: self.candidate.as_deref().map(read).transpose()? })

@@ -26,8 +26,8 @@ pub(super) struct BaselineArgs {
 }
 
 pub(super) fn execute(args: &BaselineArgs, settings: &Settings) -> Result<Exit> {
-    let (sides, probes) = args.selection.read_sides_with_probes(&args.sources, settings)?;
-    let baseline = BaselineFile::build(sides, probes, args.arm.as_deref())?;
+    let trials = args.selection.read_trials(&args.sources, settings)?;
+    let baseline = BaselineFile::build(trials.sides, trials.probes, args.arm.as_deref())?;
 
     for warning in &baseline.warnings {
         print_warning(warning);

@@ -62,7 +62,7 @@ impl CalibrateArgs {
 }
 
 pub(super) fn execute(args: &CalibrateArgs, settings: &Settings) -> Result<Exit> {
-    let sides = SelectionArgs::default().read_sides(&args.sources, settings)?;
+    let sides = SelectionArgs::default().read_trials(&args.sources, settings)?.sides;
     if args.acceptance {
         check_error_rates(args, &sides)
     } else if let Some(budget) = args.budget {

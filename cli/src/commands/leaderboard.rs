@@ -35,7 +35,7 @@ enum LeaderboardFormat {
 }
 
 pub(super) fn execute(args: &LeaderboardArgs, settings: &Settings) -> Result<Exit> {
-    let findings = Findings::of_sides(args.selection.read_sides(&args.sources, settings)?);
+    let findings = Findings::of_sides(args.selection.read_trials(&args.sources, settings)?.sides);
     let Some(ranking) = &findings.ranking else {
         return Err(CommandError::bad_input(
             "a leaderboard needs two arms with graded live trials of the same scenarios; \

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use canarygrid_analysis::{ArmSummary, Side, TrialTable};
-use canarygrid_evidence::sources::{check_logs, read_cache_tokens};
+use canarygrid_evidence::sources::{SelectedTrials, check_logs};
 use canarygrid_runner::results::read_replays;
 use canarygrid_runner::settings::Settings;
 use clap::ValueEnum;
@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::arguments::SelectionArgs;
 use crate::exit::{CommandError, Exit, Result};
-use crate::output::{OutputFormat, print_json, print_result, print_warning};
+use crate::output::{OutputFormat, print_document, print_json, print_result, print_warning};
 
 /// The arguments of `metrics`.
 #[derive(clap::Args)]
@@ -71,9 +71,8 @@ struct TrialList<Replays> {
 }
 
 fn list_trials(args: &MetricsArgs, settings: &Settings) -> Result<()> {
-    // This reads each table too, so it comes first and a large one is not in memory twice.
-    let cache_tokens = read_cache_tokens(&args.sources)?;
-    let sides = args.selection.read_sides(&args.sources, settings)?;
+    let SelectedTrials { sides, cache_tokens, .. } =
+        args.selection.read_trials(&args.sources, settings)?;
     let into_table = |sides: Vec<Side>, cache_tokens| {
         TrialTable::new(sides.into_iter().flat_map(|side| side.trials).collect(), cache_tokens)
     };
@@ -90,7 +89,11 @@ fn list_trials(args: &MetricsArgs, settings: &Settings) -> Result<()> {
     }
     let mut document = canarygrid_report::trial_list_with_cache(&sides, &cache_tokens);
     document.append(canarygrid_report::replays(&replays));
-    format.print(&(), || document)
+    if format == OutputFormat::Markdown {
+        print_result(&document.to_markdown())
+    } else {
+        print_document(&document)
+    }
 }
 
 fn list_log_checks(args: &MetricsArgs) -> Result<()> {

@@ -1,6 +1,6 @@
 //! This module receives and sends files, which gRPC carries as streams of chunks.
 
-use std::io::{self, Write};
+use std::io;
 use std::pin::pin;
 
 use canarygrid_proto::{CHUNK_BYTES, Chunk};
@@ -36,7 +36,7 @@ async fn receive_up_to(
         if received_bytes > max_bytes {
             return Err(Status::invalid_argument(format!("an upload may hold {max_bytes} bytes")));
         }
-        file.write_all(&chunk).map_err(blame_disk)?;
+        file.push(&chunk);
     }
     file.finish().map_err(blame_disk)
 }

@@ -128,6 +128,8 @@ impl Workers for WorkersService {
     async fn save(&self, request: Request<Streaming<Upload>>) -> GrpcResult<SaveResponse> {
         let VerifiedUpload { leased, packed, .. } =
             self.receive_upload(request.into_inner()).await?;
+        // Only the first work that is saved is kept, so it must be whole.
+        unpack_files(packed.clone()).await?;
         call_store(move || leased.trial_folder().save_work_blob(leased.job.attempt, &packed))
             .await?;
         Ok(Response::new(SaveResponse {}))
@@ -135,8 +137,7 @@ impl Workers for WorkersService {
 
     async fn report(&self, request: Request<Streaming<Upload>>) -> GrpcResult<ReportResponse> {
         let upload = self.receive_upload(request.into_inner()).await?;
-        let unpacking = tokio::task::spawn_blocking(move || unpack_report(&upload.packed));
-        let files = unpacking.await.map_err(|panic| Status::internal(panic.to_string()))??;
+        let files = unpack_files(upload.packed).await?;
 
         let record = files.file(ATTEMPT).unwrap_or_default();
         let mut attempt: Attempt = serde_json::from_slice(record).map_err(invalid_argument)?;
@@ -149,9 +150,10 @@ impl Workers for WorkersService {
     }
 }
 
-/// Unpacks the files of a report, and refuses them all if any has a path that cannot be stored.
-fn unpack_report(packed: &Blob) -> Result<Tree, Status> {
-    let files = Tree::unpack_blob(packed).map_err(invalid_argument)?;
+/// Unpacks the files of an attempt, and refuses them all if any has a path that cannot be stored.
+async fn unpack_files(packed: Blob) -> Result<Tree, Status> {
+    let unpacked = call_store(move || Ok(Tree::unpack_blob(&packed))).await?;
+    let files = unpacked.map_err(invalid_argument)?;
     for (path, _) in files.stored_below("") {
         if !path.to_str().is_some_and(is_storable) {
             let problem = format!("{path:?} cannot be stored in an attempt's folder");

@@ -3,8 +3,11 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, PoisonError};
 
-use canarygrid_analysis::{Fingerprint, Prices, ProbesByArm, Side};
+use canarygrid_analysis::{
+    CacheTokens, CacheTokensByTrial, Fingerprint, Prices, ProbesByArm, Side,
+};
 use canarygrid_scenarios::Digest;
 use canarygrid_store::{Arm, Bundle, PlannedScenario, Resources, Trial};
 use rayon::prelude::*;
@@ -22,11 +25,23 @@ impl Run {
     /// Returns one side for each arm. A side's fingerprint in a scenario is that of its first
     /// result there.
     pub fn sides(&self, prices: &Prices) -> Result<Vec<Side>> {
+        Ok(self.sides_with_cache_tokens(prices)?.0)
+    }
+
+    /// Does the same as [`Run::sides`], and also returns what each trial's cache read and wrote.
+    pub(crate) fn sides_with_cache_tokens(
+        &self,
+        prices: &Prices,
+    ) -> Result<(Vec<Side>, CacheTokensByTrial)> {
+        let cache_tokens = Mutex::new(CacheTokensByTrial::default());
         // A worker of the first release simulates no cache, and may have run any of the trials.
         let is_simulated: HashMap<&String, AtomicBool> =
             self.plan.arms.iter().map(|arm| (&arm.name, AtomicBool::new(true))).collect();
         let rows = self.measure_trials(prices, |row, transcript| {
             is_simulated[&row.arm].fetch_and(transcript.has_simulated_cache(), Ordering::Relaxed);
+            if let Some(tokens) = CacheTokens::of(transcript, row.mode) {
+                cache_tokens.lock().unwrap_or_else(PoisonError::into_inner).insert(row, tokens);
+            }
         })?;
         // The rows come arm by arm, so the sides are in the order of the plan's arms.
         let mut sides = Side::group(rows);
@@ -47,7 +62,7 @@ impl Run {
         }
 
         self.add_scenario_facts(&mut sides)?;
-        Ok(sides)
+        Ok((sides, cache_tokens.into_inner().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// Gives each side its fingerprints, and each trial its scenario's aliases.

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::cells::Cells;
 use super::repeats::{SourceRow, check_repeats};
-use super::{CacheTokens, TrialTable};
+use super::{CacheTokens, CacheTokensByTrial, TrialTable};
 use crate::metrics::MetricKind;
 use crate::{DiscardedAttempts, Measures, Metric, Status, TrialRow, parse_time};
 
@@ -63,14 +63,15 @@ pub fn read_table_with_warnings(
 impl TrialTable {
     /// Reads a table, and tells `on_warning` about rows that repeat others.
     pub fn read(text: &str, on_warning: &mut dyn FnMut(&str)) -> Result<Self, TableError> {
-        let mut table = Self::default();
-        for SourceRow { row, cache_tokens, .. } in read_source_rows(text, on_warning)? {
-            if let Some(tokens) = cache_tokens {
-                table.cache_tokens.insert(&row, tokens);
+        let mut cache_tokens = CacheTokensByTrial::default();
+        // Collecting in one pass reuses the vector, so that the rows are not in memory twice.
+        let rows = read_source_rows(text, on_warning)?.into_iter().map(|source| {
+            if let Some(tokens) = source.cache_tokens {
+                cache_tokens.insert(&source.row, tokens);
             }
-            table.rows.push(row);
-        }
-        Ok(table)
+            source.row
+        });
+        Ok(Self { rows: rows.collect(), cache_tokens })
     }
 }
 

@@ -8,7 +8,6 @@
 //! for each kind of problem that did not stop the reading. The message has no `warning:` prefix.
 
 mod assembly;
-mod cache_tokens;
 mod error;
 mod files;
 mod forks;
@@ -31,8 +30,7 @@ mod subagents;
 mod tests;
 mod warnings;
 
-pub use cache_tokens::read_cache_tokens;
 pub use error::SourceError;
 pub use log_checks::check_logs;
 pub use read::for_each_transcript;
-pub use selection::{Selection, read_sides, read_sides_with_probes};
+pub use selection::{SelectedTrials, Selection, read_sides, read_trials};

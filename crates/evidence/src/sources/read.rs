@@ -21,7 +21,7 @@ use crate::run::Run;
 
 /// This is what one source holds.
 enum SourceContent {
-    Sides(Vec<Side>, ProbesByArm),
+    Sides(Vec<Side>, ProbesByArm, CacheTokensByTrial),
     /// Sessions become trials only after all the sources are read, since one may repeat another.
     Sessions(Vec<FoundSession<Measures>>),
 }
@@ -53,12 +53,13 @@ pub fn for_each_transcript<E: From<SourceError>>(
 }
 
 /// Reads and measures the trials in sources of any kind. Returns each source's sides, of which there
-/// is one for each arm, and the probes of the first source that has them for each arm.
+/// is one for each arm, the probes of the first source that has them for each arm, and the cache's
+/// tokens.
 pub(super) fn read_sources(
     sources: &[impl AsRef<Path>],
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<(Vec<Vec<Side>>, ProbesByArm), SourceError> {
+) -> Result<(Vec<Vec<Side>>, ProbesByArm, CacheTokensByTrial), SourceError> {
     let mut contents = Vec::new();
     for source in sources {
         contents.push(read_source(source.as_ref(), prices, on_warning)?);
@@ -75,9 +76,11 @@ pub(super) fn read_sources(
 
     let mut sides_by_source = Vec::new();
     let mut probes = ProbesByArm::new();
+    let mut cache_tokens = CacheTokensByTrial::default();
     for (source, content) in sources.iter().zip(contents) {
         sides_by_source.push(match content {
-            SourceContent::Sides(sides, probes_of_source) => {
+            SourceContent::Sides(sides, probes_of_source, tokens_of_source) => {
+                cache_tokens.append(tokens_of_source);
                 for (arm, found) in probes_of_source {
                     probes.entry(arm).or_insert(found);
                 }
@@ -86,7 +89,7 @@ pub(super) fn read_sources(
             SourceContent::Sessions(sessions) => group_into_sides(place(source.as_ref(), sessions)),
         });
     }
-    Ok((sides_by_source, probes))
+    Ok((sides_by_source, probes, cache_tokens))
 }
 
 fn read_source(
@@ -97,7 +100,8 @@ fn read_source(
     let folder = RunFolder::at(source);
     if folder.holds_a_run() {
         let run = Run::open(folder)?;
-        return Ok(SourceContent::Sides(run.sides(prices)?, run.probes()?));
+        let (sides, cache_tokens) = run.sides_with_cache_tokens(prices)?;
+        return Ok(SourceContent::Sides(sides, run.probes()?, cache_tokens));
     }
 
     let measure = |transcript: Trajectory| extract(&transcript, prices);
@@ -113,14 +117,15 @@ fn read_source(
         && is_baseline(text)
     {
         return read_baseline_with_probes(text)
-            .map(|(sides, probes)| SourceContent::Sides(sides, probes))
+            .map(|(sides, probes)| SourceContent::Sides(sides, probes, Default::default()))
             .map_err(|error| SourceError::InvalidBaseline { path: source.to_owned(), error });
     }
     match parse_log_bytes(&bytes) {
         Ok(log) => Ok(SourceContent::Sessions(read_log_file(source, log, &measure, on_warning)?)),
         Err(ParseLogError::Unrecognized) => {
             let table = parse_trial_table(source, &bytes, on_warning)?;
-            Ok(SourceContent::Sides(table.into_sides(), ProbesByArm::new()))
+            let cache_tokens = table.cache_tokens.clone();
+            Ok(SourceContent::Sides(table.into_sides(), ProbesByArm::new(), cache_tokens))
         }
         Err(error) => Err(SourceError::InvalidLog { path: source.to_owned(), error }),
     }

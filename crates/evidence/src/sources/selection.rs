@@ -4,7 +4,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use canarygrid_analysis::{Grouping, Prices, ProbesByArm, Side, Status, TrialRow, name_copied_arm};
+use canarygrid_analysis::{
+    CacheTokensByTrial, Grouping, Prices, ProbesByArm, Side, Status, TrialRow, name_copied_arm,
+};
 use canarygrid_wire::Mode;
 
 use super::error::SourceError;
@@ -33,6 +35,18 @@ impl Selection {
     }
 }
 
+/// This is what some sources hold, arranged as a [`Selection`] says.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SelectedTrials {
+    /// There is one side for each arm.
+    pub sides: Vec<Side>,
+    /// This is what the probes found on the sides.
+    pub probes: ProbesByArm,
+    /// These are known of the trials in run folders and trial tables.
+    pub cache_tokens: CacheTokensByTrial,
+}
+
 /// Reads and measures the trials in all the sources, and returns one side for each arm.
 pub fn read_sides(
     sources: &[impl AsRef<Path>],
@@ -40,17 +54,17 @@ pub fn read_sides(
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
 ) -> Result<Vec<Side>, SourceError> {
-    Ok(read_sides_with_probes(sources, selection, prices, on_warning)?.0)
+    Ok(read_trials(sources, selection, prices, on_warning)?.sides)
 }
 
-/// Does the same as [`read_sides`], and also returns what the probes found on the sides.
-pub fn read_sides_with_probes(
+/// Does the same as [`read_sides`], and also returns what a [`Side`] has no field for.
+pub fn read_trials(
     sources: &[impl AsRef<Path>],
     selection: Selection,
     prices: &Prices,
     on_warning: &mut dyn FnMut(&str),
-) -> Result<(Vec<Side>, ProbesByArm), SourceError> {
-    let (sides_by_source, mut probes) = read_sources(sources, prices, on_warning)?;
+) -> Result<SelectedTrials, SourceError> {
+    let (sides_by_source, mut probes, cache_tokens) = read_sources(sources, prices, on_warning)?;
     let mut source_sides = Vec::new();
     let mut rows = Vec::new();
     let mut unsimulated_arms = BTreeSet::new();
@@ -76,7 +90,8 @@ pub fn read_sides_with_probes(
                 let fixed = side.trials.iter().filter(|row| row.mode != Mode::Live);
                 unsimulated_arms.extend(fixed.map(|row| row.arm.clone()));
             }
-            rows.append(&mut side.trials);
+            // Unlike `append`, this frees the side's room for the rows.
+            rows.extend(std::mem::take(&mut side.trials));
             source_sides.push(side);
         }
     }
@@ -115,7 +130,7 @@ pub fn read_sides_with_probes(
         }
         is_kept
     });
-    Ok((sides, probes))
+    Ok(SelectedTrials { sides, probes, cache_tokens })
 }
 
 fn is_same_arm_on_other_route(one: &Side, other: &Side) -> bool {

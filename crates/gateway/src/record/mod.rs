@@ -33,9 +33,10 @@ use crate::route::ProxyDestination;
 
 /// A trial may make this many calls, so that a harness in a loop cannot fill the worker's memory.
 const MAX_CALLS: usize = 20_000;
-/// A log may grow this large, which leaves half a MiB for each of a thousand calls. What a request
-/// repeats of earlier ones does not count.
-const MAX_LOG_MIB: usize = 512;
+/// The requests in a log may take this much disk. What one repeats of earlier ones does not count.
+const MAX_REQUESTS_MIB: usize = 512;
+/// The responses in a log may take this much memory.
+const MAX_RESPONSES_MIB: usize = 256;
 
 /// A recorder writes the wire log of one trial. Clones write to the same log.
 #[derive(Clone)]
@@ -59,8 +60,10 @@ impl RecorderState {
     fn find_reached_limit(&self) -> Option<String> {
         if self.log.calls().len() >= MAX_CALLS {
             Some(format!("a trial may make {MAX_CALLS} calls"))
-        } else if self.log.request_bytes() + self.response_bytes >= MAX_LOG_MIB << 20 {
-            Some(format!("a trial's wire log may hold {MAX_LOG_MIB} MiB"))
+        } else if self.log.request_bytes() >= MAX_REQUESTS_MIB << 20 {
+            Some(format!("a trial's wire log may hold {MAX_REQUESTS_MIB} MiB of requests"))
+        } else if self.response_bytes >= MAX_RESPONSES_MIB << 20 {
+            Some(format!("a trial's wire log may hold {MAX_RESPONSES_MIB} MiB of responses"))
         } else {
             None
         }
@@ -372,7 +375,7 @@ mod tests {
         }
 
         let log = recorder.take_log();
-        assert_eq!(log.calls().len(), MAX_LOG_MIB / 32 + 1);
-        assert!(log.calls().last().unwrap().response.contains("may hold 512 MiB"));
+        assert_eq!(log.calls().len(), MAX_RESPONSES_MIB / 32 + 1);
+        assert!(log.calls().last().unwrap().response.contains("may hold 256 MiB"));
     }
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use canarygrid_analysis::{ArmProbes, ProbeFinding, ProbeReading, ProbesByArm, name_copied_arm};
 use canarygrid_evidence::Run;
-use canarygrid_evidence::sources::{Selection, SourceError, read_sides_with_probes};
+use canarygrid_evidence::sources::{Selection, SourceError, read_trials};
 use canarygrid_harnesses::Manifest;
 use canarygrid_store::{Plan, ProbeRecords, RunFolder};
 use canarygrid_wire::Mode;
@@ -88,8 +88,7 @@ impl<'a> RunProbes<'a> {
     /// Makes the probes repeat each loss against the baseline at `path`, in place of the first arm.
     pub fn against(mut self, path: &Path) -> Result<Self, StoredProbesError> {
         let prices = &self.settings.prices;
-        let (_sides, stored) =
-            read_sides_with_probes(&[path], Selection::default(), prices, &mut |_warning| {})?;
+        let stored = read_trials(&[path], Selection::default(), prices, &mut |_warning| {})?.probes;
         let only_arm = stored.values().next().filter(|_| stored.len() == 1);
 
         for ProbedArm { chosen, .. } in &self.arms {

@@ -1,7 +1,7 @@
 //! This module makes a client's gRPC calls to a coordinator. Each call is repeated while the
 //! coordinator is out of reach, so a client outlasts the coordinator's restart.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use canarygrid_analysis::ProbesByArm;
@@ -331,15 +331,14 @@ impl GridClient {
     }
 
     async fn download(&self, run: &str, path: &str) -> Result<Blob, Status> {
-        let blame_disk = |error| Status::internal(format!("cannot download {path}: {error}"));
         self.call(|mut service| async move {
             let request = GetFileRequest { run: run.to_owned(), path: path.to_owned() };
             let mut chunks = service.get_file(request).await?.into_inner();
             let mut file = BlobWriter::default();
             while let Some(chunk) = chunks.message().await? {
-                file.write_all(&chunk.data).map_err(blame_disk)?;
+                file.push(&chunk.data);
             }
-            file.finish().map_err(blame_disk)
+            file.finish().map_err(Status::from)
         })
         .await
     }

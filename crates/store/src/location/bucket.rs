@@ -1,7 +1,7 @@
 //! This module stores files as objects in an S3 bucket, behind the same blocking calls as a disk.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -125,7 +125,7 @@ impl BucketPath {
             };
             let mut copy = BlobWriter::default();
             while let Some(piece) = pieces.try_next().await? {
-                copy.write_all(&piece).map_err(wrap_io_error)?;
+                copy.push(&piece);
             }
             copy.finish().map(Some).map_err(wrap_io_error)
         })

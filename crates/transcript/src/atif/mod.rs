@@ -19,3 +19,6 @@ pub use unstored::LinkedFile;
 pub(crate) use unstored::{ReplyFacts, ReplyId};
 pub(crate) use usage::split_input_tokens;
 pub use usage::{Metrics, ModelSpend};
+
+/// This takes the place of a message or a result for which a transcript has no room.
+pub(crate) const LEFT_OUT: &str = "[The transcript is full, so this text is only in the wire log.]";

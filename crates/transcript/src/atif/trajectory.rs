@@ -4,6 +4,7 @@ use canarygrid_wire::{Bill, Lane, Mode, Spend, UsageSource};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::LEFT_OUT;
 use super::step::{Speaker, Step};
 use super::tool_call::ToolCall;
 use super::unstored::{SessionFacts, Unstored};
@@ -135,9 +136,10 @@ impl Trajectory {
             for index in 0..step.tool_calls.len() {
                 let call = &step.tool_calls[index];
                 if call.extra.failed != Some(true)
-                    && let Some(failed) = step.result_of(call).map(|result| is_failure(&result))
+                    && let Some(result) = step.result_of(call)
                 {
-                    step.tool_calls[index].extra.failed = Some(failed);
+                    let failed = (result != LEFT_OUT).then(|| is_failure(&result));
+                    step.tool_calls[index].extra.failed = failed;
                 }
             }
         }

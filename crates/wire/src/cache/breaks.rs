@@ -43,6 +43,8 @@ pub struct PrefixBreak {
 pub(super) struct BreakFinder<'a> {
     /// These are the indexes of the log's compactions, in order.
     compactions: Vec<usize>,
+    /// This has the index of each lane's final call, after which its prompt need not be kept.
+    final_calls: HashMap<Lane, usize>,
     last_requests: HashMap<Lane, LastRequest<'a>>,
     breaks: Vec<PrefixBreak>,
 }
@@ -56,9 +58,11 @@ struct LastRequest<'a> {
 impl<'a> BreakFinder<'a> {
     pub(super) fn new(log: &WireLog) -> Self {
         let calls = log.calls().iter().enumerate();
+        let lanes = calls.clone().filter_map(|(index, call)| Some((call.lane?, index)));
         let compactions = calls.filter(|(_, call)| call.lane == Some(Lane::Compaction));
         Self {
             compactions: compactions.map(|(index, _)| index).collect(),
+            final_calls: lanes.collect(),
             last_requests: HashMap::new(),
             breaks: Vec::new(),
         }
@@ -72,7 +76,11 @@ impl<'a> BreakFinder<'a> {
         let number = last.map_or(1, |last| last.number + 1);
         let found = last.and_then(|last| self.find_break(last, call, &prompt));
         self.breaks.extend(found);
-        self.last_requests.insert(call.lane, LastRequest { index: call.index, number, prompt });
+        if self.final_calls.get(&call.lane) == Some(&call.index) {
+            self.last_requests.remove(&call.lane);
+        } else {
+            self.last_requests.insert(call.lane, LastRequest { index: call.index, number, prompt });
+        }
     }
 
     /// Returns the breaks in the order of the log.
