@@ -109,7 +109,7 @@ pub struct CoordinatorBuilder {
 
 impl CoordinatorBuilder {
     /// Sets how long a lease lasts without renewal.
-    pub fn lease_duration(self, lease_duration: Duration) -> Self {
+    pub(crate) fn lease_duration(self, lease_duration: Duration) -> Self {
         Self { lease_duration, ..self }
     }
 
@@ -124,7 +124,7 @@ impl CoordinatorBuilder {
     }
 
     /// Builds the kind of coordinator that [`Coordinator::embedded`] describes.
-    pub fn build_embedded(self) -> Coordinator {
+    pub(crate) fn build_embedded(self) -> Coordinator {
         self.build(Box::<MemoryQueue>::default(), None)
     }
 

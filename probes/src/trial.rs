@@ -2,13 +2,8 @@
 
 use canarygrid_evidence::{EvidenceError, StoredAttempt};
 use canarygrid_scenarios::Tree;
-use canarygrid_store::{Attempt, Failure, Outcome, WIRE_LOG};
+use canarygrid_store::{Attempt, Failure, HOME_FILES, Outcome, STDERR_LOG, STDOUT_LOG, WIRE_LOG};
 use canarygrid_wire::{Call, Lane, Request, ToolResult, WireLog};
-
-pub(crate) const STDOUT: &str = "stdout.log";
-pub(crate) const STDERR: &str = "stderr.log";
-/// The harness's own logs are in this folder of the attempt.
-const LOG_FOLDER: &str = "home";
 
 /// Evidence quotes at most this many characters from each end of a text.
 const QUOTED_CHARACTERS: usize = 200;
@@ -52,8 +47,8 @@ impl ProbeTrial {
 
     /// Returns the text of each of the harness's own logs.
     pub(crate) fn logs(&self) -> impl Iterator<Item = String> {
-        let paths = self.files.below(LOG_FOLDER).map(|(path, _)| path);
-        paths.map(|path| self.text(&format!("{LOG_FOLDER}/{}", path.display())))
+        let paths = self.files.below(HOME_FILES).map(|(path, _)| path);
+        paths.map(|path| self.text(&format!("{HOME_FILES}/{}", path.display())))
     }
 
     pub(crate) fn passed(&self) -> bool {
@@ -82,12 +77,12 @@ impl ProbeTrial {
         if let Some(result) = self.last_tool_result() {
             quotes.push(format!("the last result of a tool: {}", quote(&result.content)));
         }
-        let errors = self.text(STDERR);
+        let errors = self.text(STDERR_LOG);
         if !errors.trim().is_empty() {
             quotes.push(format!("standard error: {}", quote(errors.trim())));
         }
         if self.attempt.exit_code != Some(0)
-            && let Some(line) = self.text(STDOUT).lines().next_back()
+            && let Some(line) = self.text(STDOUT_LOG).lines().next_back()
         {
             quotes.push(format!("the last line of standard output: {}", quote(line)));
         }

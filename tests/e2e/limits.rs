@@ -1,5 +1,5 @@
 //! These tests check that input which is too large or too deep is refused with little memory, and
-//! that a large workspace takes little too.
+//! that a large workspace or wire log takes little too.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
@@ -100,4 +100,27 @@ fn a_workspace_that_is_larger_than_the_memory_limit_arrives_whole() {
     // Without the derived facts, a report has to open the workspace.
     std::fs::remove_dir_all(project.path("run/derived")).unwrap();
     run_with_memory_limit(&project, "metrics run").expect_code(0).expect_stdout("1 passed");
+}
+
+#[test]
+fn a_large_wire_log_is_stored_whole_in_little_memory() {
+    const CALLER: &str = "python3 - <<'END'
+import json, os, urllib.request
+for number in range(40):
+    body = {'model': 'm', 'messages': [{'role': 'user', 'content': f'{number:8}' * 250_000}]}
+    url = os.environ['OPENAI_BASE_URL'] + '/chat/completions'
+    urllib.request.urlopen(url, json.dumps(body).encode()).read()
+END";
+    let project = Project::with_agent(CALLER, "true");
+    project.write_scenario(json!({"success": "true", "solution": [{"say": "Done."}]}));
+
+    run_with_memory_limit(&project, "run --arm agent.yaml --scenario task --out run")
+        .expect_code(0)
+        .expect_stdout("1 passed");
+
+    let wire_log = project.read_attempt_file("wire.jsonl");
+    assert_eq!(wire_log.lines().filter(|line| line.len() > 2_000_000).count(), 40);
+    // The first sixteen messages fit in the transcript.
+    let transcript = project.read_attempt_file("transcript.json");
+    assert_eq!(transcript.matches("this text is only in the wire log").count(), 40 - 16);
 }

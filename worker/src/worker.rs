@@ -36,17 +36,7 @@ impl Worker {
     /// those that it has. It returns an error if the coordinator refuses it. Dropping the future
     /// ends every running trial.
     pub async fn work(self, link: Link, drain: CancellationToken) -> Result<(), Status> {
-        self.work_with_clock(link, drain, Clock::system()).await
-    }
-
-    /// Does the same as [`Worker::work`], but takes the times that it records from `clock`.
-    pub async fn work_with_clock(
-        self,
-        link: Link,
-        drain: CancellationToken,
-        clock: Clock,
-    ) -> Result<(), Status> {
-        self.serve(None, link, drain, clock).await
+        self.serve(None, link, drain).await
     }
 
     /// Does the same as [`Worker::work`], but takes only the runs that keep within `limits`.
@@ -56,7 +46,7 @@ impl Worker {
         link: Link,
         drain: CancellationToken,
     ) -> Result<(), Status> {
-        self.serve(Some(limits), link, drain, Clock::system()).await
+        self.serve(Some(limits), link, drain).await
     }
 
     async fn serve(
@@ -64,7 +54,6 @@ impl Worker {
         limits: Option<WorkerLimits>,
         link: Link,
         drain: CancellationToken,
-        clock: Clock,
     ) -> Result<(), Status> {
         let hello = Hello {
             name: self.name,
@@ -73,7 +62,8 @@ impl Worker {
             offers_json: json!(self.grant.met_requirements()).to_string(),
         };
         let client = CoordinatorClient::new(link);
-        let context = WorkerContext::new(client, self.installer, self.grant, limits, clock).await;
+        let context =
+            WorkerContext::new(client, self.installer, self.grant, limits, Clock::system()).await;
         Connection::new(hello, context, drain).run().await
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use canarygrid_report::{ReportOptions, comparison_with};
-use canarygrid_runner::experiments::probing::RunProbes;
+use canarygrid_runner::experiments::run_probes::RunProbes;
 use canarygrid_runner::results::RunResults;
 use canarygrid_runner::session::{SessionError, Urgency};
 use canarygrid_runner::settings::Settings;

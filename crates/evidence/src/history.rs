@@ -51,7 +51,7 @@ impl GatedReleases {
     }
 
     /// Judges this run's candidate against the baseline of `other`, which may be the same run.
-    pub fn judge_against_baseline(&self, other: &Self, policy: &Policy) -> Findings {
+    pub(crate) fn judge_against_baseline(&self, other: &Self, policy: &Policy) -> Findings {
         self.judge_against(&other.baseline, &other.probes, policy)
     }
 

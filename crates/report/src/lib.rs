@@ -26,7 +26,7 @@ pub use numbers::{MetricValue, format_count, format_dollars, format_number, form
 pub use reports::acceptance::acceptance;
 pub use reports::calibration::calibration;
 pub use reports::comparison::{ReportOptions, comparison, comparison_with};
-pub use reports::harness_changes::{arm_diff, describe_change, fingerprint_diff};
+pub use reports::harness_changes::{describe_change, fingerprint_diff};
 pub use reports::history::history;
 pub use reports::leaderboard::{leaderboard, ranking};
 pub use reports::log_checks::log_checks;

@@ -2,7 +2,7 @@
 
 use canarygrid_analysis::{MeanChange, MoneyChange};
 
-use crate::numbers::{format_count, format_dollars, format_rate};
+use crate::numbers::{format_count, format_dollars, format_rate, format_signed_percent};
 
 /// Returns a phrase such as `$0.37 → $1.32 a trial (+256.8%), cache hits 82% → 0%`. It says so if
 /// either number is unknown, and marks an estimate with `~`.
@@ -21,18 +21,11 @@ pub fn describe_money(money: &MoneyChange) -> String {
 
 /// Returns a phrase such as `+256.8%`, or `None` if the dollars are unknown.
 pub(crate) fn describe_cost_change(money: &MoneyChange) -> Option<String> {
-    money.usd_per_trial.map(format_percent)
-}
-
-fn format_percent(change: MeanChange) -> String {
-    match change.percent {
-        Some(percent) => format!("{percent:+.1}%"),
-        None => "from 0".to_owned(),
-    }
+    money.usd_per_trial.map(|change| format_signed_percent(change.percent))
 }
 
 fn describe_dollars(change: MeanChange, mark: &str, unpriced_scenarios: usize) -> String {
-    let mut note = format_percent(change);
+    let mut note = format_signed_percent(change.percent);
     if unpriced_scenarios > 0 {
         note += &format!("; unknown in {}", format_count(unpriced_scenarios, "scenario"));
     }

@@ -113,6 +113,13 @@ fn format_seconds(milliseconds: f64) -> String {
 pub(crate) fn format_percent_change(change: &MetricChange) -> String {
     match change.percent {
         Some(0.0) => UNCHANGED.to_owned(),
+        percent => format_signed_percent(percent),
+    }
+}
+
+/// Formats a change in percent, which is `None` if the baseline is zero.
+pub(crate) fn format_signed_percent(percent: Option<f64>) -> String {
+    match percent {
         Some(percent) => format!("{percent:+.1}%"),
         None => "from 0".to_owned(),
     }

@@ -30,6 +30,12 @@ pub const CHECK_LOG: &str = "check.log";
 pub const FINAL_MESSAGE: &str = "final-message.txt";
 /// The file that holds the agent's changes to the workspace.
 pub const PATCH: &str = "patch.diff";
+/// The file that holds the agent's standard output.
+pub const STDOUT_LOG: &str = "stdout.log";
+/// The file that holds the agent's standard error.
+pub const STDERR_LOG: &str = "stderr.log";
+/// The folder that holds the logs that were copied from the agent's home.
+pub const HOME_FILES: &str = "home";
 
 const START: &str = "start.json";
 pub(crate) const SPENT: &str = "spent.json";

@@ -30,7 +30,8 @@ mod trial_folder;
 pub use arm::{Arm, Bundle};
 pub use attempt::{Attempt, Failure, InfraError, Outcome, SkippedStep};
 pub use attempt_folder::{
-    ATTEMPT, AttemptFolder, AttemptStart, CHECK_LOG, FINAL_MESSAGE, PATCH, TRANSCRIPT, WIRE_LOG,
+    ATTEMPT, AttemptFolder, AttemptStart, CHECK_LOG, FINAL_MESSAGE, HOME_FILES, PATCH, STDERR_LOG,
+    STDOUT_LOG, TRANSCRIPT, WIRE_LOG,
 };
 pub use compat::*;
 pub use demands::{Demands, WorkerLimits};

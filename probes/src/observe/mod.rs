@@ -9,14 +9,14 @@ mod summaries;
 mod value;
 
 use canarygrid_harnesses::Manifest;
-use canarygrid_store::INSPECTIONS;
+use canarygrid_store::{INSPECTIONS, STDERR_LOG, STDOUT_LOG};
 
 use self::requests::ChosenRequests;
 use self::summaries::Summaries;
 pub(crate) use self::value::Observed;
 use crate::definition::ProbeDefinition;
 use crate::expectation::{Expectation, Observation};
-use crate::trial::{ProbeTrial, STDERR, STDOUT};
+use crate::trial::ProbeTrial;
 
 /// An observer looks at one trial of one probe.
 pub(crate) struct Observer<'a> {
@@ -57,8 +57,8 @@ impl Observer<'_> {
                 .read_inspection(&expectation.observe)
                 .unwrap_or_else(|| Observed::missing(format!("`{command}` fails"))),
             Observation::Passed => Observed::Flag(trial.passed()),
-            Observation::Stdout => Observed::text(trial.text(STDOUT)),
-            Observation::Stderr => Observed::text(trial.text(STDERR)),
+            Observation::Stdout => Observed::text(trial.text(STDOUT_LOG)),
+            Observation::Stderr => Observed::text(trial.text(STDERR_LOG)),
             Observation::Events(pointer) => process::events(trial, expectation, pointer),
             Observation::EventFields => process::event_fields(trial, expectation),
             Observation::Log => Observed::text(trial.logs().collect::<String>()),

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use canarygrid_store::{HarnessProcess, PROCESS};
+use canarygrid_store::{HarnessProcess, PROCESS, STDOUT_LOG};
 use serde_json::Value;
 
 use super::requests::select_values;
 use super::value::Observed;
 use crate::expectation::Expectation;
 use crate::template::to_text;
-use crate::trial::{ProbeTrial, STDOUT};
+use crate::trial::ProbeTrial;
 
 pub(super) fn hosts(trial: &ProbeTrial) -> Observed {
     let hosts: BTreeSet<&str> = trial.wire.calls().iter().filter_map(|call| call.host()).collect();
@@ -33,7 +33,7 @@ fn list_events(trial: &ProbeTrial, expectation: &Expectation) -> Vec<Value> {
         let mut conditions = expectation.event_filter.iter();
         conditions.all(|(pointer, value)| select_values(event, pointer).contains(&value))
     };
-    let output = trial.text(STDOUT);
+    let output = trial.text(STDOUT_LOG);
     output.lines().flat_map(serde_json::from_str).filter(is_wanted).collect()
 }
 

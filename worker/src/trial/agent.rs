@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use canarygrid_clock::ProcessStops;
 use canarygrid_harnesses::Manifest;
-use canarygrid_store::{FINAL_MESSAGE, HarnessProcess, PROCESS, SkippedStep, TurnRecord};
+use canarygrid_store::{
+    FINAL_MESSAGE, HOME_FILES, HarnessProcess, PROCESS, STDERR_LOG, STDOUT_LOG, SkippedStep,
+    TurnRecord,
+};
 use canarygrid_wire::Spend;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -17,7 +20,7 @@ use super::conversation::{Conversation, hold_conversation};
 use super::idle_time::find_clock_problem;
 use super::launch::{run_before, run_inspections};
 use super::prepare::PreparedTrial;
-use super::record::{AttemptRecord, HOME_FILES, STDERR_LOG, STDOUT_LOG};
+use super::record::AttemptRecord;
 use super::reported_error::find_reported_error;
 use super::stop::unless_stopped;
 use super::transcript::{build_transcript, find_final_message};

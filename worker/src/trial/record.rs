@@ -16,14 +16,8 @@ use crate::attempt_error::AttemptError;
 use crate::secret_mask::SecretMask;
 use crate::sync::run_blocking;
 
-/// This file of an attempt holds the agent's standard output.
-pub(super) const STDOUT_LOG: &str = "stdout.log";
-/// This file of an attempt holds the agent's standard error.
-pub(super) const STDERR_LOG: &str = "stderr.log";
 /// If an attempt's patch is too large to store, this file takes its place and says so.
 pub(super) const PATCH_OMITTED: &str = "patch-omitted.txt";
-/// This folder of an attempt holds the files that were copied from the agent's home.
-pub(super) const HOME_FILES: &str = "home";
 
 /// An attempt's files, by their paths in its folder.
 type AttemptFiles = BTreeMap<String, Blob>;

@@ -1,7 +1,7 @@
 //! This module builds an attempt's transcript from the model calls that the gateway recorded, and
 //! completes it from the harness's own log.
 
-use canarygrid_store::TurnRecord;
+use canarygrid_store::{HOME_FILES, STDOUT_LOG, TurnRecord};
 use canarygrid_transcript::{
     Agent, Speaker, Trajectory, from_wire, from_wire_with_simulated_cache,
 };
@@ -9,7 +9,7 @@ use canarygrid_wire::{Mode, WireLog};
 use regex::RegexSet;
 
 use super::prepare::PreparedTrial;
-use super::record::{AttemptRecord, HOME_FILES, STDOUT_LOG};
+use super::record::AttemptRecord;
 use crate::attempt_error::AttemptError;
 
 /// Returns the transcript of an agent that took `turns` and left the files in `record`.

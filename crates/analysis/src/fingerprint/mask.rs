@@ -49,7 +49,7 @@ pub struct Mask {
 
 impl Mask {
     /// Returns a mask that also drops text which matches one of `patterns`. A pattern that does not
-    /// compile is listed by [`Self::invalid_patterns`], and in the caveats of a comparison.
+    /// compile is listed in the caveats of a comparison.
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>, version: Option<&str>) -> Self {
         let mut mask = Self::default();
         for pattern in patterns {
@@ -67,7 +67,7 @@ impl Mask {
     }
 
     /// Returns the patterns that are not regular expressions, and so mask nothing.
-    pub fn invalid_patterns(&self) -> &[String] {
+    pub(crate) fn invalid_patterns(&self) -> &[String] {
         &self.invalid_patterns
     }
 

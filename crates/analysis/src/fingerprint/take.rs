@@ -30,7 +30,7 @@ impl Fingerprint {
     ///
     /// Most of what follows the first request depends on the model, and is left out of a live trial.
     pub fn take(log: &WireLog, prompt: &str, mode: Mode, mask: &Mask) -> Option<Self> {
-        let main_calls = find_main_calls(log);
+        let main_calls = find_calls_before_compaction(log);
         let first = *main_calls.first()?;
         let first_request = log.request(first)?;
         let first_body = log.body(first)?;
@@ -144,7 +144,7 @@ impl Fields {
 }
 
 /// Returns the positions of the main conversation's calls, up to the first compaction.
-fn find_main_calls(log: &WireLog) -> Vec<usize> {
+fn find_calls_before_compaction(log: &WireLog) -> Vec<usize> {
     let calls = log.calls().iter().enumerate();
     calls
         .take_while(|(_, call)| call.lane != Some(Lane::Compaction))

@@ -1,16 +1,16 @@
 //! This module ranks several live arms on the scenarios that they all ran. Success comes first,
 //! and dollars decide between arms whose success is tied.
 
-mod bill;
 mod contest;
+mod cost;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use canarygrid_wire::Mode;
 use serde::Serialize;
 
-use self::bill::Bill;
 use self::contest::Contest;
+use self::cost::ArmCost;
 use crate::pairing::explain_edited_scenario;
 use crate::statistics::{
     ContingencyTable, Proportion, ROUNDING_TOLERANCE, hypergeometric_probability, median,
@@ -186,15 +186,15 @@ pub fn rank_arms(sides: &[Side]) -> Ranking {
 /// Divides each alpha among all ordered pairs of arms.
 fn test_all_pairs(arms: &[GradedArm]) -> Contest {
     let pair_count = (arms.len() * arms.len().saturating_sub(1)).max(1) as f64;
-    let bills: Vec<Bill> = arms
+    let costs: Vec<ArmCost> = arms
         .iter()
-        .map(|arm| Bill::new(&arm.scenarios, arm.usd_per_trial(), arm.success_rate()))
+        .map(|arm| ArmCost::new(&arm.scenarios, arm.usd_per_trial(), arm.success_rate()))
         .collect();
 
     Contest::hold(
         arms.len(),
         |first, second| arms[first].succeeds_more(&arms[second], ALPHA / pair_count),
-        |first, second| bills[first].is_lower(&bills[second], DOLLARS_ALPHA / pair_count),
+        |first, second| costs[first].is_lower(&costs[second], DOLLARS_ALPHA / pair_count),
     )
 }
 

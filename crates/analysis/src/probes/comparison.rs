@@ -66,7 +66,7 @@ pub enum ProbeStatus {
 }
 
 /// The part of a comparison that takes judgement.
-struct Ruling {
+struct Decision {
     status: ProbeStatus,
     sentence: String,
     evidence: String,
@@ -93,8 +93,8 @@ pub fn compare_probes(
     // A slip in a settings file can undeclare a hook, and the harness then says nothing.
     for before in baseline {
         if before.is_declared && find(candidate, &before.probe).is_none() {
-            let ruling = rule_on_undeclared(before);
-            comparisons.push(ruling.about(before, before.describe(), NOT_DECLARED.to_owned()));
+            let decision = rule_on_undeclared(before);
+            comparisons.push(decision.about(before, before.describe(), NOT_DECLARED.to_owned()));
         }
     }
     comparisons
@@ -104,13 +104,13 @@ fn find<'a>(findings: &'a [ProbeFinding], probe: &str) -> Option<&'a ProbeFindin
     findings.iter().find(|finding| finding.probe == probe)
 }
 
-fn rule_on_pair(before: &ProbeFinding, after: &ProbeFinding) -> Ruling {
+fn rule_on_pair(before: &ProbeFinding, after: &ProbeFinding) -> Decision {
     let (Some(old), Some(new)) = (before.usable_readings().next(), after.usable_readings().next())
     else {
-        return Ruling::unknown(after);
+        return Decision::unknown(after);
     };
     if !before.readings.iter().chain(&after.readings).any(ProbeReading::is_measured) {
-        return Ruling::silent(ProbeStatus::DoesNotApply);
+        return Decision::silent(ProbeStatus::DoesNotApply);
     }
 
     let mut losses = Vec::new();
@@ -129,47 +129,47 @@ fn rule_on_pair(before: &ProbeFinding, after: &ProbeFinding) -> Ruling {
         } else {
             (ProbeStatus::Unstable, format!("{} in some trials: {change}", after.loss))
         };
-        return Ruling { status, sentence, evidence: new_check.evidence.clone() };
+        return Decision { status, sentence, evidence: new_check.evidence.clone() };
     }
 
     if let Some(unmet) = find_unmet(new) {
-        Ruling::known(after, unmet)
+        Decision::known(after, unmet)
     } else if find_unmet(old).is_some() && new.is_measured() {
-        Ruling::silent(ProbeStatus::Improved)
+        Decision::silent(ProbeStatus::Improved)
     } else if old.answer == new.answer {
-        Ruling::silent(ProbeStatus::Unchanged)
+        Decision::silent(ProbeStatus::Unchanged)
     } else {
-        Ruling::silent(ProbeStatus::Changed)
+        Decision::silent(ProbeStatus::Changed)
     }
 }
 
-fn rule_on_new(after: &ProbeFinding) -> Ruling {
+fn rule_on_new(after: &ProbeFinding) -> Decision {
     let Some(reading) = after.usable_readings().next() else {
-        return Ruling::unknown(after);
+        return Decision::unknown(after);
     };
     match find_unmet(reading) {
-        Some(unmet) => Ruling::known(after, unmet),
-        None if reading.is_measured() => Ruling::silent(ProbeStatus::NotCompared),
-        None => Ruling::silent(ProbeStatus::DoesNotApply),
+        Some(unmet) => Decision::known(after, unmet),
+        None if reading.is_measured() => Decision::silent(ProbeStatus::NotCompared),
+        None => Decision::silent(ProbeStatus::DoesNotApply),
     }
 }
 
-fn rule_on_undeclared(before: &ProbeFinding) -> Ruling {
+fn rule_on_undeclared(before: &ProbeFinding) -> Decision {
     let Some(reading) = before.usable_readings().next() else {
-        return Ruling::unknown(before);
+        return Decision::unknown(before);
     };
     if !reading.is_measured() || find_unmet(reading).is_some() {
-        return Ruling::silent(ProbeStatus::Changed);
+        return Decision::silent(ProbeStatus::Changed);
     }
     let sentence = format!("{}: the overlay no longer declares it", before.loss);
-    Ruling { status: ProbeStatus::Regression, sentence, evidence: String::new() }
+    Decision { status: ProbeStatus::Regression, sentence, evidence: String::new() }
 }
 
 fn find_unmet(reading: &ProbeReading) -> Option<&ProbeCheck> {
     reading.checks.iter().find(|check| reading.is_measured() && check.is_unmet())
 }
 
-impl Ruling {
+impl Decision {
     fn silent(status: ProbeStatus) -> Self {
         Self { status, sentence: String::new(), evidence: String::new() }
     }

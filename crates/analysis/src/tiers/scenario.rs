@@ -41,7 +41,8 @@ pub struct ScenarioTiers {
 }
 
 impl ScenarioTiers {
-    pub(crate) fn has_red_success(&self) -> bool {
+    /// Returns whether success fell far enough to be red.
+    pub fn has_red_success(&self) -> bool {
         self.success.is_some_and(|change| change.tier == Tier::Red)
     }
 

@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 
 use super::tests::{LogFolder, session_id};
-use super::{Selection, read_sides};
+use super::{Selection, read_trials};
 
 const RANDOM_ID: &str = "msg_01Xq7TfLw3ZkPb9RvHn2Ycd";
 
@@ -16,8 +16,8 @@ const RANDOM_ID: &str = "msg_01Xq7TfLw3ZkPb9RvHn2Ycd";
 fn read_rows(sources: &[impl AsRef<Path>]) -> (Vec<TrialRow>, Vec<String>) {
     let mut warnings = Vec::new();
     let mut on_warning = |warning: &str| warnings.push(warning.to_owned());
-    let sides = read_sides(sources, Selection::default(), &Prices::default(), &mut on_warning);
-    (sides.unwrap().into_iter().flat_map(|side| side.trials).collect(), warnings)
+    let trials = read_trials(sources, Selection::default(), &Prices::default(), &mut on_warning);
+    (trials.unwrap().sides.into_iter().flat_map(|side| side.trials).collect(), warnings)
 }
 
 /// Returns the input tokens of each trial, from the fewest to the most.

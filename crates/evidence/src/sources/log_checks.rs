@@ -4,7 +4,7 @@ use std::convert::identity;
 use std::path::Path;
 
 use canarygrid_analysis::{Agreement, LogCheck, TranscriptTotals};
-use canarygrid_store::RunFolder;
+use canarygrid_store::{HOME_FILES, RunFolder, STDOUT_LOG};
 
 use super::error::SourceError;
 use super::logs::read_sessions_in_folder;
@@ -12,7 +12,7 @@ use crate::run::Run;
 
 /// In an attempt's folder, these hold what the harness printed and the files that its manifest
 /// lists under `logs`.
-const LOG_PATHS: [&str; 2] = ["stdout.log", "home"];
+const LOG_PATHS: [&str; 2] = [STDOUT_LOG, HOME_FILES];
 
 /// Returns one comparison with the wire for each session in the logs of each trial of a run.
 pub fn check_logs(

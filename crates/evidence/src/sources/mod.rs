@@ -33,4 +33,4 @@ mod warnings;
 pub use error::SourceError;
 pub use log_checks::check_logs;
 pub use read::for_each_transcript;
-pub use selection::{SelectedTrials, Selection, read_sides, read_trials};
+pub use selection::{SelectedTrials, Selection, read_trials};

@@ -48,16 +48,6 @@ pub struct SelectedTrials {
 }
 
 /// Reads and measures the trials in all the sources, and returns one side for each arm.
-pub fn read_sides(
-    sources: &[impl AsRef<Path>],
-    selection: Selection,
-    prices: &Prices,
-    on_warning: &mut dyn FnMut(&str),
-) -> Result<Vec<Side>, SourceError> {
-    Ok(read_trials(sources, selection, prices, on_warning)?.sides)
-}
-
-/// Does the same as [`read_sides`], and also returns what a [`Side`] has no field for.
 pub fn read_trials(
     sources: &[impl AsRef<Path>],
     selection: Selection,

@@ -9,7 +9,7 @@ use canarygrid_transcript::Trajectory;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Selection, SourceError, check_logs, for_each_transcript, read_sides};
+use super::{Selection, SourceError, check_logs, for_each_transcript, read_trials};
 use crate::EvidenceError;
 
 /// This is a temporary folder named `logs`.
@@ -70,12 +70,13 @@ fn subagent_log(session: u32, agent_id: &str) -> String {
 fn read(source: &Path, selection: Selection) -> (Vec<Side>, Vec<String>) {
     let mut warnings = Vec::new();
     let mut on_warning = |warning: &str| warnings.push(warning.to_owned());
-    let sides = read_sides(&[source], selection, &Prices::default(), &mut on_warning).unwrap();
+    let sides =
+        read_trials(&[source], selection, &Prices::default(), &mut on_warning).unwrap().sides;
     (sides, warnings)
 }
 
 fn read_error(source: &Path, selection: Selection) -> SourceError {
-    read_sides(&[source], selection, &Prices::default(), &mut |_| {}).unwrap_err()
+    read_trials(&[source], selection, &Prices::default(), &mut |_| {}).unwrap_err()
 }
 
 fn read_transcripts(source: &Path) -> Vec<Trajectory> {
@@ -254,7 +255,7 @@ const TABLE: &str =
 fn a_spreadsheet_must_be_saved_as_csv_unless_only_its_name_is_one() {
     let folder = LogFolder::new();
     let read =
-        |path: PathBuf| read_sides(&[path], Selection::default(), &Prices::default(), &mut |_| {});
+        |path: PathBuf| read_trials(&[path], Selection::default(), &Prices::default(), &mut |_| {});
 
     folder.write("package.numbers/Index.zip", b"PK\x03\x04");
     for path in [
@@ -267,7 +268,7 @@ fn a_spreadsheet_must_be_saved_as_csv_unless_only_its_name_is_one() {
         let message = read(path).unwrap_err().to_string();
         assert!(message.contains("save it as CSV"), "{message}");
     }
-    assert_eq!(read(folder.write("text.xls", TABLE)).unwrap()[0].trials.len(), 2);
+    assert_eq!(read(folder.write("text.xls", TABLE)).unwrap().sides[0].trials.len(), 2);
 }
 
 #[test]
@@ -277,7 +278,7 @@ fn a_table_that_is_given_twice_is_named() {
     let mut warnings = String::new();
 
     let mut on_warning = |warning: &str| warnings.push_str(warning);
-    read_sides(&sources, Selection::default(), &Prices::default(), &mut on_warning).unwrap();
+    read_trials(&sources, Selection::default(), &Prices::default(), &mut on_warning).unwrap();
 
     assert!(warnings.contains("two.csv: repeats the trials of a"), "{warnings}");
 }

@@ -4,12 +4,12 @@
 
 use std::cmp::Reverse;
 
-use canarygrid_analysis::{Comparison, Metric, ScenarioTiers, Side, Status, Tier, TrialRow};
+use canarygrid_analysis::{Comparison, Metric, ScenarioTiers, Side, Status, TrialRow};
 
 /// Returns the scenarios with the worst tier first. Within a tier, a fall in success comes first.
 pub(super) fn sort_scenarios_worst_first(comparison: &Comparison) -> Vec<&ScenarioTiers> {
     let mut scenarios: Vec<&ScenarioTiers> = comparison.scenarios.iter().collect();
-    scenarios.sort_by_key(|scenario| Reverse((scenario.tier, has_success_fallen(scenario))));
+    scenarios.sort_by_key(|scenario| Reverse((scenario.tier, scenario.has_red_success())));
     scenarios
 }
 
@@ -22,7 +22,7 @@ pub(super) fn choose_example_trials<'a>(
     [baseline, candidate]: [&'a Side; 2],
 ) -> Option<[&'a TrialRow; 2]> {
     let name = &scenario.scenario;
-    if has_success_fallen(scenario) {
+    if scenario.has_red_success() {
         let passed = find_median_trial(baseline, name, |status| status == Status::Passed)?;
         let failed = find_median_trial(candidate, name, |status| status == Status::Failed)?;
         Some([passed, failed])
@@ -31,10 +31,6 @@ pub(super) fn choose_example_trials<'a>(
         let after = find_median_trial(candidate, name, Status::is_scored)?;
         Some([before, after])
     }
-}
-
-fn has_success_fallen(scenario: &ScenarioTiers) -> bool {
-    scenario.success.is_some_and(|change| change.tier == Tier::Red)
 }
 
 /// Returns the trial with the median number of input tokens, among the side's trials of `scenario`

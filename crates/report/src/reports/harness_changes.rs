@@ -24,7 +24,7 @@ pub fn fingerprint_diff(arms: [&str; 2], changes: &[FingerprintChange], full: bo
 }
 
 /// Builds the same report as [`fingerprint_diff`], with the change in money in its headline.
-pub fn arm_diff(
+pub(crate) fn arm_diff(
     [before, after]: [&ArmSummary; 2],
     changes: &[FingerprintChange],
     full: bool,

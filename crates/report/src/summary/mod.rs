@@ -76,7 +76,7 @@ impl<'a> UpgradeSummary<'a> {
     }
 
     /// Returns the word and the colour with which to show the verdict.
-    pub fn ruling(&self) -> Ruling {
+    pub(crate) fn ruling(&self) -> Ruling {
         Ruling::of(self.parts.worst)
     }
 

@@ -15,7 +15,7 @@ use canarygrid_evidence::{EvidenceError, Findings, Run};
 use canarygrid_store::{Failure, RunFolder};
 use canarygrid_wire::Mode;
 
-use super::probing::RunProbes;
+use super::run_probes::RunProbes;
 use crate::events::ProgressEvent;
 use crate::planning::{ALL_ROUNDS, PlanError, RequestOptions, RunRequest};
 use crate::session::{Session, SessionError};

@@ -12,7 +12,7 @@ use super::context::SchedulerContext;
 use super::error::ScheduleError;
 use super::notes::RunStep;
 use super::schedule::{build_request, prepare_probes};
-use crate::experiments::probing::{mark_not_ended, mark_unfinished};
+use crate::experiments::run_probes::{mark_not_ended, mark_unfinished};
 use crate::planning::PlanError;
 use crate::session::Session;
 use crate::settings::ScheduleSettings;

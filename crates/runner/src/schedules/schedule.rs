@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::timing::DueTimes;
 use crate::arms::{ArmChooser, ChosenArm};
 use crate::experiments::gate::Gate;
-use crate::experiments::probing::RunProbes;
+use crate::experiments::run_probes::RunProbes;
 use crate::notices::Webhook;
 use crate::planning::{PlanError, RequestOptions, RunRequest};
 use crate::scenarios::choose_scenarios_in;

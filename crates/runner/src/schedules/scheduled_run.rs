@@ -17,7 +17,7 @@ use super::schedule::{CheckedSchedule, build_request};
 use crate::arms::describe_at_version;
 use crate::error::{Classify, ErrorKind};
 use crate::experiments::gate::{Gate, GateDecision, is_lost_to_infrastructure};
-use crate::experiments::probing::{can_be_probed, have_ended, mark_unfinished};
+use crate::experiments::run_probes::{can_be_probed, have_ended, mark_unfinished};
 use crate::experiments::watch::compare_with_previous;
 use crate::notices::Notice;
 use crate::planning::ALL_ROUNDS;

@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::active_run::{ActiveRun, SessionContext, TrialHost};
 use super::docker::LocalDocker;
 use super::error::SessionError;
-use super::temporary_installs::TemporaryInstalls;
+use super::install_cleanup::InstallCleanup;
 use crate::arms::ChosenArm;
 use crate::events::{EventSink, ProgressEvent, TrialReporting};
 use crate::grid::{GridClient, GridError};
@@ -143,8 +143,8 @@ impl Session {
     pub(crate) async fn make_installs_temporary<'a>(
         &'a self,
         harness: &'a str,
-    ) -> Result<TemporaryInstalls<'a>, SessionError> {
-        TemporaryInstalls::begin(&self.0, harness).await
+    ) -> Result<InstallCleanup<'a>, SessionError> {
+        InstallCleanup::begin(&self.0, harness).await
     }
 
     /// Waits for `work`, but gives up as soon as the session is interrupted.

@@ -4,10 +4,10 @@
 mod active_run;
 mod docker;
 mod error;
+mod install_cleanup;
 mod lifecycle;
 mod slots;
 mod spending;
-mod temporary_installs;
 
 pub(crate) use docker::LocalDocker;
 pub use error::SessionError;

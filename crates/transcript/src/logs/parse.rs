@@ -35,7 +35,7 @@ impl ParsedLog {
     }
 
     /// Returns the name of the log's format, such as `claude-code`.
-    pub fn format_name(&self) -> &'static str {
+    pub(crate) fn format_name(&self) -> &'static str {
         self.format.name
     }
 

@@ -53,7 +53,7 @@ impl ModelEndpoint {
     }
 
     /// Returns whether the request asks the provider to compact a conversation in its own format.
-    pub fn is_compaction(&self) -> bool {
+    pub(crate) fn is_compaction(&self) -> bool {
         self.vendor_path == "/responses/compact"
     }
 

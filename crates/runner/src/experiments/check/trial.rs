@@ -2,7 +2,7 @@
 
 use canarygrid_evidence::{EvidenceError, Run};
 use canarygrid_scenarios::{Scenario, ScenarioError};
-use canarygrid_store::{Attempt, Outcome, PATCH, Trial};
+use canarygrid_store::{Attempt, Outcome, PATCH, STDERR_LOG, STDOUT_LOG, Trial};
 use canarygrid_transcript::Trajectory;
 use canarygrid_wire::{Lane, Request, WireLog};
 
@@ -48,7 +48,7 @@ impl CheckedTrial {
 
         // The reason may be on either stream, with only a farewell on the other.
         let mut quotes = Vec::new();
-        for log in ["stdout.log", "stderr.log"] {
+        for log in [STDOUT_LOG, STDERR_LOG] {
             let last_lines = join_last_lines(&stored.text(log)?.unwrap_or_default(), QUOTED_LINES);
             quotes.push(format!("{last_lines:.MAX_QUOTED_CHARS$}"));
         }

@@ -9,13 +9,13 @@ use crate::events::ProgressEvent;
 use crate::planning::PlanError;
 
 /// The installs of one harness that a session has made since some moment.
-pub(crate) struct TemporaryInstalls<'a> {
+pub(crate) struct InstallCleanup<'a> {
     context: &'a SessionContext,
     harness: &'a str,
     earlier_versions: Vec<String>,
 }
 
-impl<'a> TemporaryInstalls<'a> {
+impl<'a> InstallCleanup<'a> {
     /// Notes what is installed now. On a grid, it makes later plans tell the workers to do the same.
     pub(super) async fn begin(
         context: &'a SessionContext,

@@ -9,13 +9,13 @@ use crate::gate::{Observation, ScenarioSample, bound_change_in_dollars, observe}
 const MIN_SAVING: f64 = 0.05;
 
 /// This holds what the test of dollars needs to know about one arm.
-pub(super) struct Bill<'a> {
+pub(super) struct ArmCost<'a> {
     usd_per_trial: Option<f64>,
     success: Option<f64>,
     observations: BTreeMap<&'a str, Vec<Observation>>,
 }
 
-impl<'a> Bill<'a> {
+impl<'a> ArmCost<'a> {
     /// Takes an arm's trials of the shared scenarios, with their mean dollars and success rate.
     pub(super) fn new(
         scenarios: &BTreeMap<&'a str, Vec<&TrialRow>>,
