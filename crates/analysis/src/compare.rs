@@ -14,7 +14,9 @@ use crate::blocking_change::{ChangeKind, ChangeReview};
 use crate::broken_prefix::describe_broken_prefix;
 use crate::caveats::list_caveats;
 use crate::dollar_basis::DollarBasis;
-use crate::fingerprint::{diff_scenarios, diff_unrelated_scenarios, set_aside_slow_servers};
+use crate::fingerprint::{
+    diff_scenarios, diff_unrelated_scenarios, set_aside_slow_servers, spells_out_default,
+};
 use crate::gaps::{Gap, find_gaps, select_compared_trials};
 use crate::gate::{Gate, find_infra_error_reasons};
 use crate::lineage::{RENAMED_HARNESS, note_renamed_harness};
@@ -167,7 +169,7 @@ pub(crate) fn compare_sides(
     let gap_count = comparison.reasons.len() - first_gap;
     // A harness is expected to send other requests on another route.
     if sides[0].has_harness_and_model_of(sides[1]) && find_different_routes(sides).is_none() {
-        comparison.object_to_fingerprint_changes(&policy.blocking, review);
+        comparison.object_to_fingerprint_changes(candidate_side, &policy.blocking, review);
     }
     comparison.object_to_changes(unsolved.as_ref(), policy, candidate_side.route(), review);
     comparison.name_broken_prefix(sides);
@@ -266,9 +268,20 @@ impl Comparison {
         self.caveats.extend_from_slice(&outcome.caveats);
     }
 
-    fn object_to_fingerprint_changes(&mut self, rules: &BlockingRules, review: &mut ChangeReview) {
+    fn object_to_fingerprint_changes(
+        &mut self,
+        candidate: &Side,
+        rules: &BlockingRules,
+        review: &mut ChangeReview,
+    ) {
         let mut reasons = Vec::new();
         for change in self.changes.iter().flatten().filter(|change| rules.lists(change)) {
+            let fingerprint = candidate.fingerprints.values().next();
+            if fingerprint.is_some_and(|fingerprint| spells_out_default(change, fingerprint)) {
+                let path = change.path();
+                self.caveats.push(format!("{path} is now sent, but with the provider's default"));
+                continue;
+            }
             let mut blocked = describe_blocked_change(change);
             if rules.accepts(change) {
                 blocked.accept_by_setting();

@@ -4,10 +4,11 @@ files:
   descriptions.txt: "{markers:description:60:200}"
   names.txt: "{markers:name:60:1}"
 launch:
+  # The marker comes first, so that a description which is only shortened still counts.
   before: |
     paste names.txt descriptions.txt | while read -r name description; do
       name=$(echo ${name%.} | tr A-Z a-z) && mkdir -p {term:skills}/$name &&
-      printf -- '---\nname: %s\ndescription: Feeds the birds when the user asks for that, and says so. %s\n---\nText.\n' \
+      printf -- '---\nname: %s\ndescription: %s Feeds the birds when the user asks for that, and says so.\n---\nText.\n' \
         $name "$description" > {term:skills}/$name/SKILL.md
     done && echo {term:skills} >> .git/info/exclude
 expect:

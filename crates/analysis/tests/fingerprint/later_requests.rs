@@ -209,3 +209,25 @@ fn a_mask_that_is_no_regular_expression_is_a_caveat() {
         "{caveats:?}"
     );
 }
+
+#[test]
+fn a_setting_that_starts_to_spell_out_the_providers_default_does_not_block() {
+    let take_with = |model: &str, settings: &Value| {
+        take(&converse(|_, request| {
+            request["model"] = json!(model);
+            request.as_object_mut().unwrap().extend(settings.as_object().unwrap().clone());
+        }))
+    };
+    let count_blocks = |model, before, after| {
+        list_blocks(&take_with(model, before), &take_with(model, after)).len()
+    };
+    let unset = json!({});
+    let defaults = json!({"output_config": {"effort": "high"}, "temperature": 1});
+    let others = json!({"output_config": {"effort": "medium"}, "temperature": 0});
+
+    assert_eq!(count_blocks("claude-opus-4-6", &unset, &defaults), 0);
+    assert_eq!(count_blocks("claude-opus-4-6", &unset, &others), 2);
+    assert_eq!(count_blocks("claude-opus-4-6", &others, &defaults), 2);
+    assert_eq!(count_blocks("claude-opus-4-6", &defaults, &unset), 2);
+    assert_eq!(count_blocks("gpt-5", &unset, &defaults), 2);
+}

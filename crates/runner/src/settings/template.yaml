@@ -57,7 +57,7 @@ gate:
   ## A change inside the harness that is a regression by itself, until you accept it.
   ## A loss, such as a tool that is gone, is one too, unless this list is empty.
   block_on: [sampling]
-  # accept: [sampling.effort=high]
+  # accept: [sampling.effort=medium]
   ## The evidence that a pass may lack: any of scenarios, trials, grades and metrics.
   # allow_missing: []
   ## For live trials. Consumption (calls and tokens) and dollars are in percent, the rest in points.
